@@ -1,0 +1,23 @@
+// options.h: the settings of this run. They are fixed before the runtime starts.
+#pragma once
+
+#include "base/base.h"
+
+typedef enum { JIT_TIERED, JIT_BASELINE, JIT_OPTIMIZED } JitMode;
+
+typedef struct {
+    JitMode jit;
+    const char *passes_off; // Comma-separated pass names, or NULL.
+    bool stress_gc;
+    bool stress_tier;
+    bool verify; // Run the IR and heap verifiers, which checked builds always do.
+    bool stats;
+    bool perf_map;
+    const char *cache_path;
+    bool explain;                // Record the optimizer's decisions.
+    const char *explain_pattern; // A glob on Type.Method, or NULL for every method.
+    bool explain_assembly;       // Also print machine code.
+    bool explain_ir;             // Also print the graph after each pass.
+} Options;
+
+extern Options options;

@@ -1,0 +1,35 @@
+// statistics.h: the counters that --stats prints.
+#pragma once
+
+#include "base/base.h"
+
+// Columns: name, label, whether it counts nanoseconds.
+#define STATISTICS(X)                                          \
+    X(ASSEMBLIES, "assemblies loaded", false)                  \
+    X(TYPES, "types loaded", false)                            \
+    X(BASELINE_METHODS, "baseline methods", false)             \
+    X(BASELINE_BYTES, "baseline code bytes", false)            \
+    X(BASELINE_TIME, "baseline compile time", true)            \
+    X(OPTIMIZED_METHODS, "optimized methods", false)           \
+    X(OPTIMIZED_LOOPS, "optimized loop continuations", false)  \
+    X(OPTIMIZED_BYTES, "optimized code bytes", false)          \
+    X(OPTIMIZED_TIME, "optimized compile time", true)          \
+    X(DISPATCH_ONE_CLASS, "call sites bound to one class", false) \
+    X(DISPATCH_GENERAL, "call sites gone general", false)      \
+    X(EXCEPTIONS, "exceptions thrown", false)                  \
+    X(MINOR_COLLECTIONS, "minor collections", false)           \
+    X(FULL_COLLECTIONS, "full collections", false)             \
+    X(COLLECTION_TIME, "collection time", true)
+
+#define AS_ENUM(name, label, is_time) STATISTIC_##name,
+typedef enum { STATISTICS(AS_ENUM) STATISTIC_COUNT } Statistic;
+#undef AS_ENUM
+
+extern uint64_t statistics[STATISTIC_COUNT];
+
+static inline void statistic_add(Statistic statistic, uint64_t amount) {
+    __atomic_fetch_add(&statistics[statistic], amount, __ATOMIC_RELAXED);
+}
+
+// Nanoseconds on the monotonic clock.
+uint64_t clock_now(void);

@@ -1,0 +1,8 @@
+// utf.h: conversion between the UTF-8 of files and metadata and the UTF-16 of managed strings. Ill-formed input becomes
+// U+FFFD. Results end with a zero unit that lengths do not count.
+#pragma once
+
+#include "base/arena.h"
+
+uint16_t *utf16_from_utf8(Arena *arena, const char *text, size_t byte_count, size_t *length);
+char *utf8_from_utf16(Arena *arena, const uint16_t *units, size_t length);

@@ -1,0 +1,108 @@
+// member.h: methods and fields. Like types they are unique, saved, made on first request and safe on any thread.
+#pragma once
+
+#include "types/type.h"
+
+typedef struct MethodBody MethodBody;
+typedef struct MethodCode MethodCode; // The code layer's record.
+
+// Its types are named, not loaded; custom modifiers are dropped.
+struct Signature {
+    Type *result; // Of kind KIND_VOID when there is none.
+    TypeList parameters; // Without `this`.
+    bool has_this;
+    bool is_unmanaged;            // Of `calli` and function pointers: the platform's C convention.
+    bool suppresses_transition;   // CallConvSuppressGCTransition.
+    bool is_vararg;
+};
+
+// MethodAttributes and MethodImplAttributes (ECMA-335 II.23.1.10 and 11).
+enum {
+    METHOD_STATIC = 0x10, METHOD_FINAL = 0x20, METHOD_VIRTUAL = 0x40, METHOD_NEW_SLOT = 0x100, METHOD_ABSTRACT = 0x400,
+    METHOD_PINVOKE = 0x2000, METHOD_REQUIRES_SECURITY_OBJECT = 0x8000,
+};
+enum {
+    METHOD_IMPL_RUNTIME = 0x3, METHOD_IMPL_NO_INLINING = 0x8, METHOD_IMPL_SYNCHRONIZED = 0x20,
+    METHOD_IMPL_NO_OPTIMIZATION = 0x40, METHOD_IMPL_PRESERVE_SIGNATURE = 0x80, METHOD_IMPL_AGGRESSIVE_INLINING = 0x100,
+    METHOD_IMPL_AGGRESSIVE_OPTIMIZATION = 0x200, METHOD_IMPL_INTERNAL_CALL = 0x1000,
+};
+
+// An exact method: a MethodDef row on one owner, with its own type arguments if it is generic.
+struct Method {
+    Type *owner;
+    const char *name;
+    uint32_t token; // Zero for the methods of arrays and for stubs.
+    uint16_t attributes, implementation_attributes;
+    uint16_t generic_parameter_count;
+    uint16_t intrinsic;  // The compiler's cache of which intrinsic this is; zero until it has looked.
+    bool is_hidden;      // A stub, which stack traces leave out.
+    TypeList arguments;  // Empty unless this is an instantiation of a generic method.
+    Method *uninstantiated; // For such an instantiation, the generic method on the same owner.
+    Signature *signature;   // Lazy: use method_signature.
+    MethodBody *body;       // Lazy: use method_body.
+    MethodCode *code;
+};
+
+enum { FIELD_STATIC = 0x10, FIELD_READ_ONLY = 0x20, FIELD_LITERAL = 0x40, FIELD_HAS_RVA = 0x100 };
+
+// A field on one exact, loaded owner. `type` is named.
+struct Field {
+    Type *owner;
+    Type *type;
+    const char *name;
+    uint32_t token;
+    uint16_t attributes;
+    // Of an instance field: from the object's address in a class, from the start of the value in a struct.
+    uint32_t offset;
+};
+
+// Where a static field lives.
+typedef struct {
+    void *address;          // In the per-run range, or in the image for an RVA field; NULL for a thread static.
+    uint32_t thread_offset; // Of a thread static: from the start of each thread's block of statics.
+} StaticLocation;
+
+// Lays out the owner's statics on first use. Runs no class constructor.
+MUST_USE bool field_static_location(Field *field, StaticLocation *result, Error *error);
+
+// For the collector: visits every reference slot among the statics, or among one thread's. They take no lock, and
+// tolerate a thread that was stopped while it laid statics out.
+typedef void SlotVisitor(Object **slot, void *context);
+void statics_visit_references(SlotVisitor *visit, void *context);
+void thread_statics_visit_references(char *block, SlotVisitor *visit, void *context);
+enum { THREAD_STATICS_CAPACITY = 4 << 20 };
+
+// The members that a type itself declares, by MethodDef or Field token.
+MUST_USE bool type_method(Type *owner, uint32_t token, Method **result, Error *error);
+MUST_USE bool type_field(Type *owner, uint32_t token, Field **result, Error *error);
+
+// The first declared member of that name, or NULL. A negative count matches any count of parameters.
+Method *type_find_method(Type *owner, const char *name, int parameter_count);
+Field *type_find_field(Type *owner, const char *name);
+// NULL if there is none.
+Method *type_class_constructor(Type *type);
+Method *type_default_constructor(Type *type);
+
+MUST_USE bool method_instantiate(Method *generic, TypeList arguments, Method **result, Error *error);
+MUST_USE bool method_signature(Method *method, Signature **result, Error *error);
+
+// Whether the method or type carries the custom attribute, which is matched by name alone.
+bool method_has_attribute(const Method *method, const char *name_space, const char *name);
+bool type_has_attribute(const Type *type, const char *name_space, const char *name);
+
+static inline bool method_is_static(const Method *method) {
+    return (method->attributes & METHOD_STATIC) != 0;
+}
+
+// The vtable slot of a virtual method of a class or struct. An override has the slot of the method that it overrides.
+MUST_USE bool method_slot(Method *method, uint32_t *slot, Error *error);
+// The method that fills a vtable slot of a type.
+MUST_USE bool type_slot_method(Type *type, uint32_t slot, Method **result, Error *error);
+
+// The method that a virtual call of `declared` reaches on an object of class `receiver`: class, interface (variant,
+// default, of arrays), generic virtual, and static virtual methods, where `receiver` is the constraining type. If the
+// result is an instance method of a value type, it expects `this` unboxed.
+MUST_USE bool method_resolve_virtual(Type *receiver, Method *declared, Method **result, Error *error);
+
+// "List<int>.Add", or "Enumerable.Select<int, string>".
+const char *method_display_name(Arena *arena, const Method *method);
