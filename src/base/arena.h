@@ -39,10 +39,10 @@ PRINTF_LIKE(2) char *arena_format(Arena *arena, const char *format, ...);
 // Returns a copy of `items` with twice the capacity.
 void *arena_grow(Arena *arena, const void *items, uint32_t *capacity, size_t item_size);
 
-#define LIST_PUSH(arena, list, ...)                                                                  \
-    do {                                                                                             \
-        if ((list).count == (list).capacity)                                                         \
+#define LIST_PUSH(arena, list, ...)                                                                              \
+    do {                                                                                                         \
+        if ((list).count == (list).capacity)                                                                     \
             (list).items = arena_grow(arena, (list).items, &(list).capacity, sizeof(__typeof__(*(list).items))); \
-        (list).items[(list).count] = (__VA_ARGS__);                                                  \
-        (list).count++;                                                                              \
+        (list).items[(list).count] = (__VA_ARGS__);                                                              \
+        (list).count++;                                                                                          \
     } while (0)

@@ -25,7 +25,8 @@
 NO_RETURN PRINTF_LIKE(1) void fatal(const char *format, ...);
 
 // Broken invariants. CHECK is always on; ASSERT, for hot paths, only in checked builds.
-#define CHECK(condition) (LIKELY(condition) ? (void)0 : fatal("%s:%d: %s does not hold", __FILE__, __LINE__, #condition))
+#define CHECK(condition) \
+    (LIKELY(condition) ? (void)0 : fatal("%s:%d: %s does not hold", __FILE__, __LINE__, #condition))
 #define UNREACHABLE() fatal("%s:%d: reached a case that cannot happen", __FILE__, __LINE__)
 #ifdef BRISK_CHECKED
 #define IS_CHECKED_BUILD true

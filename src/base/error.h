@@ -5,38 +5,38 @@
 #include "base/base.h"
 
 // Columns: name, the CoreLib exception that it becomes.
-#define ERROR_KINDS(X)                                                  \
-    X(BAD_IMAGE, "System.BadImageFormatException")                      \
-    X(FILE_NOT_FOUND, "System.IO.FileNotFoundException")                \
-    X(FILE_LOAD, "System.IO.FileLoadException")                         \
-    X(TYPE_LOAD, "System.TypeLoadException")                            \
-    X(MISSING_METHOD, "System.MissingMethodException")                  \
-    X(MISSING_FIELD, "System.MissingFieldException")                    \
-    X(INVALID_PROGRAM, "System.InvalidProgramException")                \
-    X(AMBIGUOUS_IMPLEMENTATION, "System.Runtime.AmbiguousImplementationException") \
-    X(AMBIGUOUS_MATCH, "System.Reflection.AmbiguousMatchException")     \
-    X(ENTRY_POINT_NOT_FOUND, "System.EntryPointNotFoundException")      \
-    X(DLL_NOT_FOUND, "System.DllNotFoundException")                     \
+#define ERROR_KINDS(X)                                                               \
+    X(BAD_IMAGE, "System.BadImageFormatException")                                   \
+    X(FILE_NOT_FOUND, "System.IO.FileNotFoundException")                             \
+    X(FILE_LOAD, "System.IO.FileLoadException")                                      \
+    X(TYPE_LOAD, "System.TypeLoadException")                                         \
+    X(MISSING_METHOD, "System.MissingMethodException")                               \
+    X(MISSING_FIELD, "System.MissingFieldException")                                 \
+    X(INVALID_PROGRAM, "System.InvalidProgramException")                             \
+    X(AMBIGUOUS_IMPLEMENTATION, "System.Runtime.AmbiguousImplementationException")   \
+    X(AMBIGUOUS_MATCH, "System.Reflection.AmbiguousMatchException")                  \
+    X(ENTRY_POINT_NOT_FOUND, "System.EntryPointNotFoundException")                   \
+    X(DLL_NOT_FOUND, "System.DllNotFoundException")                                  \
     X(MARSHAL_DIRECTIVE, "System.Runtime.InteropServices.MarshalDirectiveException") \
-    X(ARGUMENT, "System.ArgumentException")                             \
-    X(ARGUMENT_NULL, "System.ArgumentNullException")                    \
-    X(ARGUMENT_OUT_OF_RANGE, "System.ArgumentOutOfRangeException")      \
-    X(INVALID_OPERATION, "System.InvalidOperationException")            \
-    X(MEMBER_ACCESS, "System.MemberAccessException")                    \
-    X(FIELD_ACCESS, "System.FieldAccessException")                      \
-    X(NOT_SUPPORTED, "System.NotSupportedException")                    \
-    X(PLATFORM_NOT_SUPPORTED, "System.PlatformNotSupportedException")   \
-    X(OUT_OF_MEMORY, "System.OutOfMemoryException")                     \
-    X(NULL_REFERENCE, "System.NullReferenceException")                  \
-    X(INDEX_OUT_OF_RANGE, "System.IndexOutOfRangeException")            \
-    X(INVALID_CAST, "System.InvalidCastException")                      \
-    X(ARRAY_TYPE_MISMATCH, "System.ArrayTypeMismatchException")         \
-    X(DIVIDE_BY_ZERO, "System.DivideByZeroException")                   \
-    X(OVERFLOW, "System.OverflowException")                             \
-    X(ARITHMETIC, "System.ArithmeticException")                         \
-    X(SYNCHRONIZATION_LOCK, "System.Threading.SynchronizationLockException") \
-    X(THREAD_STATE, "System.Threading.ThreadStateException")            \
-    X(THREAD_INTERRUPTED, "System.Threading.ThreadInterruptedException") \
+    X(ARGUMENT, "System.ArgumentException")                                          \
+    X(ARGUMENT_NULL, "System.ArgumentNullException")                                 \
+    X(ARGUMENT_OUT_OF_RANGE, "System.ArgumentOutOfRangeException")                   \
+    X(INVALID_OPERATION, "System.InvalidOperationException")                         \
+    X(MEMBER_ACCESS, "System.MemberAccessException")                                 \
+    X(FIELD_ACCESS, "System.FieldAccessException")                                   \
+    X(NOT_SUPPORTED, "System.NotSupportedException")                                 \
+    X(PLATFORM_NOT_SUPPORTED, "System.PlatformNotSupportedException")                \
+    X(OUT_OF_MEMORY, "System.OutOfMemoryException")                                  \
+    X(NULL_REFERENCE, "System.NullReferenceException")                               \
+    X(INDEX_OUT_OF_RANGE, "System.IndexOutOfRangeException")                         \
+    X(INVALID_CAST, "System.InvalidCastException")                                   \
+    X(ARRAY_TYPE_MISMATCH, "System.ArrayTypeMismatchException")                      \
+    X(DIVIDE_BY_ZERO, "System.DivideByZeroException")                                \
+    X(OVERFLOW, "System.OverflowException")                                          \
+    X(ARITHMETIC, "System.ArithmeticException")                                      \
+    X(SYNCHRONIZATION_LOCK, "System.Threading.SynchronizationLockException")         \
+    X(THREAD_STATE, "System.Threading.ThreadStateException")                         \
+    X(THREAD_INTERRUPTED, "System.Threading.ThreadInterruptedException")             \
     X(VERIFICATION, "System.Security.VerificationException")
 
 #define AS_ENUM(name, exception) ERROR_##name,

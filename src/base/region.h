@@ -38,9 +38,11 @@ uintptr_t region_start(RegionRange range);
 void *region_writable(CodeAddress address);
 
 #define SAVED_NEW(type) ((type *)region_allocate(REGION_SAVED_DATA, sizeof(type), _Alignof(type)))
-#define SAVED_ZEROED(type, count) ((type *)region_allocate(REGION_SAVED_DATA, sizeof(type) * (size_t)(count), _Alignof(type)))
+#define SAVED_ZEROED(type, count) \
+    ((type *)region_allocate(REGION_SAVED_DATA, sizeof(type) * (size_t)(count), _Alignof(type)))
 #define PER_RUN_NEW(type) ((type *)region_allocate(REGION_PER_RUN, sizeof(type), _Alignof(type)))
-#define PER_RUN_ZEROED(type, count) ((type *)region_allocate(REGION_PER_RUN, sizeof(type) * (size_t)(count), _Alignof(type)))
+#define PER_RUN_ZEROED(type, count) \
+    ((type *)region_allocate(REGION_PER_RUN, sizeof(type) * (size_t)(count), _Alignof(type)))
 
 // Copies into saved data.
 void *saved_copy(const void *bytes, size_t size);

@@ -5,18 +5,18 @@
 
 // Columns: name, text form, size. Byrefs, pointers and native integers are I64: stacks are scanned conservatively, so
 // only references, which the heap holds, need telling apart.
-#define SCALAR_KINDS(X)  \
-    X(NONE, "none", 0)   \
-    X(I8, "i8", 1)       \
-    X(U8, "u8", 1)       \
-    X(I16, "i16", 2)     \
-    X(U16, "u16", 2)     \
-    X(I32, "i32", 4)     \
-    X(I64, "i64", 8)     \
-    X(REF, "ref", 8)     \
-    X(F32, "f32", 4)     \
-    X(F64, "f64", 8)     \
-    X(V128, "v128", 16)  \
+#define SCALAR_KINDS(X) \
+    X(NONE, "none", 0)  \
+    X(I8, "i8", 1)      \
+    X(U8, "u8", 1)      \
+    X(I16, "i16", 2)    \
+    X(U16, "u16", 2)    \
+    X(I32, "i32", 4)    \
+    X(I64, "i64", 8)    \
+    X(REF, "ref", 8)    \
+    X(F32, "f32", 4)    \
+    X(F64, "f64", 8)    \
+    X(V128, "v128", 16) \
     X(V256, "v256", 32)
 
 #define AS_ENUM(name, text, size) SCALAR_##name,

@@ -4,21 +4,21 @@
 #include "base/base.h"
 
 // Columns: name, label, whether it counts nanoseconds.
-#define STATISTICS(X)                                          \
-    X(ASSEMBLIES, "assemblies loaded", false)                  \
-    X(TYPES, "types loaded", false)                            \
-    X(BASELINE_METHODS, "baseline methods", false)             \
-    X(BASELINE_BYTES, "baseline code bytes", false)            \
-    X(BASELINE_TIME, "baseline compile time", true)            \
-    X(OPTIMIZED_METHODS, "optimized methods", false)           \
-    X(OPTIMIZED_LOOPS, "optimized loop continuations", false)  \
-    X(OPTIMIZED_BYTES, "optimized code bytes", false)          \
-    X(OPTIMIZED_TIME, "optimized compile time", true)          \
+#define STATISTICS(X)                                             \
+    X(ASSEMBLIES, "assemblies loaded", false)                     \
+    X(TYPES, "types loaded", false)                               \
+    X(BASELINE_METHODS, "baseline methods", false)                \
+    X(BASELINE_BYTES, "baseline code bytes", false)               \
+    X(BASELINE_TIME, "baseline compile time", true)               \
+    X(OPTIMIZED_METHODS, "optimized methods", false)              \
+    X(OPTIMIZED_LOOPS, "optimized loop continuations", false)     \
+    X(OPTIMIZED_BYTES, "optimized code bytes", false)             \
+    X(OPTIMIZED_TIME, "optimized compile time", true)             \
     X(DISPATCH_ONE_CLASS, "call sites bound to one class", false) \
-    X(DISPATCH_GENERAL, "call sites gone general", false)      \
-    X(EXCEPTIONS, "exceptions thrown", false)                  \
-    X(MINOR_COLLECTIONS, "minor collections", false)           \
-    X(FULL_COLLECTIONS, "full collections", false)             \
+    X(DISPATCH_GENERAL, "call sites gone general", false)         \
+    X(EXCEPTIONS, "exceptions thrown", false)                     \
+    X(MINOR_COLLECTIONS, "minor collections", false)              \
+    X(FULL_COLLECTIONS, "full collections", false)                \
     X(COLLECTION_TIME, "collection time", true)
 
 #define AS_ENUM(name, label, is_time) STATISTIC_##name,

@@ -19,12 +19,12 @@ struct MethodBody {
     const uint8_t *il;
     uint32_t il_size;
     uint32_t maximum_stack;
-    TypeList locals;          // Named.
-    const bool *is_pinned;    // One per local, or NULL if none is.
+    TypeList locals;       // Named.
+    const bool *is_pinned; // One per local, or NULL if none is.
     bool zeroes_locals;
     uint32_t clause_count;
     const Clause *clauses;
-    BodyTokens *tokens;       // NULL when the tokens are the assembly's.
+    BodyTokens *tokens; // NULL when the tokens are the assembly's.
 };
 
 // For a method without IL (a delegate's, an array's, an accessor, a P/Invoke that marshals) and for a synchronized one,
@@ -51,6 +51,6 @@ MUST_USE bool resolve_any(Method *context, uint32_t token, TokenTarget *result, 
 typedef struct {
     const void *units; // UTF-16, perhaps unaligned.
     uint32_t length;
-    Object **slot;     // Per-run: the interned string, once something has asked for it. It never moves.
+    Object **slot; // Per-run: the interned string, once something has asked for it. It never moves.
 } Literal;
 MUST_USE bool resolve_literal(Method *context, uint32_t token, Literal **result, Error *error);

@@ -27,16 +27,16 @@ typedef enum { KNOWN_TYPES(AS_ENUM) KNOWN_COUNT } KnownType;
 
 // These results are loaded. A CoreLib that lacks what is asked for is fatal, with a message that names it.
 Type *known_type(KnownType which);
-Type *primitive_type(TypeKind kind); // KIND_VOID to KIND_R8, KIND_NINT and KIND_NUINT.
+Type *primitive_type(TypeKind kind);       // KIND_VOID to KIND_R8, KIND_NINT and KIND_NUINT.
 Type *corelib_type(const char *full_name); // A nested type is "Outer+Inner".
 Method *corelib_method(const char *type_name, const char *name, int parameter_count);
 Field *corelib_field(const char *type_name, const char *name);
 
 // The offset of a CoreLib instance field, looked up once per place of use.
-#define CORELIB_OFFSET(type_name, field_name)                              \
-    ({                                                                     \
-        static uint32_t offset_plus_one;                                   \
-        if (UNLIKELY(offset_plus_one == 0))                                \
+#define CORELIB_OFFSET(type_name, field_name)                                   \
+    ({                                                                          \
+        static uint32_t offset_plus_one;                                        \
+        if (UNLIKELY(offset_plus_one == 0))                                     \
             offset_plus_one = corelib_field(type_name, field_name)->offset + 1; \
-        offset_plus_one - 1;                                               \
+        offset_plus_one - 1;                                                    \
     })

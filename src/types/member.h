@@ -8,23 +8,33 @@ typedef struct MethodCode MethodCode; // The code layer's record.
 
 // Its types are named, not loaded; custom modifiers are dropped.
 struct Signature {
-    Type *result; // Of kind KIND_VOID when there is none.
+    Type *result;        // Of kind KIND_VOID when there is none.
     TypeList parameters; // Without `this`.
     bool has_this;
-    bool is_unmanaged;            // Of `calli` and function pointers: the platform's C convention.
-    bool suppresses_transition;   // CallConvSuppressGCTransition.
+    bool is_unmanaged;          // Of `calli` and function pointers: the platform's C convention.
+    bool suppresses_transition; // CallConvSuppressGCTransition.
     bool is_vararg;
 };
 
 // MethodAttributes and MethodImplAttributes (ECMA-335 II.23.1.10 and 11).
 enum {
-    METHOD_STATIC = 0x10, METHOD_FINAL = 0x20, METHOD_VIRTUAL = 0x40, METHOD_NEW_SLOT = 0x100, METHOD_ABSTRACT = 0x400,
-    METHOD_PINVOKE = 0x2000, METHOD_REQUIRES_SECURITY_OBJECT = 0x8000,
+    METHOD_STATIC = 0x10,
+    METHOD_FINAL = 0x20,
+    METHOD_VIRTUAL = 0x40,
+    METHOD_NEW_SLOT = 0x100,
+    METHOD_ABSTRACT = 0x400,
+    METHOD_PINVOKE = 0x2000,
+    METHOD_REQUIRES_SECURITY_OBJECT = 0x8000,
 };
 enum {
-    METHOD_IMPL_RUNTIME = 0x3, METHOD_IMPL_NO_INLINING = 0x8, METHOD_IMPL_SYNCHRONIZED = 0x20,
-    METHOD_IMPL_NO_OPTIMIZATION = 0x40, METHOD_IMPL_PRESERVE_SIGNATURE = 0x80, METHOD_IMPL_AGGRESSIVE_INLINING = 0x100,
-    METHOD_IMPL_AGGRESSIVE_OPTIMIZATION = 0x200, METHOD_IMPL_INTERNAL_CALL = 0x1000,
+    METHOD_IMPL_RUNTIME = 0x3,
+    METHOD_IMPL_NO_INLINING = 0x8,
+    METHOD_IMPL_SYNCHRONIZED = 0x20,
+    METHOD_IMPL_NO_OPTIMIZATION = 0x40,
+    METHOD_IMPL_PRESERVE_SIGNATURE = 0x80,
+    METHOD_IMPL_AGGRESSIVE_INLINING = 0x100,
+    METHOD_IMPL_AGGRESSIVE_OPTIMIZATION = 0x200,
+    METHOD_IMPL_INTERNAL_CALL = 0x1000,
 };
 
 // An exact method: a MethodDef row on one owner, with its own type arguments if it is generic.
@@ -34,9 +44,9 @@ struct Method {
     uint32_t token; // Zero for the methods of arrays and for stubs.
     uint16_t attributes, implementation_attributes;
     uint16_t generic_parameter_count;
-    uint16_t intrinsic;  // The compiler's cache of which intrinsic this is; zero until it has looked.
-    bool is_hidden;      // A stub, which stack traces leave out.
-    TypeList arguments;  // Empty unless this is an instantiation of a generic method.
+    uint16_t intrinsic;     // The compiler's cache of which intrinsic this is; zero until it has looked.
+    bool is_hidden;         // A stub, which stack traces leave out.
+    TypeList arguments;     // Empty unless this is an instantiation of a generic method.
     Method *uninstantiated; // For such an instantiation, the generic method on the same owner.
     Signature *signature;   // Lazy: use method_signature.
     MethodBody *body;       // Lazy: use method_body.

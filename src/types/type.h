@@ -29,10 +29,27 @@ typedef struct {
 // The values are ECMA-335's element types (II.23.1.16). An instantiation is KIND_CLASS or KIND_STRUCT, as are
 // interfaces and enums respectively; String, Object and TypedReference are ordinary classes and structs.
 typedef enum __attribute__((packed)) {
-    KIND_VOID = 0x01, KIND_BOOL, KIND_CHAR, KIND_I1, KIND_U1, KIND_I2, KIND_U2, KIND_I4, KIND_U4, KIND_I8, KIND_U8,
-    KIND_R4, KIND_R8,
-    KIND_POINTER = 0x0F, KIND_BYREF, KIND_STRUCT, KIND_CLASS, KIND_TYPE_VARIABLE, KIND_ARRAY,
-    KIND_NINT = 0x18, KIND_NUINT,
+    KIND_VOID = 0x01,
+    KIND_BOOL,
+    KIND_CHAR,
+    KIND_I1,
+    KIND_U1,
+    KIND_I2,
+    KIND_U2,
+    KIND_I4,
+    KIND_U4,
+    KIND_I8,
+    KIND_U8,
+    KIND_R4,
+    KIND_R8,
+    KIND_POINTER = 0x0F,
+    KIND_BYREF,
+    KIND_STRUCT,
+    KIND_CLASS,
+    KIND_TYPE_VARIABLE,
+    KIND_ARRAY,
+    KIND_NINT = 0x18,
+    KIND_NUINT,
     KIND_FUNCTION_POINTER = 0x1B,
     KIND_VECTOR = 0x1D, // A single-dimensional, zero-based array.
     KIND_METHOD_VARIABLE,
@@ -61,17 +78,17 @@ enum {
     TRAIT_NULLABLE = 1 << 4,
     TRAIT_SEALED = 1 << 5,
     TRAIT_ABSTRACT = 1 << 6,
-    TRAIT_OPEN = 1 << 7,     // A generic definition or variable, or built from one.
-    TRAIT_VARIANT = 1 << 8,  // An interface or delegate with an `in` or `out` parameter.
-    TRAIT_CORELIB = 1 << 9,  // Defined in CoreLib.
+    TRAIT_OPEN = 1 << 7,    // A generic definition or variable, or built from one.
+    TRAIT_VARIANT = 1 << 8, // An interface or delegate with an `in` or `out` parameter.
+    TRAIT_CORELIB = 1 << 9, // Defined in CoreLib.
     TRAIT_BEFORE_FIELD_INIT = 1 << 10,
     // Once loaded:
     TRAIT_LOADED = 1 << 16,
     TRAIT_BYREF_LIKE = 1 << 17,
     TRAIT_HAS_CLASS_CONSTRUCTOR = 1 << 18,
-    TRAIT_HAS_BYREFS = 1 << 19,         // A struct with a ref field, at any depth.
+    TRAIT_HAS_BYREFS = 1 << 19, // A struct with a ref field, at any depth.
     TRAIT_CRITICAL_FINALIZER = 1 << 20,
-    TRAIT_TIGHTLY_PACKED = 1 << 21,     // No padding and no overlap, at any depth.
+    TRAIT_TIGHTLY_PACKED = 1 << 21, // No padding and no overlap, at any depth.
 };
 
 // A type's per-run state. CoreLib reads `flags` and `runtime_type`.
@@ -99,8 +116,8 @@ struct Type {
     uint32_t flags;
     uint32_t base_size; // As stock counts it: 16 plus the field bytes.
     uint32_t traits;
-    TypeKind kind;      // Identity.
-    uint8_t rank;       // Identity: of an array.
+    TypeKind kind; // Identity.
+    uint8_t rank;  // Identity: of an array.
     uint16_t unused_interface_count;
     Type *parent;
     uint32_t allocation_size; // Of an instance or box, header included; of a string or array, the offset of its data.
@@ -114,9 +131,9 @@ struct Type {
     // an unboxed value), inherited fields included, ascending. For an array: the same within one element.
     const uint32_t *reference_offsets;
     uint32_t reference_count;
-    uint16_t depth;      // The count of base classes: 0 for Object.
-    uint8_t alignment;   // Of a variable of this type.
-    Scalar scalar;       // How a variable is held: an enum's is its underlying type's; SCALAR_NONE for structs and void.
+    uint16_t depth;    // The count of base classes: 0 for Object.
+    uint8_t alignment; // Of a variable of this type.
+    Scalar scalar;     // How a variable is held: an enum's is its underlying type's; SCALAR_NONE for structs and void.
     // display[d] is the address of the ancestor (or this type) of depth d, or zero.
     uint32_t display[TYPE_DISPLAY_SIZE];
 
@@ -125,9 +142,9 @@ struct Type {
     const char *name_space, *name; // As in metadata: "System", "Nullable`1". Empty for arrays, pointers and byrefs.
     uint32_t token;                // A TypeDef, or a variable's GenericParam row.
     uint32_t variable_index;
-    TypeList arguments;            // Of an instantiation. A generic definition has its own variables.
-    Type *generic_definition;      // Of an instantiation; a definition points at itself; otherwise NULL.
-    Signature *signature;          // Of a function pointer.
+    TypeList arguments;       // Of an instantiation. A generic definition has its own variables.
+    Type *generic_definition; // Of an instantiation; a definition points at itself; otherwise NULL.
+    Signature *signature;     // Of a function pointer.
     TypeDefinition *definition;
     TypeDetails *details;
 
@@ -183,8 +200,8 @@ MUST_USE bool type_interfaces(Type *type, TypeList *result, Error *error);
 Type *type_underlying(Type *type);
 
 // The scalars of a loaded struct, by ascending offset, or a count of zero if they exceed TYPE_MAXIMUM_LEAVES. Copying
-// the leaves copies the value. Bytes under overlapping fields, a fixed buffer, or an explicit size or layout are covered
-// by raw integer leaves (references stay SCALAR_REF); an empty struct has one U8 leaf.
+// the leaves copies the value. Bytes under overlapping fields, a fixed buffer, or an explicit size or layout are
+// covered by raw integer leaves (references stay SCALAR_REF); an empty struct has one U8 leaf.
 uint32_t type_leaves(Type *type, const Leaf **leaves);
 
 // Whether an object of class `source` is an instance of `target`, with variance and array rules, as `isinst` decides
