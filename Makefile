@@ -1,0 +1,61 @@
+# make            build/brisk
+# make checked    build/checked/brisk, with assertions and verifiers
+# make objects    compile without linking
+# make test | lint | bench | demo, each of which installs what it is missing
+
+BUILD ?= build
+OPTIMIZATION ?= -O2
+PYTHON ?= python3
+MAKEFLAGS += --no-builtin-rules
+COMPILE := $(shell command -v ccache) $(CC)
+
+LANGUAGE_FLAGS := $(shell cat compile_flags.txt)
+ALL_CFLAGS := $(LANGUAGE_FLAGS) $(OPTIMIZATION) -g -fPIE -Wall -Wextra -Werror -fno-omit-frame-pointer \
+	-fno-strict-aliasing -MMD -MP $(CFLAGS)
+# Each shared library costs start-up time, so xxHash is static and Zydis is opened only by `brisk explain --asm`.
+# The build ID ties a cache file to the program that wrote it.
+ALL_LDFLAGS := -pie -Wl,--as-needed,--build-id,-z,noexecstack $(LDFLAGS)
+LIBRARIES := -l:libxxhash.a -lcjson -lm
+UNIT_LIBRARIES := $(LIBRARIES) -lcmocka -lZydis
+
+SOURCES := $(sort $(shell find src -name '*.c' -o -name '*.S'))
+OBJECTS := $(SOURCES:%=$(BUILD)/objects/%.o)
+RUNTIME_OBJECTS := $(filter-out %/src/cli/main.c.o,$(OBJECTS))
+UNIT_SOURCES := $(sort $(wildcard tests/unit/test_*.c))
+UNIT_OBJECTS := $(UNIT_SOURCES:%=$(BUILD)/objects/%.o)
+UNIT_PROGRAMS := $(UNIT_SOURCES:tests/unit/%.c=$(BUILD)/unit/%)
+
+.PHONY: all checked objects units clean
+.SECONDARY: $(UNIT_OBJECTS)
+.DELETE_ON_ERROR:
+
+all: $(BUILD)/brisk
+objects: $(OBJECTS)
+units: $(UNIT_PROGRAMS)
+
+checked:
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/checked OPTIMIZATION='-O1 -DBRISK_CHECKED' all
+
+$(BUILD)/brisk: $(OBJECTS)
+	@echo "link $@"
+	@$(CC) $(ALL_LDFLAGS) -o $@ $^ $(LIBRARIES)
+
+# A thin archive, which keeps paths, so files of one name in different folders do not replace each other.
+$(BUILD)/libruntime.a: $(RUNTIME_OBJECTS)
+	@rm -f $@
+	@$(AR) rcsTP $@ $^
+
+$(BUILD)/unit/%: $(BUILD)/objects/tests/unit/%.c.o $(BUILD)/libruntime.a
+	@mkdir -p $(@D)
+	@echo "link $@"
+	@$(CC) $(ALL_LDFLAGS) -o $@ $^ $(UNIT_LIBRARIES)
+
+$(BUILD)/objects/%.o: %
+	@mkdir -p $(@D)
+	@echo "compile $<"
+	@$(COMPILE) $(ALL_CFLAGS) -c -o $@ $<
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(OBJECTS:.o=.d) $(UNIT_OBJECTS:.o=.d)

@@ -1,0 +1,273 @@
+// The low ranges are one contiguous reservation with the two code ranges last. Those share one memfd that is mapped
+// twice: executable in the reservation, and writable at an address that the kernel picks.
+#include "base/region.h"
+
+#include "base/lock.h"
+#include "base/region_layout.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+enum {
+    MEGABYTE = 1 << 20,
+    LOWEST_BASE = 16 * MEGABYTE,
+    BASE_ALIGNMENT = 2 * MEGABYTE,
+    PLACEMENT_ATTEMPTS = 32,
+    // One system call populates this much, in place of a fault for each page.
+    POPULATE_STEP = 64 * 1024,
+    INITIAL_VALUES_PER_CHUNK = 255,
+};
+#define LOW_LIMIT ((uintptr_t)1 << 31)
+// Images go between 1 TB and 17 TB, far from where the kernel puts programs, libraries and stacks.
+#define LOWEST_IMAGE_BASE ((uintptr_t)1 << 40)
+#define IMAGE_BASE_SPREAD ((uintptr_t)1 << 44)
+
+#define AS_CAPACITY(name, megabytes) (size_t)(megabytes) * MEGABYTE,
+static const size_t capacities[REGION_COUNT] = {REGION_RANGES(AS_CAPACITY)};
+#undef AS_CAPACITY
+#define AS_NAME(name, megabytes) #name,
+static const char *const range_names[REGION_COUNT] = {REGION_RANGES(AS_NAME)};
+#undef AS_NAME
+
+typedef struct Root {
+    struct Root *next;
+    const char *name;
+    void *block;
+} Root;
+
+typedef struct InitialValues {
+    struct InitialValues *next;
+    size_t count;
+    struct {
+        uintptr_t *word, value;
+    } entries[INITIAL_VALUES_PER_CHUNK];
+} InitialValues;
+
+// The first thing in the saved data. Both lists have their newest entry first.
+typedef struct {
+    Root *roots;
+    InitialValues *initial_values;
+} Directory;
+
+static RegionLayout layout;
+static size_t populated[REGION_COUNT];
+static uintptr_t writable_distance; // From a code address to its writable twin.
+static bool saving_is_forbidden;
+static Lock directory_lock;
+
+static Directory *directory(void) {
+    return (Directory *)layout.start[REGION_SAVED_DATA];
+}
+
+static size_t total_capacity(RegionRange first, RegionRange end) {
+    size_t total = 0;
+    for (RegionRange range = first; range < end; range++)
+        total += capacities[range];
+    return total;
+}
+
+static bool is_code(RegionRange range) {
+    return range == REGION_SAVED_CODE || range == REGION_TRANSIENT_CODE;
+}
+
+static bool reserve_at(uintptr_t address, size_t size, int protection) {
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE;
+    void *memory = mmap((void *)address, size, protection, flags, -1, 0);
+    if (memory != MAP_FAILED && (uintptr_t)memory != address)
+        munmap(memory, size);
+    return (uintptr_t)memory == address;
+}
+
+static void map_code_views(void) {
+    size_t size = total_capacity(REGION_SAVED_CODE, REGION_IMAGES);
+    void *code = (void *)layout.start[REGION_SAVED_CODE];
+    int file = memfd_create("brisk-code", MFD_CLOEXEC);
+    if (file < 0 || ftruncate(file, (off_t)size) != 0)
+        fatal("cannot create the memory file for code: %s", strerror(errno));
+    void *writable = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    if (writable == MAP_FAILED || mmap(code, size, PROT_READ | PROT_EXEC, MAP_SHARED | MAP_FIXED, file, 0) != code)
+        fatal("cannot map memory for code: %s", strerror(errno));
+    close(file);
+    writable_distance = (uintptr_t)writable - (uintptr_t)code;
+}
+
+static bool reserve(uintptr_t base, uintptr_t image_base) {
+    size_t low_size = total_capacity(REGION_SAVED_DATA, REGION_IMAGES);
+    if (!reserve_at(base, low_size, PROT_READ | PROT_WRITE))
+        return false;
+    if (!reserve_at(image_base, capacities[REGION_IMAGES], PROT_NONE)) {
+        munmap((void *)base, low_size);
+        return false;
+    }
+    for (RegionRange range = 0; range < REGION_IMAGES; range++)
+        layout.start[range] = base + total_capacity(REGION_SAVED_DATA, range);
+    layout.start[REGION_IMAGES] = image_base;
+    map_code_views();
+    return true;
+}
+
+static void release(void) {
+    munmap(region_writable(layout.start[REGION_SAVED_CODE]), total_capacity(REGION_SAVED_CODE, REGION_IMAGES));
+    munmap((void *)layout.start[REGION_SAVED_DATA], total_capacity(REGION_SAVED_DATA, REGION_IMAGES));
+    munmap((void *)layout.start[REGION_IMAGES], capacities[REGION_IMAGES]);
+}
+
+void region_initialize(void) {
+    uintptr_t spread = LOW_LIMIT - LOWEST_BASE - total_capacity(REGION_SAVED_DATA, REGION_IMAGES);
+    for (int attempt = 0; attempt < PLACEMENT_ATTEMPTS; attempt++) {
+        uintptr_t draws[2];
+        if (getrandom(draws, sizeof draws, 0) != (ssize_t)sizeof draws)
+            fatal("cannot draw a random address: %s", strerror(errno));
+        uintptr_t mask = ~(uintptr_t)(BASE_ALIGNMENT - 1);
+        if (reserve(LOWEST_BASE + (draws[0] % spread & mask),
+                    LOWEST_IMAGE_BASE + (draws[1] % IMAGE_BASE_SPREAD & mask))) {
+            (void)SAVED_NEW(Directory);
+            return;
+        }
+    }
+    fatal("cannot reserve address space below 2 GB: %s; check `ulimit -v`", strerror(errno));
+}
+
+static bool map_saved_range(RegionRange range, size_t size, int protection, int file, off_t offset) {
+    void *start = (void *)layout.start[range];
+    return size == 0 || mmap(start, size, protection, MAP_PRIVATE | MAP_FIXED, file, offset) == start;
+}
+
+// Oldest first, so that the last value given to a word wins.
+static void apply_initial_values(void) {
+    size_t chunk_count = 0;
+    for (const InitialValues *chunk = directory()->initial_values; chunk != NULL; chunk = chunk->next)
+        chunk_count++;
+    const InitialValues *chunks[chunk_count + 1];
+    size_t filled = 0;
+    for (const InitialValues *chunk = directory()->initial_values; chunk != NULL; chunk = chunk->next)
+        chunks[filled++] = chunk;
+    while (filled > 0) {
+        const InitialValues *chunk = chunks[--filled];
+        for (size_t index = 0; index < chunk->count; index++)
+            *chunk->entries[index].word = chunk->entries[index].value;
+    }
+}
+
+bool region_restore(const RegionLayout *saved, int file, off_t data_offset, off_t code_offset) {
+    if (!reserve(saved->start[REGION_SAVED_DATA], saved->start[REGION_IMAGES]))
+        return false;
+    // The file's code has no writable twin, so new code starts on a fresh page.
+    size_t data_size = align_up(saved->used[REGION_SAVED_DATA], REGION_PAGE_SIZE);
+    size_t code_size = align_up(saved->used[REGION_SAVED_CODE], REGION_PAGE_SIZE);
+    if (!map_saved_range(REGION_SAVED_DATA, data_size, PROT_READ | PROT_WRITE, file, data_offset) ||
+        !map_saved_range(REGION_SAVED_CODE, code_size, PROT_READ | PROT_EXEC, file, code_offset)) {
+        release();
+        return false;
+    }
+    layout.used[REGION_SAVED_DATA] = saved->used[REGION_SAVED_DATA];
+    layout.used[REGION_SAVED_CODE] = code_size;
+    layout.used[REGION_PER_RUN] = saved->used[REGION_PER_RUN];
+    layout.used[REGION_IMAGES] = saved->used[REGION_IMAGES];
+    // A run from a cache adds little, so the first step's pages are left to fault.
+    for (RegionRange range = 0; range < REGION_IMAGES; range++)
+        populated[range] = align_up(layout.used[range] + POPULATE_STEP, REGION_PAGE_SIZE);
+    apply_initial_values();
+    return true;
+}
+
+RegionLayout region_layout(void) {
+    RegionLayout copy;
+    for (RegionRange range = 0; range < REGION_COUNT; range++) {
+        copy.start[range] = layout.start[range];
+        copy.used[range] = LOAD_ACQUIRE(layout.used[range]);
+    }
+    return copy;
+}
+
+// Only an optimization: a race between threads, or a kernel that refuses the advice, costs page faults at worst. The
+// pages under a large allocation are skipped, because its owner may never touch them.
+static void populate_ahead(RegionRange range, size_t end) {
+    size_t from = (end - 1) & ~(size_t)(REGION_PAGE_SIZE - 1);
+    size_t size = MINIMUM((size_t)POPULATE_STEP, capacities[range] - from);
+    STORE_RELEASE(populated[range], from + size);
+    uintptr_t address = layout.start[range] + from;
+    int saved_errno = errno;
+    madvise(is_code(range) ? region_writable(address) : (void *)address, size, MADV_POPULATE_WRITE);
+    errno = saved_errno;
+}
+
+void *region_allocate(RegionRange range, size_t size, size_t alignment) {
+    if (range == REGION_IMAGES) {
+        size = align_up(size, REGION_PAGE_SIZE);
+        alignment = MAXIMUM(alignment, (size_t)REGION_PAGE_SIZE);
+    }
+    size_t used = __atomic_load_n(&layout.used[range], __ATOMIC_RELAXED);
+    size_t offset;
+    do {
+        offset = align_up(used, alignment);
+        if (UNLIKELY(size > capacities[range] || offset > capacities[range] - size))
+            fatal("the %s range is full: its limit is %zu MB", range_names[range], capacities[range] / MEGABYTE);
+    } while (!__atomic_compare_exchange_n(&layout.used[range], &used, offset + size, true, __ATOMIC_RELAXED,
+                                          __ATOMIC_RELAXED));
+    if (UNLIKELY(offset + size > LOAD_ACQUIRE(populated[range])) && range != REGION_IMAGES)
+        populate_ahead(range, offset + size);
+    return (void *)(layout.start[range] + offset);
+}
+
+bool region_contains(RegionRange range, uintptr_t address) {
+    return address - layout.start[range] < capacities[range];
+}
+
+uintptr_t region_start(RegionRange range) {
+    return layout.start[range];
+}
+
+void *region_writable(CodeAddress address) {
+    return (void *)(address + writable_distance);
+}
+
+void *saved_copy(const void *bytes, size_t size) {
+    void *copy = region_allocate(REGION_SAVED_DATA, size, 8);
+    return size == 0 ? copy : memcpy(copy, bytes, size);
+}
+
+const char *saved_text(const char *text) {
+    size_t size = strlen(text) + 1;
+    return memcpy(region_allocate(REGION_SAVED_DATA, size, 1), text, size);
+}
+
+void per_run_set_initial(uintptr_t *word, uintptr_t value) {
+    ASSERT(region_contains(REGION_PER_RUN, (uintptr_t)word));
+    STORE_RELEASE(*word, value);
+    lock_acquire(&directory_lock);
+    InitialValues *chunk = directory()->initial_values;
+    if (chunk == NULL || chunk->count == INITIAL_VALUES_PER_CHUNK) {
+        chunk = SAVED_NEW(InitialValues);
+        chunk->next = directory()->initial_values;
+        directory()->initial_values = chunk;
+    }
+    chunk->entries[chunk->count].word = word;
+    chunk->entries[chunk->count].value = value;
+    chunk->count++;
+    lock_release(&directory_lock);
+}
+
+void *region_root(const char *name, size_t size) {
+    lock_acquire(&directory_lock);
+    Root *root = directory()->roots;
+    while (root != NULL && !text_equals(root->name, name))
+        root = root->next;
+    if (root == NULL) {
+        root = SAVED_NEW(Root);
+        *root = (Root){directory()->roots, saved_text(name), region_allocate(REGION_SAVED_DATA, size, 16)};
+        directory()->roots = root;
+    }
+    lock_release(&directory_lock);
+    return root->block;
+}
+
+void region_forbid_saving(void) {
+    STORE_RELEASE(saving_is_forbidden, true);
+}
+
+bool region_may_be_saved(void) {
+    return !LOAD_ACQUIRE(saving_is_forbidden);
+}
