@@ -1,19 +1,22 @@
 // body.h: a method's IL, from an image or made by the runtime, and the meaning of the tokens in it.
 #pragma once
 
+#include "image/il.h"
 #include "types/member.h"
 
-typedef enum { CLAUSE_CATCH = 0, CLAUSE_FILTER = 1, CLAUSE_FINALLY = 2, CLAUSE_FAULT = 4 } ClauseKind;
+typedef enum { HANDLE_NONE, HANDLE_TYPE, HANDLE_METHOD, HANDLE_FIELD, HANDLE_SIGNATURE, HANDLE_LITERAL } HandleKind;
 
-// Ranges are half-open and lie inside the IL. Inner clauses come first.
 typedef struct {
-    ClauseKind kind;
-    uint32_t try_start, try_end, handler_start, handler_end;
-    uint32_t filter_start;
-    uint32_t catch_token;
-} Clause;
+    HandleKind kind;
+    void *handle; // A Type, Method, Field, Signature or Literal.
+} BodyToken;
 
-typedef struct BodyTokens BodyTokens; // What the tokens of IL that the runtime made stand for.
+// What the tokens of IL that the runtime made stand for: a token's low 24 bits index `entries`, and its top byte is
+// ignored. The handles are exact: nothing is substituted into them.
+typedef struct BodyTokens {
+    const BodyToken *entries;
+    uint32_t count;
+} BodyTokens;
 
 struct MethodBody {
     const uint8_t *il;
@@ -31,6 +34,9 @@ struct MethodBody {
 // the body is what loader_hooks.synthesize_body makes. The result is NULL for a method that is a plain call of a C
 // function with the same signature: a QCall, an InternalCall or a blittable P/Invoke.
 MUST_USE bool method_body(Method *method, MethodBody **result, Error *error);
+
+// The IL that the image holds for the method, or NULL: a new record each time, which `method_body` does not remember.
+MUST_USE bool method_read_body(Method *method, MethodBody **result, Error *error);
 
 // Tokens in the IL of `context`, with its generic arguments substituted. Types are named; a method's owner is named; a
 // field's owner is loaded.

@@ -1,7 +1,13 @@
 // loader.h: starts the type system, and holds its table of calls to higher layers.
 #pragma once
 
-#include "types/body.h"
+#include "types/assembly.h"
+
+// The moments at which binding asks managed code.
+typedef enum {
+    RESOLVE_FIRST, // Before the default context is tried: the Load override of any other context.
+    RESOLVE_LAST,  // When nothing was found: satellite folders, then the Resolving and AssemblyResolve events.
+} ResolveStep;
 
 typedef struct {
     // The file of the default context's assembly with this simple name, or NULL.
@@ -10,6 +16,13 @@ typedef struct {
     CodeAddress (*unresolved_slot)(uint32_t slot);
     // See method_body. It runs no managed code, and is called with no lock held.
     bool (*synthesize_body)(Method *method, MethodBody **result, Error *error);
+
+    // The hooks below may be NULL. They may run managed code, and are called with no lock held.
+    // Leaves the result NULL if managed code has no answer. `requester` may be NULL.
+    bool (*resolve_assembly)(LoadContext *context, const AssemblyName *name, Assembly *requester, ResolveStep step,
+                             Assembly **result, Error *error);
+    // Once per run for each assembly that is loaded or bound, CoreLib aside.
+    void (*assembly_loaded)(Assembly *assembly);
 } LoaderHooks;
 
 extern LoaderHooks loader_hooks;

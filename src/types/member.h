@@ -14,6 +14,7 @@ struct Signature {
     bool is_unmanaged;          // Of `calli` and function pointers: the platform's C convention.
     bool suppresses_transition; // CallConvSuppressGCTransition.
     bool is_vararg;
+    bool has_explicit_this; // Of `calli`: the first parameter is `this`, and `has_this` is false.
 };
 
 // MethodAttributes and MethodImplAttributes (ECMA-335 II.23.1.10 and 11).
@@ -96,6 +97,32 @@ Method *type_default_constructor(Type *type);
 MUST_USE bool method_instantiate(Method *generic, TypeList arguments, Method **result, Error *error);
 MUST_USE bool method_signature(Method *method, Signature **result, Error *error);
 
+// The one saved signature equal to the pattern, which is copied.
+Signature *signature_intern(const Signature *pattern);
+
+// A hidden method with no token, static unless the signature has `this`. The caller sets `body`. If that body's tokens
+// are the assembly's, they are read with the owner's arguments and the stub's `arguments`, which the caller may set.
+// The name is copied; the signature must be saved data.
+Method *method_create_stub(Type *owner, const char *name, Signature *signature);
+
+// The methods that every array type has. Their names are "Get", "Set", "Address" and ".ctor".
+typedef enum {
+    ARRAY_METHOD_GET,
+    ARRAY_METHOD_SET,
+    ARRAY_METHOD_ADDRESS,
+    // Takes one length per dimension. Those after it take, for a vector, one more length for each level of a jagged
+    // array, and for any other array, a lower bound and a length per dimension.
+    ARRAY_METHOD_CONSTRUCTOR,
+} ArrayMethod;
+
+// The methods and fields that a type itself declares, in metadata order; for an array, in the order of ArrayMethod.
+uint32_t type_method_count(Type *type);
+Method *type_method_at(Type *type, uint32_t index);
+// The index of a method among its owner's.
+uint32_t method_position(const Method *method);
+uint32_t type_field_count(Type *type);
+MUST_USE bool type_field_at(Type *type, uint32_t index, Field **result, Error *error);
+
 // Whether the method or type carries the custom attribute, which is matched by name alone.
 bool method_has_attribute(const Method *method, const char *name_space, const char *name);
 bool type_has_attribute(const Type *type, const char *name_space, const char *name);
@@ -106,6 +133,7 @@ static inline bool method_is_static(const Method *method) {
 
 // The vtable slot of a virtual method of a class or struct. An override has the slot of the method that it overrides.
 MUST_USE bool method_slot(Method *method, uint32_t *slot, Error *error);
+MUST_USE bool type_slot_count(Type *type, uint32_t *result, Error *error);
 // The method that fills a vtable slot of a type.
 MUST_USE bool type_slot_method(Type *type, uint32_t slot, Method **result, Error *error);
 

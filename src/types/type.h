@@ -192,6 +192,12 @@ Type *type_vector_of(Type *element);
 Type *type_array_of(Type *element, uint32_t rank);
 Type *type_pointer_to(Type *element);
 Type *type_byref_to(Type *element);
+Type *type_function_pointer(const Signature *signature);
+
+// The TypeAttributes of a class or struct (ECMA-335 II.23.1.15).
+uint32_t type_attributes(const Type *type);
+// The count of repeats of an inline array's one field; 0 for any other loaded type.
+uint32_t type_inline_array_length(const Type *type);
 
 // All interfaces of the type, inherited ones included, named. Not those that arrays get through SZArrayHelper.
 MUST_USE bool type_interfaces(Type *type, TypeList *result, Error *error);

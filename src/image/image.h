@@ -1,0 +1,91 @@
+// image.h: a managed PE file, mapped as it lies on disk.
+//
+// Invariants:
+//   - An Image is saved data and its bytes lie in REGION_IMAGES, so pointers into it hold in a cached run too.
+//   - Opening checks that every table and heap lies inside the file. Their contents are checked as they are read.
+#pragma once
+
+#include "base/error.h"
+#include "image/schema.h"
+
+typedef struct {
+    const uint8_t *bytes;
+    uint32_t size;
+} Blob;
+
+typedef struct {
+    const uint8_t *rows;
+    uint32_t row_count;
+    uint32_t row_size;
+} TableLayout;
+
+typedef struct {
+    uint8_t table, content; // A MetadataTable and a CellContent.
+    uint8_t offset, width;
+} ColumnLayout;
+
+// What tells that a file is still the one that was opened.
+typedef struct {
+    uint64_t size, inode, modified_nanoseconds;
+} FileIdentity;
+
+typedef struct Image Image;
+typedef struct RowIndex RowIndex;
+struct Image {
+    const char *path; // As given to image_open; empty for an image made in memory.
+    FileIdentity identity;
+    uint8_t mvid[16];
+    const uint8_t *base;
+    Image *next;
+
+    const uint8_t *sections;
+    uint32_t section_count;
+    uint16_t machine;
+    bool is_64_bit;  // PE32+.
+    bool is_dynamic; // Made by Reflection.Emit: it has no file bytes, and its tables grow.
+    uint32_t cli_flags;
+    uint32_t entry_point_token;
+    Blob debug_directory, resources, metadata;
+    const char *metadata_version; // "v4.0.30319".
+    uint32_t table_version;       // The major number in the high half, the minor in the low.
+
+    Blob strings, user_strings, guids, blobs;
+    uint64_t sorted_tables;
+    RowIndex *row_index; // Finds rows in the tables that are not sorted.
+    TableLayout tables[TABLE_COUNT];
+    ColumnLayout columns[COLUMN_COUNT];
+};
+
+// Fails with ERROR_FILE_NOT_FOUND, ERROR_FILE_LOAD or ERROR_BAD_IMAGE; the message names the path.
+MUST_USE bool image_open(const char *path, Image **result, Error *error);
+// Copies the bytes. The run can no longer be saved.
+MUST_USE bool image_from_bytes(const void *bytes, size_t size, Image **result, Error *error);
+
+// Every image opened from a file, newest first; follow `next`.
+Image *image_list(void);
+// In a run that starts from a cache file: maps every listed file at its old address. False if one has changed.
+MUST_USE bool image_map_all_again(void);
+
+// The bytes from a relative virtual address to the end of its section; empty if no section holds it.
+Blob image_at(const Image *image, uint32_t rva);
+// The embedded resource at a ManifestResource row's offset.
+MUST_USE bool image_resource(const Image *image, uint32_t offset, Blob *result, Error *error);
+
+// Little-endian loads at any alignment.
+static inline uint16_t load_u16(const uint8_t *bytes) {
+    uint16_t value;
+    memcpy(&value, bytes, sizeof value);
+    return value;
+}
+
+static inline uint32_t load_u32(const uint8_t *bytes) {
+    uint32_t value;
+    memcpy(&value, bytes, sizeof value);
+    return value;
+}
+
+static inline uint64_t load_u64(const uint8_t *bytes) {
+    uint64_t value;
+    memcpy(&value, bytes, sizeof value);
+    return value;
+}
