@@ -11,7 +11,7 @@ COMPILE := $(shell command -v ccache) $(CC)
 
 LANGUAGE_FLAGS := $(shell cat compile_flags.txt)
 ALL_CFLAGS := $(LANGUAGE_FLAGS) $(OPTIMIZATION) -g -fPIE -Wall -Wextra -Werror -fno-omit-frame-pointer \
-	-fno-strict-aliasing -MMD -MP $(CFLAGS)
+	-fno-strict-aliasing -fdebug-prefix-map=$(CURDIR)=. -MMD -MP $(CFLAGS)
 # Each shared library costs start-up time, so xxHash is static and Zydis is opened only by `brisk explain --asm`.
 # The build ID ties a cache file to the program that wrote it.
 ALL_LDFLAGS := -pie -Wl,--as-needed,--build-id,-z,noexecstack $(LDFLAGS)

@@ -1,0 +1,173 @@
+"""Finds the .NET SDK, and compiles single-file C# and IL programs into a cache keyed by content."""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import tempfile
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = ROOT / "build"
+CACHE = Path(os.environ.get("BRISK_TEST_CACHE", BUILD / "test-cache")).resolve()
+SOURCE_SUFFIXES = (".cs", ".il")
+ILASM_PACKAGE = "runtime.linux-x64.Microsoft.NETCore.ILAsm"
+ILASM_VERSION = "10.0.11"
+RUNTIME_CONFIG = {
+    "runtimeOptions": {"tfm": "net10.0", "framework": {"name": "Microsoft.NETCore.App", "version": "10.0.0"}}
+}
+
+_ilasm_lock = threading.Lock()
+
+
+class ToolchainError(Exception):
+    """A tool is missing, or refused a program."""
+
+
+@dataclass(frozen=True)
+class Sdk:
+    """The parts of one .NET 10 installation that the tests use."""
+
+    dotnet: Path
+    compiler: Path
+    references: Path
+    framework: Path
+
+
+def _newest(folder: Path) -> Path | None:
+    versions = [path for path in folder.glob("10.0.*") if re.fullmatch(r"[\d.]+", path.name)]
+    return max(versions, key=lambda path: [int(part) for part in path.name.split(".")], default=None)
+
+
+@functools.cache
+def find_sdk() -> Sdk:
+    """Looks in DOTNET_ROOT, on the PATH, and where tools/install.sh puts an SDK."""
+    roots = [Path(os.environ["DOTNET_ROOT"])] if os.environ.get("DOTNET_ROOT") else []
+    if on_path := shutil.which("dotnet"):
+        roots.append(Path(on_path).resolve().parent)
+    roots.append(BUILD / "dotnet/lib/dotnet")
+    for root in roots:
+        sdk = _newest(root / "sdk")
+        pack = _newest(root / "packs/Microsoft.NETCore.App.Ref")
+        framework = _newest(root / "shared/Microsoft.NETCore.App")
+        if sdk and pack and framework:
+            # Every child, brisk included, then uses this installation.
+            os.environ["DOTNET_ROOT"] = str(root)
+            return Sdk(root / "dotnet", sdk / "Roslyn/bincore/csc.dll", pack / "ref/net10.0", framework)
+    raise ToolchainError("no .NET 10 SDK in DOTNET_ROOT or on the PATH; run tools/install.sh dotnet")
+
+
+def _run_tool(command: list[str | Path]) -> None:
+    result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        raise ToolchainError((result.stdout + result.stderr).strip())
+
+
+def find_ilasm() -> Path:
+    """Restores the IL assembler from NuGet on first use."""
+    packages = CACHE / "packages"
+    ilasm = packages / ILASM_PACKAGE.lower() / ILASM_VERSION / "runtimes/linux-x64/native/ilasm"
+    with _ilasm_lock:
+        if not ilasm.exists():
+            with tempfile.TemporaryDirectory() as folder:
+                project = Path(folder, "ilasm.csproj")
+                project.write_text(
+                    '<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup><TargetFramework>net10.0</TargetFramework>'
+                    f'</PropertyGroup><ItemGroup><PackageDownload Include="{ILASM_PACKAGE}" '
+                    f'Version="[{ILASM_VERSION}]" /></ItemGroup></Project>'
+                )
+                _run_tool([find_sdk().dotnet, "restore", project, "--packages", packages, "--disable-build-servers"])
+        ilasm.chmod(0o755)
+    return ilasm
+
+
+def directives(source: Path, name: str) -> list[str]:
+    """The rest of each comment line of the form `// test: NAME ...`."""
+    pattern = rf"^\s*// test: {re.escape(name)}(?: +(.*?))?\s*$"
+    return re.findall(pattern, source.read_text(encoding="utf-8-sig"), re.MULTILINE)
+
+
+def directive_words(source: Path, name: str) -> list[str]:
+    """The words, split as a shell would, of every directive of one name."""
+    return [word for line in directives(source, name) for word in shlex.split(line)]
+
+
+def _companions(source: Path) -> list[Path]:
+    return [source.parent / name for name in directive_words(source, "library")]
+
+
+def _compile_one(source: Path, folder: Path, target: str, libraries: list[Path]) -> Path:
+    if source.suffix == ".c":
+        output = folder / f"lib{source.stem}.so"
+        _run_tool([os.environ.get("CC", "cc"), "-O1", "-shared", "-fPIC", "-o", output, source])
+        return output
+    output = folder / f"{source.stem}.dll"
+    if source.suffix == ".il":
+        _run_tool([find_ilasm(), "-quiet", f"-{target.replace('library', 'dll')}", f"-output={output}", source])
+        return output
+    sdk = find_sdk()
+    references = sorted(sdk.references.glob("*.dll")) + [path for path in libraries if path.suffix == ".dll"]
+    _run_tool(
+        [sdk.dotnet, sdk.compiler, "-shared", "-keepalive:60", "-nologo", "-noconfig", "-deterministic"]
+        + ["-optimize+", "-unsafe", f"-target:{target}", f"-out:{output}", *directive_words(source, "csc")]
+        + [f"-reference:{path}" for path in references]
+        + [source.resolve()]
+    )
+    return output
+
+
+def compile_into(source: Path, folder: Path) -> Path:
+    """Writes NAME.dll, its runtimeconfig.json and its companion libraries into a folder."""
+    libraries: list[Path] = []
+    for companion in _companions(source):
+        libraries.append(_compile_one(companion, folder, "library", libraries))
+    assembly = _compile_one(source, folder, "exe", libraries)
+    (folder / f"{source.stem}.runtimeconfig.json").write_text(json.dumps(RUNTIME_CONFIG, indent=2) + "\n")
+    return assembly
+
+
+def compile_cached(source: Path) -> Path:
+    """As compile_into, in a folder of the cache that is named after everything the result depends on."""
+    sdk = find_sdk()
+    digest = hashlib.sha256(f"{sdk.compiler} {sdk.framework}".encode())
+    for path in [source, *_companions(source)]:
+        digest.update(path.name.encode() + b"\0" + path.read_bytes())
+    folder = CACHE / "programs" / f"{source.stem}-{digest.hexdigest()[:16]}"
+    if not folder.exists():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        scratch = Path(tempfile.mkdtemp(dir=folder.parent, prefix="."))
+        try:
+            compile_into(source, scratch)
+            scratch.rename(folder)
+        except OSError:
+            # Another run got there first.
+            if not folder.exists():
+                raise
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+    return folder / f"{source.stem}.dll"
+
+
+def find_programs(paths: list[Path]) -> list[Path]:
+    """The named files, and the programs in the named folders. Folders called `libraries` hold no programs."""
+    programs: list[Path] = []
+    for path in paths:
+        if path.is_dir():
+            programs += sorted(
+                found
+                for found in path.rglob("*")
+                if found.suffix in SOURCE_SUFFIXES and "libraries" not in found.relative_to(path).parts
+            )
+        elif path.suffix in SOURCE_SUFFIXES and path.exists():
+            programs.append(path)
+        else:
+            raise ToolchainError(f"{path} is not a folder, a .cs file or an .il file")
+    return programs
