@@ -1,0 +1,45 @@
+// profile.h: what a method's baseline code has observed. The layout is saved; the counts are per-run, and are updated
+// without synchronization, so they are estimates.
+#pragma once
+
+#include "base/base.h"
+
+enum { VALUE_PROFILE_SIZE = 12 };
+
+// The classes, or code addresses, that one instruction has seen. Both kinds lie below 2 GB.
+typedef struct {
+    uint32_t last;
+    uint32_t changes; // How often a value differed from the one before it.
+    uint32_t others;  // Values that found the table full.
+    struct {
+        uint32_t value, count;
+    } entries[VALUE_PROFILE_SIZE]; // In order of first sight; a zero value ends them.
+} ValueProfile;
+
+// What HELPER_PROFILE_VALUE does. The value is not zero.
+static inline void value_profile_record(ValueProfile *profile, uint32_t value) {
+    profile->changes += profile->last != value;
+    profile->last = value;
+    for (int index = 0; index < VALUE_PROFILE_SIZE; index++) {
+        if (profile->entries[index].value == 0)
+            profile->entries[index].value = value;
+        if (profile->entries[index].value == value) {
+            profile->entries[index].count++;
+            return;
+        }
+    }
+    profile->others++;
+}
+
+typedef struct ProfileSite {
+    struct ProfileSite *next;
+    uint32_t il_offset;
+    ValueProfile *values;
+} ProfileSite;
+
+typedef struct Profile {
+    // Two per IL block: how often it ran, and how often the conditional branch that ends it fell through. Then one
+    // more: how often the method was entered.
+    uint32_t *counts;
+    ProfileSite *sites;
+} Profile;

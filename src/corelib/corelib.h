@@ -1,0 +1,42 @@
+// corelib.h: the class library's native half. Each file implements one subsystem and lists its entry points in a table.
+//
+// An entry is an ordinary C function that runs in managed mode, so it may hold and pass raw references. To throw, it
+// calls engine_raise and returns. Before it blocks, it enters native mode. Arguments and results follow the C
+// convention, with `bool` as one byte.
+#pragma once
+
+#include "heap/object.h"
+#include "types/body.h"
+
+// A QCall is named by its entry point ("ThreadNative_Start"); an InternalCall by its type, without namespace, and
+// method
+// ("RuntimeHelpers.TryGetHashCode"), with "/2" after it if overloads differ by their count of parameters. A table ends
+// with an empty entry.
+typedef struct {
+    const char *name;
+    void *function;
+} NativeEntry;
+
+// Defines a table, which the linker adds to the one list that corelib_find_function searches.
+#define NATIVE_ENTRIES(subsystem, ...)                                                                    \
+    static const NativeEntry subsystem##_entries[] = {__VA_ARGS__, {NULL, NULL}};                         \
+    __attribute__((used, section("native_entries"))) static const NativeEntry *const subsystem##_listed = \
+        subsystem##_entries
+
+// The argument structs of QCalls. ObjectHandleOnStack and its kin are plain `Object **`, pointing into a frame.
+typedef struct {
+    Object **object;
+    uintptr_t handle; // A TypeHandle.
+} QCallTypeHandle;
+
+typedef struct {
+    Object **object;
+    Assembly *assembly;
+} QCallAssembly;
+
+typedef QCallAssembly QCallModule; // An assembly has one module.
+
+// For engine_hooks.find_native_function. An entry that is not built fails by name.
+MUST_USE bool corelib_find_function(Method *method, void **function, Error *error);
+// For loader_hooks.synthesize_body.
+MUST_USE bool corelib_synthesize_body(Method *method, MethodBody **result, Error *error);

@@ -1,0 +1,44 @@
+// engine.h: running managed code from C, and the exceptions that come back.
+//
+// All of this needs an attached thread in managed mode that holds no runtime lock. When managed code throws, a function
+// fails with ERROR_PENDING and leaves the exception in current_thread->pending_exception.
+#pragma once
+
+#include "code/code_info.h"
+#include "heap/object.h"
+
+// The engine's calls to higher layers.
+typedef struct {
+    // The C function behind a QCall, an InternalCall or a P/Invoke.
+    bool (*find_native_function)(Method *method, void **function, Error *error);
+    // Called for each newly compiled body, on the thread that compiled it. May be NULL.
+    void (*code_compiled)(const CodeInfo *code);
+} EngineHooks;
+
+extern EngineHooks engine_hooks;
+
+// Fills the helper table and installs the fault handlers. Comes after the loader and the heap.
+void engine_initialize(void);
+// Stops background compilation, and resets the saved data that points at this run's code.
+void engine_prepare_to_save(void);
+
+// Calls exactly this method, with up to 8 arguments (`this` first) that are integers, pointers or references, and a
+// result of the same kinds, for which `result` may be NULL.
+MUST_USE bool engine_call(Method *method, const uintptr_t *arguments, uint32_t count, uintptr_t *result, Error *error);
+// The same, through the receiver's override.
+MUST_USE bool engine_call_virtual(Method *method, const uintptr_t *arguments, uint32_t count, uintptr_t *result,
+                                  Error *error);
+// Expands to the `arguments, count` pair.
+#define ARGUMENTS(...) (const uintptr_t[]){__VA_ARGS__}, COUNT_OF(((const uintptr_t[]){__VA_ARGS__}))
+
+// As engine_call, for a thread's outermost managed call: an exception that nothing catches ends the process as on
+// stock.
+uintptr_t engine_call_root(Method *method, const uintptr_t *arguments, uint32_t count);
+
+// Runs the class constructor unless it has run, or is running on this thread.
+MUST_USE bool engine_initialize_class(Type *type, Error *error);
+
+// Makes the error the thread's pending exception. A QCall or InternalCall does this and returns; its caller throws it.
+void engine_raise(const Error *error);
+// As error_set, then engine_raise.
+PRINTF_LIKE(2) void engine_raise_new(ErrorKind kind, const char *format, ...);

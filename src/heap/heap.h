@@ -1,0 +1,33 @@
+// heap.h: allocation, and stores of references, for C code and as a contract with the compiler.
+//
+// Inline allocation, for an object with no finalizer and at most HEAP_INLINE_ALLOCATION_LIMIT bytes:
+//       object = gs:[allocation_next]; end = object + size; if (end > gs:[allocation_end]) call the helper;
+//       store the header and any length; gs:[allocation_next] = end
+// The last store commits. A thread stopped before it restarts at the first instruction, so the sequence leaves its
+// inputs intact and is listed in the code's side table. The memory is already zero.
+//
+// The write barrier follows the store, and keeps the value in its register until it is done, which pins it:
+//       if (value - gs:[young_start] < gs:[young_size] && address - gs:[old_start] < gs:[old_size])
+//           ((uint8_t *)gs:[cards])[(address - gs:[old_start]) >> HEAP_CARD_SHIFT] = 1;
+// Any collection may promote any object that no stack points at. An object that a register or stack has pointed at ever
+// since its inline allocation is still young, so stores into it need no barrier. Statics are roots and need none
+// either.
+#pragma once
+
+#include "heap/object.h"
+
+enum { HEAP_CARD_SHIFT = 9, HEAP_INLINE_ALLOCATION_LIMIT = 8192 };
+
+// For loaded types, in managed mode. Each returns NULL when memory has run out, and may collect.
+Object *heap_new_object(Type *type);              // Registers a finalizer if the type has one.
+Array *heap_new_array(Type *type, size_t length); // The caller fills in the bounds of an array that is not a vector.
+String *heap_new_string(size_t length);
+
+// Zeroed, with its header set; it never moves, never dies, and is not scanned. It lies in the transient data range.
+// Any thread may call this, attached or not.
+Object *heap_new_immortal(Type *type, size_t size);
+
+// Stores with the barrier. The destination may be anywhere, in the heap or not.
+void heap_store(Object **slot, Object *value);
+// As memmove, for memory that may hold references: whole pointers, with the barrier.
+void heap_move_with_references(void *destination, const void *source, size_t size);

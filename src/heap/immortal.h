@@ -1,0 +1,14 @@
+// immortal.h: the objects that stand for literals and types. They never move, so compiled code may hold their
+// addresses. Any thread may call these, attached or not.
+#pragma once
+
+#include "heap/object.h"
+#include "types/body.h"
+
+// Interns the literal and fills its slot.
+String *literal_string(const Literal *literal);
+// The interned string with these units; NULL if there is none and `add` is false.
+String *string_intern(const uint16_t *units, size_t length, bool add);
+// The RuntimeType of a loaded type.
+Object *type_object(Type *type);
+Type *type_from_object(Object *runtime_type);

@@ -1,0 +1,33 @@
+// explain.h: the optimizer's decisions, each with a reason from one table. They are recorded under options.explain.
+#pragma once
+
+#include "code/code_info.h"
+
+// Columns: name, the words that people read and tests match. Every reason starts with what was decided.
+#define X(name, text) REASON_##name,
+typedef enum {
+#include "jit/reasons.def"
+    REASON_COUNT
+} Reason;
+#undef X
+
+const char *reason_text(Reason reason);
+
+typedef struct {
+    Reason reason;
+    uint16_t inline_frame;
+    uint32_t il_offset;
+    const char *subject; // What it concerns (a callee, a class, a value), or "".
+} Decision;
+
+typedef struct {
+    const CodeInfo *code;     // Its inline frames place the decisions.
+    uint32_t entry_il_offset; // Of a continuation.
+    const Decision *decisions;
+    uint32_t decision_count;
+    const char *ir; // Under options.explain_ir, the graph after each pass.
+} Explanation;
+
+// Called on the compiling thread for each optimized body whose method matches options.explain_pattern. The explanation
+// lasts only for the call.
+extern void (*jit_explanation_hook)(const Explanation *explanation);

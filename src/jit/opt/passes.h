@@ -1,0 +1,22 @@
+// passes.h: the optimizer. Each pass leaves a valid graph, and returns whether it changed anything.
+#pragma once
+
+#include "jit/ir/graph.h"
+
+// Runs the passes in order, leaving the graph ready for codegen: no assume nodes, and the blocks laid out.
+void optimize(Graph *graph);
+
+// Calls and objects. They do their best on a graph whose locals are promoted and whose nodes are simplified.
+
+// One round: makes calls direct where the target is known, guards those where the profile names likely targets, and
+// inlines the direct calls that pay. What it brings in is not yet promoted or simplified.
+bool resolve_calls(Graph *graph);
+// Moves objects that do not escape into Locals, for promotion to take apart.
+bool remove_allocations(Graph *graph);
+// Folds what is known about classes: load_class, is_instance, the cast checks, initialize_class and read-only statics.
+// Returns a replacement, the node itself if it changed or was removed, or NULL. Simplification calls it for every node.
+Node *simplify_class_operation(Graph *graph, Node *node);
+// Expands type tests and casts into inline comparisons, with the general helper as the slow path.
+bool lower_type_tests(Graph *graph);
+// Records why the remaining calls and allocations remain.
+void explain_calls_and_allocations(Graph *graph);
