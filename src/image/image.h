@@ -41,11 +41,13 @@ struct Image {
     const uint8_t *sections;
     uint32_t section_count;
     uint16_t machine;
-    bool is_64_bit;  // PE32+.
-    bool is_dynamic; // Made by Reflection.Emit: it has no file bytes, and its tables grow.
+    bool is_64_bit;      // PE32+.
+    bool is_precompiled; // ReadyToRun, as most of the framework is.
+    bool is_dynamic;     // Made by Reflection.Emit: it has no file bytes, and its tables grow.
     uint32_t cli_flags;
     uint32_t entry_point_token;
     Blob debug_directory, resources, metadata;
+    Blob emitted_data;            // Of a dynamic image: the method bodies and field data that its addresses point into.
     const char *metadata_version; // "v4.0.30319".
     uint32_t table_version;       // The major number in the high half, the minor in the low.
 

@@ -30,6 +30,8 @@ static inline const char *metadata_string(const Image *image, MetadataColumn col
 Blob metadata_blob(const Image *image, MetadataColumn column, uint32_t row);
 // The token in a column that holds a row number or a coded index. It may be nil or out of range.
 uint32_t metadata_token(const Image *image, MetadataColumn column, uint32_t row);
+// The cell that holds a token in such a column. False if the column cannot refer to its table.
+bool metadata_encode_token(const Image *image, MetadataColumn column, uint32_t token, uint32_t *cell);
 // The UTF-16 bytes of the string that `ldstr` names.
 MUST_USE bool metadata_user_string(const Image *image, uint32_t token, Blob *result, Error *error);
 

@@ -30,6 +30,12 @@ enum {
     ELEMENT_PINNED = 0x45,
 };
 
+// Whether the element is a whole type by itself.
+static inline bool element_stands_alone(uint8_t element) {
+    return (element >= ELEMENT_VOID && element <= ELEMENT_STRING) || element == ELEMENT_TYPED_REFERENCE ||
+           element == ELEMENT_NINT || element == ELEMENT_NUINT || element == ELEMENT_OBJECT;
+}
+
 // A signature's first byte: a convention in the low four bits, and flags.
 enum {
     CONVENTION_DEFAULT,
@@ -73,6 +79,25 @@ MUST_USE static inline bool reader_read_byte(Reader *reader, uint8_t *result, Er
     if (UNLIKELY(reader->next >= reader->end))
         return error_set(error, ERROR_BAD_IMAGE, "A signature or attribute blob ends too early.");
     *result = *reader->next++;
+    return true;
+}
+
+// Reads a number of one, two or four bytes (II.23.2). False if there is none.
+static inline bool reader_try_compressed(Reader *reader, uint32_t *result) {
+    const uint8_t *bytes = reader->next;
+    size_t remaining = reader_remaining(reader);
+    if (LIKELY(remaining >= 1 && bytes[0] < 0x80)) {
+        *result = bytes[0];
+        reader->next += 1;
+    } else if (remaining >= 2 && bytes[0] < 0xC0) {
+        *result = __builtin_bswap16(load_u16(bytes)) & 0x3FFFU;
+        reader->next += 2;
+    } else if (remaining >= 4 && bytes[0] < 0xE0) {
+        *result = __builtin_bswap32(load_u32(bytes)) & 0x1FFFFFFFU;
+        reader->next += 4;
+    } else {
+        return false;
+    }
     return true;
 }
 
