@@ -6,6 +6,8 @@
 BUILD ?= build
 OPTIMIZATION ?= -O2
 PYTHON ?= python3
+JOBS ?= $(shell nproc)
+PARALLEL_MAKE = $(MAKE) --no-print-directory -j$(JOBS)
 MAKEFLAGS += --no-builtin-rules
 COMPILE := $(shell command -v ccache) $(CC)
 
@@ -25,7 +27,7 @@ UNIT_SOURCES := $(sort $(wildcard tests/unit/test_*.c))
 UNIT_OBJECTS := $(UNIT_SOURCES:%=$(BUILD)/objects/%.o)
 UNIT_PROGRAMS := $(UNIT_SOURCES:tests/unit/%.c=$(BUILD)/unit/%)
 
-.PHONY: all checked objects units clean
+.PHONY: all checked objects units test lint bench demo clean
 .SECONDARY: $(UNIT_OBJECTS)
 .DELETE_ON_ERROR:
 
@@ -54,6 +56,25 @@ $(BUILD)/objects/%.o: %
 	@mkdir -p $(@D)
 	@echo "compile $<"
 	@$(COMPILE) $(ALL_CFLAGS) -c -o $@ $<
+
+test:
+	@tools/install.sh build dotnet
+	@$(PARALLEL_MAKE) all units checked
+	@$(PYTHON) tools/run_tests.py -j $(JOBS) $(PARTS)
+
+lint:
+	@tools/install.sh build lint
+	@$(PYTHON) tools/lint.py -j $(JOBS)
+
+bench:
+	@tools/install.sh build dotnet
+	@$(PARALLEL_MAKE) all
+	@$(PYTHON) tools/bench.py $(GROUPS) $(if $(ROUNDS),--rounds $(ROUNDS)) $(if $(PAIRS),--pairs $(PAIRS)) $(if $(WARM),--warm)
+
+demo:
+	@tools/install.sh build dotnet
+	@$(PARALLEL_MAKE) all
+	@$(PYTHON) tools/bench.py --quick --pairs 3 startup/hello dispatch/interface-mix
 
 clean:
 	rm -rf $(BUILD)

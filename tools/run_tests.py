@@ -1,0 +1,82 @@
+#!/usr/bin/env python3
+"""The whole test suite: unit tests, tests of the command, CoreLib through both compilers, and programs in each mode."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+import unittest
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import run_programs
+import toolchain
+from run_programs import Check, Settings
+from toolchain import BUILD, ROOT
+
+TIMEOUT = 180
+PARTS = ["corelib", "unit", "command", "programs", "checked"]
+
+
+def check_succeeds(*command: str | Path) -> str:
+    """The end of a command's output if it fails."""
+    outcome = run_programs.run_process(list(command), TIMEOUT)
+    if outcome.status == 0:
+        return ""
+    lines = [line for line in (outcome.stdout + outcome.stderr).splitlines() if not line.startswith(("[ RUN", "[    "))]
+    return "\n".join([run_programs.describe_status(outcome.status), *lines[-40:]])
+
+
+def check_case(case: unittest.TestCase) -> str:
+    """Runs one unittest method."""
+    result = unittest.TestResult()
+    case.run(result)
+    return "\n".join(trace for _, trace in result.errors + result.failures)
+
+
+def cases_in(suite: unittest.TestSuite) -> Iterator[unittest.TestCase]:
+    """The leaves of a suite."""
+    for member in suite:
+        if isinstance(member, unittest.TestSuite):
+            yield from cases_in(member)
+        else:
+            yield member
+
+
+def checks_of(part: str) -> list[Check]:
+    """The checks in one of PARTS."""
+    brisk = BUILD / "brisk"
+    if part == "unit":
+        names = sorted(source.stem for source in (ROOT / "tests/unit").glob("test_*.c"))
+        return [Check(f"unit/{name}", partial(check_succeeds, BUILD / "unit" / name)) for name in names]
+    if part == "command":
+        suite = unittest.defaultTestLoader.discover(str(ROOT / "tests/command"))
+        return [Check(case.id(), partial(check_case, case)) for case in cases_in(suite)]
+    if part == "corelib":
+        corelib = toolchain.find_sdk().framework / "System.Private.CoreLib.dll"
+        return [Check("CoreLib compiles in both tiers", partial(check_succeeds, brisk, "compile", corelib))]
+    sources = toolchain.find_programs([ROOT / "tests/programs"])
+    if part == "programs":
+        return run_programs.program_checks(sources, list(run_programs.MODES), Settings(brisk, ["--verify"], TIMEOUT))
+    checks = run_programs.program_checks(sources, ["tiered"], Settings(BUILD / "checked/brisk", [], TIMEOUT))
+    return [Check(f"{check.name} with assertions", check.run) for check in checks]
+
+
+def main() -> int:
+    """The command line."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"some of {', '.join(PARTS)} (default: all)")
+    parser.add_argument("-j", "--jobs", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("-v", "--verbose", action="store_true", help="also list what passes")
+    arguments = parser.parse_args()
+    if unknown := [part for part in arguments.parts if part not in PARTS]:
+        parser.error(f"there is no part {unknown[0]}; choose from {', '.join(PARTS)}")
+    toolchain.find_sdk()
+    checks = [check for part in arguments.parts or PARTS for check in checks_of(part)]
+    return run_programs.run_checks(checks, arguments.jobs, arguments.verbose)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
