@@ -115,12 +115,10 @@ def _compile_one(source: Path, folder: Path, target: str, libraries: list[Path])
         return output
     sdk = find_sdk()
     references = sorted(sdk.references.glob("*.dll")) + [path for path in libraries if path.suffix == ".dll"]
-    _run_tool(
-        [sdk.dotnet, sdk.compiler, "-shared", "-keepalive:60", "-nologo", "-noconfig", "-deterministic"]
-        + ["-optimize+", "-unsafe", f"-target:{target}", f"-out:{output}", *directive_words(source, "csc")]
-        + [f"-reference:{path}" for path in references]
-        + [source.resolve()]
-    )
+    flags = ["-shared", "-keepalive:60", "-nologo", "-noconfig", "-deterministic", "-optimize+", "-unsafe"]
+    flags += [f"-target:{target}", f"-out:{output}", *directive_words(source, "csc")]
+    flags += [f"-reference:{path}" for path in references]
+    _run_tool([sdk.dotnet, sdk.compiler, *flags, source.resolve()])
     return output
 
 
