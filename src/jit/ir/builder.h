@@ -28,6 +28,8 @@ Node *build_real(Builder *builder, Scalar type, double value);
 // Null, or an immortal object with its exact class.
 Node *build_object(Builder *builder, Object *object);
 
+// Turns a node that was just built, payload included, into a constant if it is one.
+Node *build_folded(Node *node);
 // For operations with no payload. A binary result has the type of `left`, except that a REF gives I64.
 Node *build_unary(Builder *builder, Opcode opcode, Scalar type, Node *value);
 Node *build_binary(Builder *builder, Opcode opcode, Node *left, Node *right);
@@ -60,5 +62,6 @@ void build_branch(Builder *builder, Node *condition, Block *if_true, Block *if_f
 // Evaluates a node whose inputs are all constants. Returns false if it cannot, or if the node would throw.
 bool node_fold(Node *node, int64_t *bits);
 double node_real(const Node *constant);
+int64_t real_bits(Scalar type, double value);
 // Whether the I32 value is already in the range of the small scalar.
 bool node_fits(const Node *value, Scalar scalar);

@@ -1,0 +1,160 @@
+// graph.c: blocks, edges, locals and regions.
+#include "jit/ir/graph.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+Graph *graph_create(Arena *arena, Method *method, Tier tier) {
+    Graph *graph = ARENA_NEW(arena, Graph);
+    graph->arena = arena;
+    graph->method = method;
+    graph->tier = tier;
+    LIST_PUSH(arena, graph->inline_frames, (InlineFrame){.method = method, .caller = NO_INDEX});
+    graph->entry = block_create(graph, NULL, 1);
+    return graph;
+}
+
+Block *block_create(Graph *graph, Region *region, float frequency) {
+    Block *block = ARENA_NEW(graph->arena, Block);
+    block->id = graph->block_count++;
+    block->region = region;
+    block->frequency = frequency;
+    LIST_PUSH(graph->arena, graph->blocks, block);
+    return block;
+}
+
+Local *local_create(Graph *graph, Type *type, uint32_t size, uint32_t alignment) {
+    Local *local = ARENA_NEW(graph->arena, Local);
+    *local = (Local){.id = graph->locals.count, .size = size, .alignment = alignment, .type = type};
+    LIST_PUSH(graph->arena, graph->locals, local);
+    return local;
+}
+
+void edge_add(Graph *graph, Block *from, Block *to) {
+    LIST_PUSH(graph->arena, from->successors, to);
+    LIST_PUSH(graph->arena, to->predecessors, from);
+}
+
+// Parallel edges pair up in order. They carry the same phi inputs, so any pairing would do.
+uint32_t edge_predecessor_index(const Block *from, uint32_t successor_index) {
+    const Block *to = from->successors.items[successor_index];
+    if (to->predecessors.count == 1)
+        return 0;
+    uint32_t earlier = 0;
+    for (uint32_t index = 0; index < successor_index; index++)
+        earlier += from->successors.items[index] == to;
+    for (uint32_t index = 0; index < to->predecessors.count; index++) {
+        if (to->predecessors.items[index] == from && earlier-- == 0)
+            return index;
+    }
+    UNREACHABLE();
+}
+
+static void remove_from_list(BlockList *list, uint32_t index) {
+    list->count--;
+    memmove(&list->items[index], &list->items[index + 1], (list->count - index) * sizeof(Block *));
+}
+
+static void remove_predecessor(Block *block, uint32_t index) {
+    remove_from_list(&block->predecessors, index);
+    FOR_EACH_PHI (block, phi) {
+        phi->input_count--;
+        memmove(&phi->inputs[index], &phi->inputs[index + 1], (phi->input_count - index) * sizeof(Node *));
+    }
+}
+
+void edge_remove(Block *from, uint32_t successor_index) {
+    remove_predecessor(from->successors.items[successor_index], edge_predecessor_index(from, successor_index));
+    remove_from_list(&from->successors, successor_index);
+}
+
+void edge_redirect(Graph *graph, Block *from, uint32_t successor_index, Block *to) {
+    remove_predecessor(from->successors.items[successor_index], edge_predecessor_index(from, successor_index));
+    from->successors.items[successor_index] = to;
+    LIST_PUSH(graph->arena, to->predecessors, from);
+}
+
+float edge_frequency(const Block *from, uint32_t successor_index) {
+    const Node *terminator = from->last;
+    if (terminator->opcode == OP_BRANCH)
+        return from->frequency * (successor_index == 0 ? terminator->probability : 1 - terminator->probability);
+    if (terminator->opcode == OP_ENTER_TRY && successor_index == 0)
+        return from->frequency;
+    if (from->successors.count == 1)
+        return from->frequency;
+    const Block *to = from->successors.items[successor_index];
+    return MINIMUM(from->frequency, to->frequency / (float)to->predecessors.count);
+}
+
+Block *edge_split(Graph *graph, Block *from, uint32_t successor_index) {
+    Block *to = from->successors.items[successor_index];
+    bool enters_region = from->last->opcode == OP_ENTER_TRY;
+    Block *middle =
+        block_create(graph, enters_region ? from->last->region : from->region, edge_frequency(from, successor_index));
+    to->predecessors.items[edge_predecessor_index(from, successor_index)] = middle;
+    from->successors.items[successor_index] = middle;
+    LIST_PUSH(graph->arena, middle->predecessors, from);
+    LIST_PUSH(graph->arena, middle->successors, to);
+
+    Node *jump = node_create(graph, OP_JUMP, SCALAR_NONE, 0);
+    jump->il_offset = from->last->il_offset;
+    jump->inline_frame = from->last->inline_frame;
+    node_append(middle, jump);
+    return middle;
+}
+
+Block *block_split_before(Graph *graph, Node *node) {
+    Block *head = node->block;
+    Block *tail = block_create(graph, head->region, head->frequency);
+    tail->first = node;
+    tail->last = head->last;
+    head->last = node->previous;
+    *(node->previous != NULL ? &node->previous->next : &head->first) = NULL;
+    node->previous = NULL;
+    for (; node != NULL; node = node->next)
+        node->block = tail;
+
+    tail->successors = head->successors;
+    head->successors = (BlockList){0};
+    for (uint32_t index = 0; index < tail->successors.count; index++) {
+        BlockList *predecessors = &tail->successors.items[index]->predecessors;
+        for (uint32_t position = 0; position < predecessors->count; position++) {
+            if (predecessors->items[position] == head)
+                predecessors->items[position] = tail;
+        }
+    }
+    return tail;
+}
+
+void block_keep_successor(Block *block, uint32_t successor_index) {
+    for (uint32_t index = block->successors.count; index-- > 0;) {
+        if (index != successor_index)
+            edge_remove(block, index);
+    }
+    block->last->opcode = OP_JUMP;
+    block->last->input_count = 0;
+}
+
+bool block_is_handler(const Block *block) {
+    if (block->predecessors.count == 0)
+        return false;
+    const Block *predecessor = block->predecessors.items[0];
+    return predecessor->last != NULL && predecessor->last->opcode == OP_ENTER_TRY &&
+           predecessor->successors.items[1] == block;
+}
+
+bool region_encloses(const Region *outer, const Region *inner) {
+    while (inner != outer && inner != NULL)
+        inner = inner->parent;
+    return inner == outer;
+}
+
+void graph_record_decision(Graph *graph, const Node *node, Reason reason, const char *subject, ...) {
+    char text[512];
+    va_list arguments;
+    va_start(arguments, subject);
+    vsnprintf(text, sizeof text, subject, arguments);
+    va_end(arguments);
+    Decision decision = {reason, node->inline_frame, node->il_offset, arena_format(graph->arena, "%s", text)};
+    LIST_PUSH(graph->arena, graph->decisions, decision);
+}

@@ -1,0 +1,134 @@
+// order.c: reverse postorder and dominators (Cooper, Harvey and Kennedy's iterative algorithm).
+#include "jit/ir/graph.h"
+
+enum { UNVISITED = UINT32_MAX };
+
+typedef struct {
+    Block *block;
+    uint32_t remaining;
+} Visit;
+
+typedef struct {
+    Graph *graph;
+    Visit *stack;
+    Block **postorder;
+    uint32_t count;
+    BlockList roots;
+} Ordering;
+
+// Successors are visited last first, so that the first comes first in reverse postorder.
+static void order_from(Ordering *ordering, Block *root) {
+    uint32_t first = ordering->count, depth = 0;
+    root->order = 0;
+    ordering->stack[depth++] = (Visit){root, root->successors.count};
+    while (depth > 0) {
+        Visit *top = &ordering->stack[depth - 1];
+        if (top->remaining == 0) {
+            Block *block = ordering->postorder[ordering->count++] = top->block;
+            if (block->last->opcode == OP_ENTER_TRY && block->last->region->filter != NULL)
+                LIST_PUSH(ordering->graph->arena, ordering->roots, block->last->region->filter);
+            depth--;
+            continue;
+        }
+        Block *successor = top->block->successors.items[--top->remaining];
+        if (successor->order == UNVISITED) {
+            successor->order = 0;
+            ordering->stack[depth++] = (Visit){successor, successor->successors.count};
+        }
+    }
+    for (uint32_t index = ordering->count; index-- > first;)
+        ordering->postorder[index]->order = first + (ordering->count - 1 - index);
+}
+
+static void detach_unreachable(Block *block) {
+    for (uint32_t index = block->successors.count; index-- > 0;) {
+        if (block->successors.items[index]->order != UNVISITED)
+            edge_remove(block, index);
+    }
+    for (Node *node = block->first; node != NULL; node = node->next)
+        node->block = NULL;
+}
+
+void graph_order_blocks(Graph *graph) {
+    Arena scratch = {0};
+    uint32_t capacity = graph->blocks.count;
+    Ordering ordering = {
+        graph, ARENA_ZEROED(&scratch, Visit, capacity), ARENA_ZEROED(&scratch, Block *, capacity), 0, {0}};
+    FOR_EACH_BLOCK (graph, block)
+        block->order = UNVISITED;
+    order_from(&ordering, graph->entry);
+    for (uint32_t index = 0; index < ordering.roots.count; index++) {
+        if (ordering.roots.items[index]->order == UNVISITED)
+            order_from(&ordering, ordering.roots.items[index]);
+    }
+
+    FOR_EACH_BLOCK (graph, block) {
+        if (block->order == UNVISITED)
+            detach_unreachable(block);
+    }
+    graph->blocks.count = ordering.count;
+    for (uint32_t index = 0; index < ordering.count; index++)
+        graph->blocks.items[ordering.postorder[index]->order] = ordering.postorder[index];
+    arena_release(&scratch);
+}
+
+static Block *common_dominator(Block *left, Block *right) {
+    while (left != right) {
+        if (left->order > right->order)
+            left = left->dominator;
+        else
+            right = right->dominator;
+    }
+    return left;
+}
+
+static bool refine_dominator(Block *block) {
+    Block *dominator = NULL;
+    for (uint32_t index = 0; index < block->predecessors.count; index++) {
+        Block *predecessor = block->predecessors.items[index];
+        if (predecessor->dominator != NULL || predecessor->predecessors.count == 0)
+            dominator = dominator == NULL ? predecessor : common_dominator(dominator, predecessor);
+    }
+    bool changed = dominator != block->dominator;
+    block->dominator = dominator;
+    return changed;
+}
+
+// A dominator precedes what it dominates, so one backward pass sizes the subtrees and one forward pass numbers them.
+static void number_dominator_tree(Graph *graph) {
+    FOR_EACH_BLOCK (graph, block)
+        block->dominator_exit = 1;
+    for (uint32_t index = graph->blocks.count; index-- > 0;) {
+        Block *block = graph->blocks.items[index];
+        if (block->dominator == NULL)
+            continue;
+        block->next_dominated = block->dominator->first_dominated;
+        block->dominator->first_dominated = block;
+        block->dominator->dominator_exit += block->dominator_exit;
+    }
+    uint32_t next_root = 0;
+    FOR_EACH_BLOCK (graph, block) {
+        if (block->dominator == NULL) {
+            block->dominator_entry = next_root;
+            next_root += block->dominator_exit;
+        }
+        uint32_t next = block->dominator_entry + 1;
+        for (Block *child = block->first_dominated; child != NULL; child = child->next_dominated) {
+            child->dominator_entry = next;
+            next += child->dominator_exit;
+        }
+        block->dominator_exit = next;
+    }
+}
+
+void graph_compute_dominators(Graph *graph) {
+    graph_order_blocks(graph);
+    FOR_EACH_BLOCK (graph, block)
+        block->dominator = block->first_dominated = block->next_dominated = NULL;
+    for (bool changed = true; changed;) {
+        changed = false;
+        FOR_EACH_BLOCK (graph, block)
+            changed |= refine_dominator(block);
+    }
+    number_dominator_tree(graph);
+}
