@@ -9,10 +9,22 @@ typedef struct {
     pthread_mutex_t mutex;
 } Lock;
 
+// Over all threads. Whenever it is zero, no change to saved data is half made.
+extern unsigned locks_held;
+
 static inline void lock_acquire(Lock *lock) {
     pthread_mutex_lock(&lock->mutex);
+    __atomic_fetch_add(&locks_held, 1, __ATOMIC_ACQUIRE);
 }
 
 static inline void lock_release(Lock *lock) {
+    __atomic_fetch_sub(&locks_held, 1, __ATOMIC_RELEASE);
     pthread_mutex_unlock(&lock->mutex);
+}
+
+// Gives the lock up until the condition is signalled.
+static inline void lock_wait(Lock *lock, pthread_cond_t *condition) {
+    __atomic_fetch_sub(&locks_held, 1, __ATOMIC_RELEASE);
+    pthread_cond_wait(condition, &lock->mutex);
+    __atomic_fetch_add(&locks_held, 1, __ATOMIC_ACQUIRE);
 }

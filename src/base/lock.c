@@ -1,0 +1,3 @@
+#include "base/lock.h"
+
+unsigned locks_held;
