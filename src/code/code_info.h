@@ -76,3 +76,6 @@ void code_publish(CodeInfo *code);
 // The body that contains an address, or NULL. Takes no lock, so a signal handler may call it.
 const CodeInfo *code_find(CodeAddress address);
 const CodeSite *code_site_at(const CodeInfo *code, CodeAddress address);
+// Where a thread that was stopped at an address must go on: there, or at the start of the inline allocation around it.
+// A signal handler may call it.
+CodeAddress code_restart_address(CodeAddress address);

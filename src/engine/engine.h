@@ -17,13 +17,17 @@ typedef struct {
 
 extern EngineHooks engine_hooks;
 
+// Sets loader_hooks.unresolved_slot and the hooks of the heap and threads that lead into the engine. Comes after the
+// regions, and before the loader.
+void engine_set_hooks(void);
 // Fills the helper table and installs the fault handlers. Comes after the loader and the heap.
 void engine_initialize(void);
 // Stops background compilation, and resets the saved data that points at this run's code.
 void engine_prepare_to_save(void);
 
 // Calls exactly this method, with up to 8 arguments (`this` first) that are integers, pointers or references, and a
-// result of the same kinds, for which `result` may be NULL.
+// result of the same kinds, for which `result` may be NULL. Only the low half of a 32-bit or smaller result has
+// meaning.
 MUST_USE bool engine_call(Method *method, const uintptr_t *arguments, uint32_t count, uintptr_t *result, Error *error);
 // The same, through the receiver's override.
 MUST_USE bool engine_call_virtual(Method *method, const uintptr_t *arguments, uint32_t count, uintptr_t *result,
@@ -37,6 +41,15 @@ uintptr_t engine_call_root(Method *method, const uintptr_t *arguments, uint32_t 
 
 // Runs the class constructor unless it has run, or is running on this thread.
 MUST_USE bool engine_initialize_class(Type *type, Error *error);
+
+// Runs the assembly's module initializer likewise. The first call of any of its methods does this.
+MUST_USE bool engine_initialize_module(Assembly *assembly, Error *error);
+
+// Gives the method code, as its first call would.
+MUST_USE bool engine_prepare_method(Method *method, Error *error);
+
+// Prints "Unhandled exception. " and the exception as stock does, after the AppDomain's event, and aborts.
+NO_RETURN void engine_fail_unhandled(Object *exception);
 
 // Makes the error the thread's pending exception. A QCall or InternalCall does this and returns; its caller throws it.
 void engine_raise(const Error *error);
