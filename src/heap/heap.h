@@ -18,10 +18,25 @@
 
 enum { HEAP_CARD_SHIFT = 9, HEAP_INLINE_ALLOCATION_LIMIT = 8192 };
 
+typedef struct {
+    // The value of a runtimeconfig property such as "System.GC.HeapHardLimit", or NULL. The host sets it; may be NULL.
+    const char *(*find_setting)(const char *name);
+    // Called after a collection that left objects to finalize, with no lock held. May be NULL.
+    void (*finalizers_ready)(void);
+} HeapHooks;
+
+extern HeapHooks heap_hooks;
+
+// Reserves the address space, and touches none of it. Comes before the first thread attaches.
+void heap_initialize(void);
+
 // For loaded types, in managed mode. Each returns NULL when memory has run out, and may collect.
 Object *heap_new_object(Type *type);              // Registers a finalizer if the type has one.
 Array *heap_new_array(Type *type, size_t length); // The caller fills in the bounds of an array that is not a vector.
 String *heap_new_string(size_t length);
+
+enum { HEAP_ARRAY_UNINITIALIZED = 0x10, HEAP_ARRAY_PINNED = 0x40 }; // As CoreLib's GC_ALLOC_FLAGS.
+Array *heap_new_array_with_flags(Type *type, size_t length, unsigned flags);
 
 // Zeroed, with its header set; it never moves, never dies, and is not scanned. It lies in the transient data range.
 // Any thread may call this, attached or not.
@@ -29,5 +44,9 @@ Object *heap_new_immortal(Type *type, size_t size);
 
 // Stores with the barrier. The destination may be anywhere, in the heap or not.
 void heap_store(Object **slot, Object *value);
+// The barrier alone, after an atomic operation has stored `value`.
+void heap_barrier(Object **slot, Object *value);
 // As memmove, for memory that may hold references: whole pointers, with the barrier.
 void heap_move_with_references(void *destination, const void *source, size_t size);
+// As memset to zero, by whole pointers.
+void heap_clear_with_references(void *destination, size_t size);

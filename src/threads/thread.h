@@ -10,7 +10,10 @@
 
 #include "types/member.h"
 
+#include <pthread.h>
+
 typedef struct EntryFrame EntryFrame; // The engine's record of a call from C into managed code.
+typedef struct ThreadControl ThreadControl;
 
 enum { THREAD_TAIL_ARGUMENTS_SIZE = 2048 };
 
@@ -30,6 +33,15 @@ typedef struct Thread {
     EntryFrame *entry_frame; // The innermost.
     uintptr_t stack_low, stack_high;
     Object *managed_thread;
+    ThreadControl *control;
+    struct Thread *next, *previous;
+    pthread_t os_thread;
+    // While set, the stop signal does nothing; the thread tests stop_requested after clearing it.
+    uint32_t defers_stop;
+    uintptr_t parked_stack_pointer;  // Not zero while the thread waits for the end of a collection.
+    uintptr_t scanned_stack_pointer; // The collector's: where this stopped thread's references begin.
+    uint64_t allocated_bytes;        // The unused part of the allocation block included.
+    uint32_t hash_state;
     // Where a tail call parks the structs that it passes by address. Scanned conservatively.
     _Alignas(32) char tail_arguments[THREAD_TAIL_ARGUMENTS_SIZE];
 } Thread;
@@ -39,3 +51,59 @@ enum { THREAD_STATICS_OFFSET = 8192 };
 
 // NULL on a thread that is not attached.
 extern __thread Thread *current_thread;
+
+typedef struct {
+    // Where a thread that a signal stopped at `address` must resume: the start of the inline allocation that it is in,
+    // or else the same address. Runs in the signal handler. The engine sets it.
+    CodeAddress (*restart_address)(CodeAddress address);
+    // Fills the write barrier's constants. The heap sets it.
+    void (*attached)(Thread *thread);
+    // Runs on a thread that is about to detach, in managed mode. May be NULL.
+    void (*detaching)(Thread *thread);
+} ThreadHooks;
+
+extern ThreadHooks thread_hooks;
+
+// Attaches the calling thread, which is not attached yet, and leaves it in managed mode with an alternate signal stack.
+// The first thread gets managed id 1 and is a foreground thread; later ones are background threads. A thread that ends
+// while attached is detached then, so a foreign thread that calls in needs nothing more. Comes after heap_initialize.
+Thread *thread_attach(void);
+// The same for a thread that managed code created, which takes over one reference to `control`.
+Thread *thread_attach_with_control(ThreadControl *control);
+// In either mode.
+void thread_detach(void);
+
+// Calls the function on this thread, on a stack several times as large as stock gives Main. Attach inside it.
+int thread_run_on_large_stack(int (*function)(void *), void *argument);
+// Starts a detached, unattached thread. `stack_size` is what stock would be asked for, or zero. False if the system
+// refuses.
+MUST_USE bool thread_spawn(void *(*function)(void *), void *argument, size_t stack_size);
+
+// The processors that this process may use, by affinity, cgroup quota and DOTNET_PROCESSOR_COUNT.
+uint32_t processor_count(void);
+
+// The callee-saved registers of a C function that is in native mode.
+typedef struct {
+    uintptr_t registers[6];
+} NativeScope;
+
+// For C code that is about to block: `NativeScope scope; thread_enter_native(&scope); ...; thread_leave_native();`, all
+// in one function, on an attached thread. That function's references stay pinned meanwhile. Waiting for a Lock needs
+// none of this.
+void thread_enter_native(NativeScope *scope);
+
+// HELPER_WAIT_FOR_COLLECTION. Preserves errno.
+void thread_wait_for_collection(void);
+
+static inline void thread_leave_native(void) {
+    Thread *thread = current_thread;
+    __atomic_store_n(&thread->native_stack_pointer, 0, __ATOMIC_RELAXED);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    if (UNLIKELY(LOAD_ACQUIRE(thread->stop_requested)))
+        thread_wait_for_collection();
+}
+
+// Keeps a reference in a register or in the frame, and so pinned, up to this point.
+static inline void keep_alive(const void *reference) {
+    __asm__ volatile("" : : "r"(reference) : "memory");
+}
