@@ -17,7 +17,7 @@ typedef enum __attribute__((packed)) {
     HANDLE_READY,          // To an object in the queue for the finalizer thread.
     HANDLE_MONITOR,        // From a sync block to its object.
     HANDLE_FREE,
-} HandleKind;
+} GcHandleKind;
 
 typedef struct Handle {
     Object *target;
@@ -26,11 +26,11 @@ typedef struct Handle {
         struct Handle *next; // Of a free or ready handle.
         uint32_t sync_index;
     };
-    HandleKind kind;
+    GcHandleKind kind;
 } Handle;
 
 // All of these need managed mode. A full table is fatal.
-Handle *handle_new(HandleKind kind, Object *target);
+Handle *handle_new(GcHandleKind kind, Object *target);
 Handle *handle_new_dependent(Object *target, Object *dependent);
 void handle_set(Handle *handle, Object *target);
 void handle_set_dependent(Handle *handle, Object *dependent);
