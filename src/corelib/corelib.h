@@ -8,10 +8,9 @@
 #include "heap/object.h"
 #include "types/body.h"
 
-// A QCall is named by its entry point ("ThreadNative_Start"); an InternalCall by its type, without namespace, and
-// method
-// ("RuntimeHelpers.TryGetHashCode"), with "/2" after it if overloads differ by their count of parameters. A table ends
-// with an empty entry.
+// A QCall is named by its entry point ("ThreadNative_Start"). An InternalCall is named by its type, without namespace,
+// and method ("RuntimeHelpers.TryGetHashCode"), with "/2" after it if overloads differ by their count of parameters.
+// A table ends with an empty entry.
 typedef struct {
     const char *name;
     void *function;
@@ -22,6 +21,19 @@ typedef struct {
     static const NativeEntry subsystem##_entries[] = {__VA_ARGS__, {NULL, NULL}};                         \
     __attribute__((used, section("native_entries"))) static const NativeEntry *const subsystem##_listed = \
         subsystem##_entries
+
+// Replaces the IL of a CoreLib method, named as in metadata, by what `build` makes. A negative count matches any count
+// of parameters. It runs as loader_hooks.synthesize_body does.
+typedef struct {
+    const char *type_name, *method_name;
+    int parameter_count;
+    bool (*build)(Method *method, MethodBody **result, Error *error);
+} ReplacedMethod;
+
+#define REPLACE_METHOD(type_name, method_name, parameter_count, build)                                       \
+    static const ReplacedMethod build##_replacement = {type_name, method_name, parameter_count, build};      \
+    __attribute__((used, section("replaced_methods"))) static const ReplacedMethod *const build##_listed = \
+        &build##_replacement
 
 // The argument structs of QCalls. ObjectHandleOnStack and its kin are plain `Object **`, pointing into a frame.
 typedef struct {
@@ -35,6 +47,9 @@ typedef struct {
 } QCallAssembly;
 
 typedef QCallAssembly QCallModule; // An assembly has one module.
+
+// For an entry's last step: raises the error unless the call succeeded, and says whether it did.
+bool corelib_check(bool succeeded, const Error *error);
 
 // For engine_hooks.find_native_function. An entry that is not built fails by name.
 MUST_USE bool corelib_find_function(Method *method, void **function, Error *error);

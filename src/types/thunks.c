@@ -124,3 +124,11 @@ Method *method_create_internal_call(const char *entry_name, Signature *signature
     method->implementation_attributes |= METHOD_IMPL_INTERNAL_CALL;
     return method;
 }
+
+Method *method_shared_internal_call(const char *entry_name, Signature *signature) {
+    Method *method = stub_find(signature, STUB_INTERNAL_CALL);
+    if (method == NULL)
+        method = stub_remember(signature, STUB_INTERNAL_CALL, method_create_internal_call(entry_name, signature));
+    CHECK(text_equals(method->name, entry_name));
+    return method;
+}

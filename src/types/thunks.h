@@ -8,12 +8,15 @@
 typedef enum {
     STUB_STATIC_DELEGATE,  // The target.
     STUB_OPEN_DELEGATE,    // The target.
-    STUB_MULTICAST,        // The signature of Invoke.
+    STUB_INVOKE_METHOD, // The delegate type.
+    STUB_MULTICAST,        // The delegate type.
     STUB_NATIVE_DELEGATE,  // The delegate type.
     STUB_CALLBACK,         // The delegate type.
     STUB_STRUCT_MARSHALER, // The type.
     STUB_NATIVE_LAYOUT,    // The type.
-    STUB_RAW_IMPORT,       // The P/Invoke.
+    STUB_INTERNAL_CALL,    // The signature.
+    STUB_ARRAY_FACTORY,    // The constructor.
+    STUB_ARRAY_ADDRESS,    // The array type.
     STUB_REFLECTION,       // This and the values above it are for reflection's stubs.
 } StubKind;
 
@@ -30,3 +33,5 @@ MUST_USE bool method_open_delegate_thunk(Method *target, Method **thunk, Error *
 
 // A static InternalCall whose C function is the entry of this name in a NATIVE_ENTRIES table: how a stub calls C.
 Method *method_create_internal_call(const char *entry_name, Signature *signature);
+// The same, but made once. No two entries that are asked for this way may share a signature.
+Method *method_shared_internal_call(const char *entry_name, Signature *signature);

@@ -1,0 +1,101 @@
+// arrays.c: the entry points of arrays, strings and block copies.
+#include "code/method_code.h"
+#include "corelib/corelib.h"
+#include "engine/engine.h"
+#include "heap/immortal.h"
+#include "heap/values.h"
+
+enum { MAXIMUM_RANK = 32, MAXIMUM_STRING_LENGTH = 0x3FFFFFDF };
+
+static bool check_element_type(Type *element, Error *error) {
+    if (element->kind == KIND_BYREF)
+        return error_set(error, ERROR_NOT_SUPPORTED, "Cannot create arrays of ByRef values.");
+    if (type_has(element, TRAIT_OPEN))
+        return error_set(error, ERROR_NOT_SUPPORTED, "Cannot create arrays of open type.");
+    if (type_has(element, TRAIT_BYREF_LIKE))
+        return error_set(error, ERROR_NOT_SUPPORTED, "Cannot create arrays of ByRef-like values.");
+    if (element->kind == KIND_VOID)
+        return error_set(error, ERROR_NOT_SUPPORTED, "Arrays of System.Void are not supported.");
+    return true;
+}
+
+static void create_instance(QCallTypeHandle handle, uint32_t rank, const int32_t *lengths, const int32_t *lower_bounds,
+                            int32_t is_array_type, Array **result) {
+    Type *type = type_from_handle(handle.handle);
+    Type *element = is_array_type ? type->element : type;
+    Error error;
+    if (!corelib_check(check_element_type(element, &error), &error))
+        return;
+    if (rank > MAXIMUM_RANK) {
+        engine_raise_new(ERROR_TYPE_LOAD, "An array of '%s' has too many dimensions.", element->name);
+        return;
+    }
+    type = rank == 1 ? type_vector_of(element) : type_array_of(element, rank);
+    corelib_check(array_new(type, lengths, lower_bounds, result, &error), &error);
+}
+
+// The arguments are those of one of the type's constructors; see ArrayMethod.
+static bool construct(Type *type, uint32_t count, const int32_t *arguments, Array **result, Error *error) {
+    if (type->kind == KIND_ARRAY && count != type->rank) {
+        int32_t lengths[MAXIMUM_RANK], lower_bounds[MAXIMUM_RANK];
+        CHECK(type->rank <= MAXIMUM_RANK);
+        for (size_t dimension = 0; dimension < type->rank; dimension++) {
+            lower_bounds[dimension] = arguments[2 * dimension];
+            lengths[dimension] = arguments[2 * dimension + 1];
+        }
+        return array_new(type, lengths, lower_bounds, result, error);
+    }
+    TRY(array_new(type, arguments, NULL, result, error));
+    for (uint32_t index = 0; type->kind == KIND_VECTOR && count > 1 && index < (*result)->length; index++) {
+        Array *inner;
+        TRY(construct(type->element, count - 1, arguments + 1, &inner, error));
+        vector_store(*result, index, inner);
+    }
+    return true;
+}
+
+static Array *construct_array(Type *type, uint32_t count, const int32_t *arguments) {
+    Array *array;
+    Error error;
+    return corelib_check(construct(type, count, arguments, &array, &error), &error) ? array : NULL;
+}
+
+static void check_array_store(Object *array, Object *value) {
+    if (value != NULL && !type_is_instance_of(object_type(value), object_type(array)->element))
+        engine_raise(&(Error){.kind = ERROR_ARRAY_TYPE_MISMATCH});
+}
+
+static CodeAddress get_element_constructor(QCallTypeHandle array) {
+    Method *constructor = type_default_constructor(type_from_handle(array.handle)->element);
+    return constructor == NULL ? 0 : method_entry_point(constructor);
+}
+
+static uint32_t get_element_kind(Object *array) {
+    return type_underlying(object_type(array)->element)->kind;
+}
+
+static void clear_bytes(void *start, size_t size) {
+    memset(start, 0, size);
+}
+
+static String *allocate_string(Type *type UNUSED, size_t length) {
+    String *string = length <= MAXIMUM_STRING_LENGTH ? heap_new_string(length) : NULL;
+    if (UNLIKELY(string == NULL))
+        engine_raise_new(ERROR_OUT_OF_MEMORY, "%s", "");
+    return string;
+}
+
+static void intern(String **string) {
+    *string = string_intern_object(*string, true);
+}
+
+static void find_interned(String **string) {
+    *string = string_intern_object(*string, false);
+}
+
+NATIVE_ENTRIES(arrays, {"Array_CreateInstance", create_instance}, {"construct_array", construct_array},
+               {"check_array_store", check_array_store}, {"Array_GetElementConstructorEntrypoint", get_element_constructor},
+               {"Array.GetCorElementTypeOfElementType", get_element_kind}, {"Buffer_Clear", clear_bytes},
+               {"Buffer_MemMove", memmove}, {"Buffer.BulkMoveWithWriteBarrierInternal", heap_move_with_references},
+               {"CastHelpers.WriteBarrier", heap_store}, {"String.FastAllocateString", allocate_string},
+               {"String_Intern", intern}, {"String_IsInterned", find_interned});

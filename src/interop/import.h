@@ -1,0 +1,16 @@
+// import.h: what a P/Invoke names, and the body that converts its arguments when they are not already C's.
+#pragma once
+
+#include "types/assembly.h"
+
+// PInvokeAttributes (ECMA-335 II.23.1.8).
+enum { IMPORT_CHARACTER_SET_MASK = 0x6, IMPORT_UNICODE = 0x4, IMPORT_SETS_LAST_ERROR = 0x40 };
+
+typedef struct {
+    const char *library, *symbol;
+    uint32_t flags;
+} Import;
+
+MUST_USE bool import_read(const Method *method, Import *result, Error *error);
+// The result is NULL if the C function can be called as it is.
+MUST_USE bool import_body(Method *method, MethodBody **result, Error *error);
