@@ -67,11 +67,18 @@ typedef struct CodeInfo {
     const int32_t *local_offsets; // Of baseline code with loops: each Local's offset from RBP, by id.
 } CodeInfo;
 
+// Finds the index of the code that a cache file brought. Comes after the regions.
+void code_initialize(void);
+
 // Reserves executable memory in the tier's range. Write it through region_writable, then publish it.
 CodeAddress code_allocate(Tier tier, size_t size, size_t alignment);
 // Zeroed memory for the tier's side tables.
 void *code_allocate_data(Tier tier, size_t size);
 void code_publish(CodeInfo *code);
+
+// Reserves saved code for stubs, which have no CodeInfo.
+CodeAddress code_allocate_stubs(size_t size);
+bool code_is_stub(CodeAddress address);
 
 // The body that contains an address, or NULL. Takes no lock, so a signal handler may call it.
 const CodeInfo *code_find(CodeAddress address);

@@ -61,6 +61,10 @@ typedef enum {
     // DispatchCell, EAX the receiver's class, and the arguments are in place. It may change R10, and jumps to the
     // method.
     HELPER_DISPATCH_MISS,
+    // Stubs jump to these two with a call's arguments in place. EAX is the Method that has no code yet, or the number
+    // of the receiver's unfilled vtable slot.
+    HELPER_FIRST_CALL,
+    HELPER_SLOT_MISS,
     HELPER_COUNT
 } Helper;
 #undef AS_ORDINARY

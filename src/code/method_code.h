@@ -6,11 +6,34 @@
 
 typedef struct Profile Profile;
 
+// How far a method or a loop has come on its way to optimized code. Per-run; the engine's tiering gives it meaning.
+typedef struct {
+    int32_t countdown;
+    uint8_t stage;
+    uint8_t failures;
+} Heat;
+
+// A 32-bit word that holds a method's current code: the low half of a vtable slot, or a dispatch target.
+typedef struct Follower Follower;
+
+// A method's per-run state.
+typedef struct {
+    CodeAddress cell;
+    Heat heat;
+    Follower *followers;
+    void *native_function;
+    const void *compiling_thread; // Set while the baseline body is being compiled.
+} MethodState;
+
 struct MethodCode {
     CodeAddress *cell;  // Per-run: the current code, or a stub that compiles it. A direct call is `call [cell]`.
     int32_t *countdown; // Per-run, zero at first: baseline code decrements it, and calls HELPER_HOT_METHOD below zero.
     const CodeInfo *baseline;
     Profile *profile; // Set by the compiler before `baseline` is.
+    MethodState *state;
+    CodeAddress entry_point, unboxing_entry_point;
+    Follower *vtable_slots; // Saved, like the vtables.
+    Type *module_type;      // Its `<Module>`, once the first call has found that it has an initializer.
 };
 
 // Made on first request.
@@ -23,8 +46,25 @@ CodeAddress method_unboxing_entry_point(Method *method);
 // NULL if the address is neither kind of entry point.
 Method *method_from_entry_point(CodeAddress address, bool *unboxes);
 
+// The method's current code, or 0 before its first call of this run.
+CodeAddress method_current_code(Method *method);
+// Points the cell and all followers at the body. Baseline code never displaces optimized code.
+void method_set_code(Method *method, const CodeInfo *body);
+// Stores the method's current code in the word, now and whenever it changes. The method has code.
+void method_add_follower(Method *method, uint32_t *word);
+// From now on, no vtable slot points at optimized code.
+void method_code_detach_vtables(void);
+
+// What an unfilled vtable slot holds: a stub that jumps to HELPER_SLOT_MISS.
+CodeAddress unresolved_slot_stub(uint32_t slot);
+
 // Per-run: the C function behind a method that has no body, once HELPER_LOAD_NATIVE_FUNCTION has found it.
 void **method_native_slot(Method *method);
+
+typedef struct {
+    Heat heat;
+    CodeAddress continuation;
+} LoopState;
 
 // A loop header of a baseline body, where the evaluation stack is empty. A continuation is optimized code that enters
 // the method there: it takes the baseline frame's RBP as its one argument and returns what the method returns.
@@ -32,6 +72,7 @@ typedef struct {
     Method *method;
     uint32_t il_offset;
     int32_t *countdown; // Per-run, zero at first.
+    LoopState *state;
 } LoopSite;
 
 LoopSite *loop_site_create(Method *method, uint32_t il_offset);

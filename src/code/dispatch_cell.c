@@ -1,0 +1,132 @@
+#include "code/dispatch_cell.h"
+
+#include "base/lock.h"
+#include "base/region.h"
+#include "base/statistics.h"
+#include "base/table.h"
+#include "code/method_code.h"
+
+enum {
+    // A site that has been bound this often goes general at its next miss.
+    MAXIMUM_BINDINGS = 3,
+    FIRST_TABLE_SIZE = 32,
+    LARGEST_TABLE_SIZE = 1 << (29 - DISPATCH_HASH_SHIFT),
+    // Tables are kept sparse, since a second probe usually costs a mispredicted branch.
+    SLOTS_PER_CLASS = 4,
+    OVERFLOW_SLOTS = 8,
+    SLOT_SIZE = 8,
+};
+
+typedef struct {
+    DispatchEntry unbound;
+    Method *declared;
+    DispatchTable **table; // Per-run.
+} Selector;
+
+static Lock dispatch_lock;
+
+static uint32_t low_address(const void *pointer) {
+    return (uint32_t)(uintptr_t)pointer;
+}
+
+static Selector *selector_of(Method *declared) {
+    static Table *selectors;
+    lock_acquire(&dispatch_lock);
+    if (selectors == NULL)
+        selectors = region_root("dispatch selectors", sizeof(Table));
+    Selector *selector = (Selector *)table_find(selectors, low_address(declared));
+    if (selector == NULL) {
+        selector = SAVED_NEW(Selector);
+        *selector = (Selector){{.selector = low_address(selector)}, declared, PER_RUN_NEW(DispatchTable *)};
+        table_add(selectors, low_address(declared), (uintptr_t)selector);
+    }
+    lock_release(&dispatch_lock);
+    return selector;
+}
+
+static Selector *cell_selector(const DispatchCell *cell) {
+    return (Selector *)(uintptr_t)LOAD_ACQUIRE(cell->entry)->selector;
+}
+
+DispatchCell *dispatch_cell_create(Tier tier, Method *declared) {
+    DispatchEntry *unbound = &selector_of(declared)->unbound;
+    if (tier == TIER_BASELINE) {
+        DispatchCell *cell = PER_RUN_NEW(DispatchCell);
+        per_run_set_initial((uintptr_t *)&cell->entry, (uintptr_t)unbound);
+        return cell;
+    }
+    DispatchCell *cell = code_allocate_data(tier, sizeof(DispatchCell));
+    cell->entry = unbound;
+    return cell;
+}
+
+Method *dispatch_cell_declared(const DispatchCell *cell) {
+    return cell_selector(cell)->declared;
+}
+
+static void set_target(uint32_t *word, Method *target) {
+    if (type_has(target->owner, TRAIT_VALUE_TYPE))
+        STORE_RELEASE(*word, (uint32_t)method_unboxing_entry_point(target));
+    else
+        method_add_follower(target, word);
+}
+
+static void bind_to_class(DispatchCell *cell, const Type *receiver, Method *target) {
+    DispatchEntry *entry = code_allocate_data(TIER_OPTIMIZED, sizeof(DispatchEntry));
+    entry->receiver = low_address(receiver);
+    entry->selector = cell->entry->selector;
+    set_target((uint32_t *)&entry->target, target);
+    STORE_RELEASE(cell->entry, entry);
+    if (cell->misses++ == 0)
+        statistic_add(STATISTIC_DISPATCH_ONE_CLASS, 1);
+}
+
+static uint32_t table_size(const DispatchTable *table) {
+    return table->byte_mask / SLOT_SIZE + 1;
+}
+
+static DispatchTable *table_create(uint32_t size) {
+    DispatchTable *table =
+        code_allocate_data(TIER_OPTIMIZED, sizeof(DispatchTable) + (size + OVERFLOW_SLOTS + 1) * SLOT_SIZE);
+    table->byte_mask = (size - 1) * SLOT_SIZE;
+    return table;
+}
+
+// False if the table has no room.
+static bool table_insert(DispatchTable *table, uint32_t receiver, Method *target) {
+    uint32_t index = ((receiver * DISPATCH_HASH_FACTOR) >> DISPATCH_HASH_SHIFT & table->byte_mask) / SLOT_SIZE;
+    for (; table->slots[index].receiver != 0; index++) {
+        if (table->slots[index].receiver == receiver)
+            return true;
+    }
+    uint32_t size = table_size(table);
+    if (index == size + OVERFLOW_SLOTS || (table->count * SLOTS_PER_CLASS >= size && size < LARGEST_TABLE_SIZE))
+        return false;
+    set_target(&table->slots[index].target, target);
+    STORE_RELEASE(table->slots[index].receiver, receiver);
+    table->count++;
+    return true;
+}
+
+// A larger table starts empty, and later misses fill it again.
+static void add_to_general(DispatchCell *cell, const Type *receiver, Method *target) {
+    Selector *selector = cell_selector(cell);
+    DispatchTable **table = selector->table;
+    if (*table == NULL)
+        *table = table_create(FIRST_TABLE_SIZE);
+    while (!table_insert(*table, low_address(receiver), target) && table_size(*table) < LARGEST_TABLE_SIZE)
+        *table = table_create(table_size(*table) * 2);
+    if (cell->table == 0)
+        statistic_add(STATISTIC_DISPATCH_GENERAL, 1);
+    STORE_RELEASE(cell->table, low_address(*table));
+    STORE_RELEASE(cell->entry, &selector->unbound);
+}
+
+void dispatch_cell_record_miss(DispatchCell *cell, const Type *receiver, Method *target) {
+    lock_acquire(&dispatch_lock);
+    if (cell->misses < MAXIMUM_BINDINGS)
+        bind_to_class(cell, receiver, target);
+    else
+        add_to_general(cell, receiver, target);
+    lock_release(&dispatch_lock);
+}

@@ -1,0 +1,174 @@
+#include "code/method_code.h"
+
+#include "arch/x64/entry_stubs.h"
+#include "base/lock.h"
+#include "base/region.h"
+#include "code/helpers.h"
+
+enum { STUB_BLOCK_SIZE = 2048, SLOTS_PER_BLOCK = 64, SLOT_LIMIT = 1 << 16 };
+
+// Both addresses lie below 2 GB.
+struct Follower {
+    uint32_t word, next;
+};
+
+typedef struct OptimizedMethod {
+    struct OptimizedMethod *next;
+    MethodCode *code;
+} OptimizedMethod;
+
+// Guards all that follows, and every change of a cell or a follower.
+static Lock cells_lock;
+// The block that stubs are cut from. Its first stub is the gate to HELPER_FIRST_CALL.
+static CodeAddress stub_block, next_stub;
+static OptimizedMethod *optimized_methods;
+static bool vtables_are_detached;
+
+static StubPlace stub_place(CodeAddress address) {
+    return (StubPlace){region_writable(address), address};
+}
+
+static StubPlace allocate_stub(void) {
+    if (stub_block == 0 || next_stub == stub_block + STUB_BLOCK_SIZE) {
+        stub_block = code_allocate_stubs(STUB_BLOCK_SIZE);
+        stub_write_gate(stub_place(stub_block), helper_slot(HELPER_FIRST_CALL));
+        next_stub = stub_block + STUB_SIZE;
+    }
+    next_stub += STUB_SIZE;
+    return stub_place(next_stub - STUB_SIZE);
+}
+
+static MethodCode *create_method_code(Method *method) {
+    MethodState *state = PER_RUN_NEW(MethodState);
+    StubPlace stub = allocate_stub();
+    stub_write_entry(stub, &state->cell, (uint32_t)(uintptr_t)method, stub_block);
+    per_run_set_initial(&state->cell, stub.address + STUB_FIRST_CALL_OFFSET);
+    MethodCode *code = SAVED_NEW(MethodCode);
+    *code = (MethodCode){
+        .cell = &state->cell, .countdown = &state->heat.countdown, .state = state, .entry_point = stub.address};
+    return code;
+}
+
+MethodCode *method_code(Method *method) {
+    if (UNLIKELY(LOAD_ACQUIRE(method->code) == NULL)) {
+        lock_acquire(&cells_lock);
+        if (method->code == NULL)
+            STORE_RELEASE(method->code, create_method_code(method));
+        lock_release(&cells_lock);
+    }
+    return method->code;
+}
+
+CodeAddress method_entry_point(Method *method) {
+    return method_code(method)->entry_point;
+}
+
+CodeAddress method_unboxing_entry_point(Method *method) {
+    MethodCode *code = method_code(method);
+    if (UNLIKELY(LOAD_ACQUIRE(code->unboxing_entry_point) == 0)) {
+        lock_acquire(&cells_lock);
+        if (code->unboxing_entry_point == 0) {
+            StubPlace stub = allocate_stub();
+            stub_write_unboxing(stub, code->cell, (uint32_t)(uintptr_t)method);
+            STORE_RELEASE(code->unboxing_entry_point, stub.address);
+        }
+        lock_release(&cells_lock);
+    }
+    return code->unboxing_entry_point;
+}
+
+Method *method_from_entry_point(CodeAddress address, bool *unboxes) {
+    *unboxes = false;
+    if (address % STUB_SIZE != 0 || !code_is_stub(address))
+        return NULL;
+    return (Method *)(uintptr_t)stub_read_value(address, unboxes);
+}
+
+void **method_native_slot(Method *method) {
+    return &method_code(method)->state->native_function;
+}
+
+CodeAddress method_current_code(Method *method) {
+    const MethodCode *code = method_code(method);
+    CodeAddress address = LOAD_ACQUIRE(*code->cell);
+    return address == code->entry_point + STUB_FIRST_CALL_OFFSET ? 0 : address;
+}
+
+// A word that is already right is not written, which keeps a cache file's pages shared.
+static void repoint(const Follower *follower, CodeAddress address) {
+    for (; follower != NULL; follower = (const Follower *)(uintptr_t)follower->next) {
+        uint32_t *word = (uint32_t *)(uintptr_t)follower->word;
+        if (*word != address)
+            STORE_RELEASE(*word, (uint32_t)address);
+    }
+}
+
+static CodeAddress vtable_target(const MethodCode *code) {
+    if (!vtables_are_detached || !region_contains(REGION_TRANSIENT_CODE, *code->cell))
+        return *code->cell;
+    return code->baseline != NULL ? code->baseline->start : code->entry_point;
+}
+
+void method_set_code(Method *method, const CodeInfo *body) {
+    MethodCode *code = method_code(method);
+    lock_acquire(&cells_lock);
+    bool was_optimized = region_contains(REGION_TRANSIENT_CODE, *code->cell);
+    if (body->tier == TIER_OPTIMIZED && !was_optimized) {
+        OptimizedMethod *record = code_allocate_data(TIER_OPTIMIZED, sizeof(OptimizedMethod));
+        *record = (OptimizedMethod){optimized_methods, code};
+        optimized_methods = record;
+    }
+    if (body->tier == TIER_OPTIMIZED || !was_optimized) {
+        STORE_RELEASE(*code->cell, body->start);
+        repoint(code->state->followers, body->start);
+        repoint(code->vtable_slots, vtable_target(code));
+    }
+    lock_release(&cells_lock);
+}
+
+void method_add_follower(Method *method, uint32_t *word) {
+    MethodCode *code = method_code(method);
+    bool is_saved = region_contains(REGION_SAVED_DATA, (uintptr_t)word);
+    Follower **list = is_saved ? &code->vtable_slots : &code->state->followers;
+    Follower *follower = code_allocate_data(is_saved ? TIER_BASELINE : TIER_OPTIMIZED, sizeof(Follower));
+    lock_acquire(&cells_lock);
+    *follower = (Follower){(uint32_t)(uintptr_t)word, (uint32_t)(uintptr_t)*list};
+    *list = follower;
+    STORE_RELEASE(*word, (uint32_t)(is_saved ? vtable_target(code) : *code->cell));
+    lock_release(&cells_lock);
+}
+
+void method_code_detach_vtables(void) {
+    lock_acquire(&cells_lock);
+    vtables_are_detached = true;
+    for (const OptimizedMethod *record = optimized_methods; record != NULL; record = record->next)
+        repoint(record->code->vtable_slots, vtable_target(record->code));
+    lock_release(&cells_lock);
+}
+
+static CodeAddress create_slot_stubs(uint32_t first_slot) {
+    CodeAddress block = code_allocate_stubs(SLOTS_PER_BLOCK * STUB_SIZE);
+    for (uint32_t index = 0; index < SLOTS_PER_BLOCK; index++)
+        stub_write_numbered(stub_place(block + index * STUB_SIZE), first_slot + index, helper_slot(HELPER_SLOT_MISS));
+    return block;
+}
+
+CodeAddress unresolved_slot_stub(uint32_t slot) {
+    static uint32_t *blocks;
+    if (UNLIKELY(slot >= SLOT_LIMIT))
+        fatal("a type has more than %d virtual methods", SLOT_LIMIT);
+    if (UNLIKELY(LOAD_ACQUIRE(blocks) == NULL))
+        STORE_RELEASE(blocks, region_root("slot stubs", SLOT_LIMIT / SLOTS_PER_BLOCK * sizeof(uint32_t)));
+    uint32_t *block = &blocks[slot / SLOTS_PER_BLOCK];
+    // Racing threads may each make a block; either will do.
+    if (UNLIKELY(LOAD_ACQUIRE(*block) == 0))
+        STORE_RELEASE(*block, (uint32_t)create_slot_stubs(slot - slot % SLOTS_PER_BLOCK));
+    return *block + slot % SLOTS_PER_BLOCK * STUB_SIZE;
+}
+
+LoopSite *loop_site_create(Method *method, uint32_t il_offset) {
+    LoopState *state = PER_RUN_NEW(LoopState);
+    LoopSite *site = SAVED_NEW(LoopSite);
+    *site = (LoopSite){method, il_offset, &state->heat.countdown, state};
+    return site;
+}
