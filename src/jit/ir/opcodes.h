@@ -114,6 +114,7 @@ enum { ANY_INPUTS = -1 };
     X(COUNT, "count", 0, EFFECT_FIXED)           /* ; counter, a per-run uint32_t to increment */                      \
     X(COUNT_CALL, "count_call", 0, EFFECT_FIXED) /* decrements the method's countdown; HELPER_HOT_METHOD */            \
     X(COUNT_LOOP, "count_loop", 0, EFFECT_FIXED) /* ; loop. No value is live. Returns what a continuation returns */   \
+    X(RESUME_POINT, "resume_point", 0, EFFECT_FIXED)   /* first in its block; counter receives its code offset */      \
     X(PROFILE_CLASS, "profile_class", 1, EFFECT_FIXED) /* object, ignored if null; profile */                          \
     X(PROFILE_VALUE, "profile_value", 1, EFFECT_FIXED) /* I64, ignored unless in (0, 2 GB); profile */                 \
     /* Terminators. */                                                                                                 \
@@ -122,9 +123,10 @@ enum { ANY_INPUTS = -1 };
     X(SWITCH, "switch", 1, EFFECT_TERMINATES) /* I32 index of the successor; the last is the default */                \
     X(ENTER_TRY, "enter_try", 0, EFFECT_TERMINATES) /* ; region. To successor 0; successor 1 is its handler */         \
     X(RETURN, "return", ANY_INPUTS, EFFECT_TERMINATES)                                                                 \
-    X(TAIL_CALL, "tail_call", ANY_INPUTS, EFFECT_TERMINATES) /* as call, after the frame is gone */                    \
-    X(END_FILTER, "end_filter", 1, EFFECT_TERMINATES)        /* I32 verdict */                                         \
-    X(UNREACHABLE, "unreachable", 0, EFFECT_TERMINATES)      /* follows a call that never returns */
+    X(TAIL_CALL, "tail_call", ANY_INPUTS, EFFECT_TERMINATES)    /* as call, after the frame is gone */                 \
+    X(RESUME_BASELINE, "resume_baseline", 0, EFFECT_TERMINATES) /* leaves a continuation; integer: the address */      \
+    X(END_FILTER, "end_filter", 1, EFFECT_TERMINATES)           /* I32 verdict */                                      \
+    X(UNREACHABLE, "unreachable", 0, EFFECT_TERMINATES)         /* follows a call that never returns */
 
 #define AS_ENUM(name, text, inputs, effects) OP_##name,
 typedef enum __attribute__((packed)) { IR_OPCODES(AS_ENUM) OPCODE_COUNT } Opcode;
