@@ -14,10 +14,10 @@ COMPILE := $(shell command -v ccache) $(CC)
 LANGUAGE_FLAGS := $(shell cat compile_flags.txt)
 ALL_CFLAGS := $(LANGUAGE_FLAGS) $(OPTIMIZATION) -g -fPIE -Wall -Wextra -Werror -fno-omit-frame-pointer \
 	-fno-strict-aliasing -fdebug-prefix-map=$(CURDIR)=. -MMD -MP $(CFLAGS)
-# Each shared library costs start-up time, so xxHash is static and Zydis is opened only by `brisk explain --asm`.
+# Each shared library costs start-up time, so xxHash and libmd are static and Zydis is opened only by `brisk explain --asm`.
 # The build ID ties a cache file to the program that wrote it.
 ALL_LDFLAGS := -pie -Wl,--as-needed,--build-id,-z,noexecstack $(LDFLAGS)
-LIBRARIES := -l:libxxhash.a -lcjson -lm
+LIBRARIES := -l:libxxhash.a -l:libmd.a -lcjson -lm
 UNIT_LIBRARIES := $(LIBRARIES) -lcmocka -lZydis
 
 SOURCES := $(sort $(shell find src -name '*.c' -o -name '*.S'))

@@ -44,6 +44,7 @@ install_build() {
     has_header Zydis/Zydis.h || missing="$missing libzydis-dev"
     has_header cjson/cJSON.h || missing="$missing libcjson-dev"
     has_header xxhash.h || missing="$missing libxxhash-dev"
+    has_header sha1.h || missing="$missing libmd-dev"
     has_header cmocka_pbc.h || missing="$missing libcmocka-dev"
     [ -z "$missing" ] || from_apt $missing || give_up "$missing; install these Debian packages or their equivalents"
 }
