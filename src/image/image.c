@@ -8,7 +8,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -66,8 +65,9 @@ Blob image_at(const Image *image, uint32_t rva) {
         if (offset < size)
             return (Blob){image->base + load_u32(section + SECTION_RAW_OFFSET) + offset, size - offset};
     }
-    if (image->is_dynamic && rva < image->emitted_data.size)
-        return (Blob){image->emitted_data.bytes + rva, image->emitted_data.size - rva};
+    // A dynamic image's addresses are real ones, and each block's size comes just before it.
+    if (image->is_dynamic && rva != 0)
+        return (Blob){(const uint8_t *)(uintptr_t)rva, load_u32((const uint8_t *)(uintptr_t)rva - sizeof(uint32_t))};
     return (Blob){0};
 }
 
@@ -144,9 +144,13 @@ static bool open_writable_sections(const Image *image) {
     return true;
 }
 
-static FileIdentity identity_of(const struct stat *status) {
-    return (FileIdentity){(uint64_t)status->st_size, status->st_ino,
-                          (uint64_t)status->st_mtim.tv_sec * 1000000000U + (uint64_t)status->st_mtim.tv_nsec};
+static uint64_t nanoseconds(struct timespec time) {
+    return (uint64_t)time.tv_sec * 1000000000U + (uint64_t)time.tv_nsec;
+}
+
+FileIdentity file_identity(const struct stat *status) {
+    return (FileIdentity){(uint64_t)status->st_size, status->st_ino, nanoseconds(status->st_mtim),
+                          nanoseconds(status->st_ctim)};
 }
 
 static bool map_file(const Image *image, int file) {
@@ -170,7 +174,7 @@ static bool map_new_file(Image *image, int file, Error *error) {
     struct stat status;
     if (fstat(file, &status) != 0 || !S_ISREG(status.st_mode))
         return refuse(image->path, ERROR_FILE_LOAD, "it is not a regular file", error);
-    image->identity = identity_of(&status);
+    image->identity = file_identity(&status);
     TRY(reserve_pages(image, error));
     return map_file(image, file) || refuse(image->path, ERROR_FILE_LOAD, strerror(errno), error);
 }
@@ -221,11 +225,8 @@ bool image_from_bytes(const void *bytes, size_t size, Image **result, Error *err
 static bool map_again(const Image *image, int file) {
     struct stat status;
     TRY(fstat(file, &status) == 0);
-    FileIdentity identity = identity_of(&status);
+    FileIdentity identity = file_identity(&status);
     TRY(memcmp(&identity, &image->identity, sizeof identity) == 0 && map_file(image, file));
-    // A build may be copied over another with its size and time preserved. The framework's files never are, and
-    // reading their identifiers would cost a page fault each.
-    TRY(image->is_precompiled || memcmp(streams_mvid(image), image->mvid, sizeof image->mvid) == 0);
     return open_writable_sections(image);
 }
 

@@ -8,6 +8,8 @@
 #include "base/error.h"
 #include "image/schema.h"
 
+#include <sys/stat.h>
+
 typedef struct {
     const uint8_t *bytes;
     uint32_t size;
@@ -26,8 +28,10 @@ typedef struct {
 
 // What tells that a file is still the one that was opened.
 typedef struct {
-    uint64_t size, inode, modified_nanoseconds;
+    uint64_t size, inode, modified_nanoseconds, changed_nanoseconds;
 } FileIdentity;
+
+FileIdentity file_identity(const struct stat *status);
 
 typedef struct Image Image;
 typedef struct RowIndex RowIndex;
@@ -47,7 +51,6 @@ struct Image {
     uint32_t cli_flags;
     uint32_t entry_point_token;
     Blob debug_directory, resources, metadata;
-    Blob emitted_data;            // Of a dynamic image: the method bodies and field data that its addresses point into.
     const char *metadata_version; // "v4.0.30319".
     uint32_t table_version;       // The major number in the high half, the minor in the low.
 

@@ -59,6 +59,8 @@ static RowList unlock_with_rows(const RowIndex *index, uint32_t key) {
 RowList row_index_find(const Image *image, MetadataColumn column, uint32_t cell) {
     RowIndex *index = lock_index(image, column);
     uint32_t row_count = LOAD_ACQUIRE(image->tables[image->columns[column].table].row_count);
+    if (image->is_dynamic && index->indexed_count < row_count && metadata_cell(image, column, row_count) == 0)
+        row_count--; // The last row is still being written.
     while (index->indexed_count < row_count) {
         uint32_t row = ++index->indexed_count;
         add_row(index, metadata_cell(image, column, row), row);

@@ -126,13 +126,8 @@ const char *streams_read(Image *image) {
     if (strings.size == 0 || strings.bytes[0] != 0 || strings.bytes[strings.size - 1] != 0)
         return "its string heap is damaged";
     const char *fault = read_tables(image, tables);
-    if (fault == NULL)
-        memcpy(image->mvid, streams_mvid(image), sizeof image->mvid);
+    uint32_t mvid = fault == NULL ? metadata_cell(image, COLUMN_MODULE_MVID, 1) - 1 : UINT32_MAX;
+    if (mvid < image->guids.size / GUID_SIZE)
+        memcpy(image->mvid, image->guids.bytes + (size_t)mvid * GUID_SIZE, GUID_SIZE);
     return fault;
-}
-
-const uint8_t *streams_mvid(const Image *image) {
-    static const uint8_t none[GUID_SIZE];
-    uint32_t index = metadata_cell(image, COLUMN_MODULE_MVID, 1) - 1;
-    return index < image->guids.size / GUID_SIZE ? image->guids.bytes + (size_t)index * GUID_SIZE : none;
 }

@@ -17,5 +17,3 @@ extern const CodedIndex coded_indices[];
 const char *streams_read(Image *image);
 // Sets each column's offset and width, and each table's row size. With `is_wide`, every index takes four bytes.
 void streams_lay_out_columns(Image *image, uint8_t heap_sizes, bool is_wide);
-// The module's 16-byte identifier; zeros if it has none.
-const uint8_t *streams_mvid(const Image *image);

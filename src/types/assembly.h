@@ -64,6 +64,14 @@ MUST_USE bool assembly_bind(LoadContext *context, const AssemblyName *name, Asse
 MUST_USE bool assembly_bind_reference(Assembly *assembly, uint32_t token, Assembly **result, Error *error);
 AssemblyName assembly_reference_name(const Assembly *assembly, uint32_t token);
 
+// An assembly for a dynamic image whose Assembly and `<Module>` rows are filled. It is listed, but no name binds to it.
+Assembly *assembly_create_dynamic(LoadContext *context, Image *image);
+// Says that an emitted TypeDef row and its members are final. Until then the type is not found by name, and its token
+// fails with ERROR_TYPE_LOAD. `<Module>` is always there; this adds its global members.
+void assembly_complete_type(Assembly *assembly, uint32_t token);
+// Makes an AssemblyRef that Reflection.Emit wrote mean an assembly that is loaded already.
+void assembly_set_reference(Assembly *assembly, uint32_t token, Assembly *target);
+
 // "System.Runtime, Version=10.0.0.0, Culture=neutral, PublicKeyToken=b03f5f7f11d50a3a".
 const char *assembly_name_text(Arena *arena, const AssemblyName *name);
 

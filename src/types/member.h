@@ -45,12 +45,14 @@ struct Method {
     uint32_t token; // Zero for the methods of arrays and for stubs.
     uint16_t attributes, implementation_attributes;
     uint16_t generic_parameter_count;
-    uint16_t intrinsic;     // The compiler's cache of which intrinsic this is; zero until it has looked.
-    bool is_hidden;         // A stub, which stack traces leave out.
-    TypeList arguments;     // Empty unless this is an instantiation of a generic method.
-    Method *uninstantiated; // For such an instantiation, the generic method on the same owner.
-    Signature *signature;   // Lazy: use method_signature.
-    MethodBody *body;       // Lazy: use method_body.
+    uint16_t intrinsic;           // The compiler's cache of which intrinsic this is; zero until it has looked.
+    bool is_hidden;               // A stub, which stack traces leave out.
+    uint8_t array_method;         // Of an array's method: its position, an ArrayMethod.
+    bool has_checked_constraints; // And found them met.
+    TypeList arguments;           // Empty unless this is an instantiation of a generic method.
+    Method *uninstantiated;       // For such an instantiation, the generic method on the same owner.
+    Signature *signature;         // Lazy: use method_signature.
+    MethodBody *body;             // Lazy: use method_body.
     MethodCode *code;
 };
 
@@ -65,6 +67,7 @@ struct Field {
     uint16_t attributes;
     // Of an instance field: from the object's address in a class, from the start of the value in a struct.
     uint32_t offset;
+    uint32_t static_place; // Lazy: use field_static_location.
 };
 
 // Where a static field lives.
@@ -73,7 +76,7 @@ typedef struct {
     uint32_t thread_offset; // Of a thread static: from the start of each thread's block of statics.
 } StaticLocation;
 
-// Lays out the owner's statics on first use. Runs no class constructor.
+// Gives the field its place on first use. Runs no class constructor.
 MUST_USE bool field_static_location(Field *field, StaticLocation *result, Error *error);
 
 // For the collector: visits every reference slot among the statics, or among one thread's. They take no lock, and

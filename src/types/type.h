@@ -148,7 +148,7 @@ struct Type {
     TypeDefinition *definition;
     TypeDetails *details;
 
-    uint32_t vtable_capacity; // At least the count of virtual slots.
+    uint32_t vtable_capacity; // At least the count of virtual slots; zero for interfaces and open types.
     // Each slot starts as loader_hooks.unresolved_slot(index); the engine fills and repoints it.
     CodeAddress vtable[];
 };
@@ -213,6 +213,8 @@ uint32_t type_leaves(Type *type, const Leaf **leaves);
 // Whether an object of class `source` is an instance of `target`, with variance and array rules, as `isinst` decides
 // (a box of T is an instance of Nullable<T>). Cached and lock-free when repeated. A type that cannot load is no match.
 bool type_is_instance_of(Type *source, Type *target);
+// The same, telling a failure to load from a mismatch. A compiler that folds the answer must use this one.
+MUST_USE bool type_check_instance(Type *source, Type *target, bool *result, Error *error);
 
 // Whether every object in a variable of this loaded type has exactly this class: sealed, and not subject to variance
 // or to the equivalences of arrays.

@@ -1,0 +1,281 @@
+// member.c: makes the methods and fields of exact types, and keeps them unique.
+#include "types/internal.h"
+
+enum { OBJECT_HEADER_SIZE = 8, LARGEST_ARRAY_CONSTRUCTOR = 250 };
+
+// An array's methods have no tokens, so they are filed under their positions.
+static uint32_t method_key(const Method *method) {
+    return method->token != 0 ? method->token : method->array_method;
+}
+
+// Methods and fields share the table, and a reader tells them apart by the lowest bit of the address.
+enum { FIELD_MARK = 1 };
+
+static uint32_t member_hash(const Type *owner, uint32_t key, TypeList arguments) {
+    return type_list_hash(hash_combine(key, (uintptr_t)owner), arguments);
+}
+
+static Method *find_method(const Type *owner, uint32_t key, TypeList arguments) {
+    TableCursor cursor = table_search(&loader->members, member_hash(owner, key, arguments));
+    for (uintptr_t entry; (entry = table_next(&cursor)) != 0;) {
+        Method *method = (Method *)entry;
+        if ((entry & FIELD_MARK) == 0 && method->owner == owner && method_key(method) == key &&
+            type_lists_equal(method->arguments, arguments))
+            return method;
+    }
+    return NULL;
+}
+
+static Method *intern_method(const Method *pattern) {
+    lock_acquire(&loader_lock);
+    Method *method = find_method(pattern->owner, method_key(pattern), pattern->arguments);
+    if (method == NULL) {
+        method = saved_copy(pattern, sizeof *pattern);
+        method->arguments = type_list_save(pattern->arguments);
+        table_add(&loader->members, member_hash(method->owner, method_key(method), method->arguments),
+                  (uintptr_t)method);
+    }
+    lock_release(&loader_lock);
+    return method;
+}
+
+static SignatureHeader read_method_header(const Image *image, uint32_t row) {
+    Reader reader = reader_of(metadata_blob(image, COLUMN_METHOD_DEF_SIGNATURE, row));
+    SignatureHeader header;
+    Error ignored; // method_signature reports it.
+    return signature_read_header(&reader, &header, &ignored) ? header : (SignatureHeader){0};
+}
+
+Method *type_method_of_row(Type *owner, uint32_t row) {
+    uint32_t token = token_make(TABLE_METHOD_DEF, row);
+    Method *method = find_method(owner, token, (TypeList){0});
+    if (method != NULL)
+        return method;
+    const Image *image = owner->assembly->image;
+    return intern_method(&(Method){
+        .owner = owner,
+        .name = metadata_string(image, COLUMN_METHOD_DEF_NAME, row),
+        .token = token,
+        .attributes = (uint16_t)metadata_cell(image, COLUMN_METHOD_DEF_FLAGS, row),
+        .implementation_attributes = (uint16_t)metadata_cell(image, COLUMN_METHOD_DEF_IMPL_FLAGS, row),
+        .generic_parameter_count = (uint16_t)read_method_header(image, row).generic_parameter_count,
+    });
+}
+
+static bool owns(RowList members, MetadataTable table, uint32_t token) {
+    return token_table(token) == table && row_list_position(members, token_row(token)) < members.count;
+}
+
+bool type_method(Type *owner, uint32_t token, Method **result, Error *error) {
+    if (owner->definition == NULL || !owns(owner->definition->methods, TABLE_METHOD_DEF, token))
+        return REFUSE_TOKEN(token, error);
+    *result = type_method_of_row(owner, token_row(token));
+    return true;
+}
+
+static uint32_t array_constructor_count(const Type *array) {
+    if (array->kind == KIND_ARRAY)
+        return 2;
+    uint32_t count = 1;
+    while ((array = array->element)->kind == KIND_VECTOR && count < LARGEST_ARRAY_CONSTRUCTOR)
+        count++;
+    return count;
+}
+
+static Method *array_method_at(Type *array, uint32_t position) {
+    Method *method = find_method(array, position, (TypeList){0});
+    if (method != NULL)
+        return method;
+    static const char names[][8] = {"Get", "Set", "Address", ".ctor"};
+    bool is_constructor = position >= ARRAY_METHOD_CONSTRUCTOR;
+    uint32_t count = array->rank * (is_constructor ? position - ARRAY_METHOD_CONSTRUCTOR + 1 : 1);
+    Type *parameters[2 * UINT8_MAX];
+    for (uint32_t index = 0; index < count; index++)
+        parameters[index] = primitive_type(KIND_I4);
+    if (position == ARRAY_METHOD_SET)
+        parameters[count++] = array->element;
+    Type *result = position == ARRAY_METHOD_GET       ? array->element
+                   : position == ARRAY_METHOD_ADDRESS ? type_byref_to(array->element)
+                                                      : primitive_type(KIND_VOID);
+    return intern_method(&(Method){
+        .owner = array,
+        .name = saved_text(names[MINIMUM(position, ARRAY_METHOD_CONSTRUCTOR)]),
+        .attributes = METHOD_PUBLIC | (is_constructor ? METHOD_RUNTIME_SPECIAL_NAME : 0),
+        .implementation_attributes = METHOD_IMPL_RUNTIME,
+        .array_method = (uint8_t)position,
+        .signature =
+            signature_intern(&(Signature){.result = result, .parameters = {parameters, count}, .has_this = true}),
+    });
+}
+
+uint32_t type_method_count(Type *type) {
+    if (type_is_array(type))
+        return ARRAY_METHOD_CONSTRUCTOR + array_constructor_count(type);
+    return type->definition != NULL ? type->definition->methods.count : 0;
+}
+
+Method *type_method_at(Type *type, uint32_t index) {
+    ASSERT(index < type_method_count(type));
+    return type_is_array(type) ? array_method_at(type, index)
+                               : type_method_of_row(type, row_list_at(type->definition->methods, index));
+}
+
+uint32_t method_position(const Method *method) {
+    return method->token == 0 ? method->array_method
+                              : row_list_position(method->owner->definition->methods, token_row(method->token));
+}
+
+Method *type_find_method(Type *owner, const char *name, int parameter_count) {
+    if (owner->definition == NULL) {
+        for (uint32_t index = 0; index < type_method_count(owner); index++) {
+            Method *method = array_method_at(owner, index);
+            if (text_equals(method->name, name) &&
+                (parameter_count < 0 || method->signature->parameters.count == (uint32_t)parameter_count))
+                return method;
+        }
+        return NULL;
+    }
+    MethodSearch search = method_search(owner->definition, name);
+    for (uint32_t row; (row = method_search_next(&search, 0, 0)) != 0;)
+        if (parameter_count < 0 ||
+            read_method_header(owner->assembly->image, row).parameter_count == (uint32_t)parameter_count)
+            return type_method_of_row(owner, row);
+    return NULL;
+}
+
+Method *type_class_constructor(Type *type) {
+    uint32_t row = type->definition != NULL ? type->definition->class_constructor_row : 0;
+    return row != 0 ? type_method_of_row(type, row) : NULL;
+}
+
+Method *type_default_constructor(Type *type) {
+    uint32_t row = type->definition != NULL ? type->definition->default_constructor_row : 0;
+    return row != 0 ? type_method_of_row(type, row) : NULL;
+}
+
+bool method_instantiate(Method *generic, TypeList arguments, Method **result, Error *error) {
+    if (generic->uninstantiated != NULL)
+        generic = generic->uninstantiated;
+    if (arguments.count == 0 || arguments.count != generic->generic_parameter_count)
+        return error_set(error, ERROR_BAD_IMAGE, "The method '%s' takes %u generic arguments, not %u.", generic->name,
+                         generic->generic_parameter_count, arguments.count);
+    *result = find_method(generic->owner, generic->token, arguments);
+    if (*result != NULL)
+        return true;
+    for (uint32_t index = 0; index < arguments.count; index++)
+        if (!type_can_be_argument(arguments.types[index]))
+            return error_set(error, ERROR_BAD_IMAGE, "The method '%s' was used with an invalid instantiation.",
+                             generic->name);
+    if (type_is_variable(arguments.types[0]) && type_lists_equal(arguments, method_variables(generic))) {
+        *result = generic;
+        return true;
+    }
+    *result = intern_method(&(Method){.owner = generic->owner,
+                                      .name = generic->name,
+                                      .token = generic->token,
+                                      .attributes = generic->attributes,
+                                      .implementation_attributes = generic->implementation_attributes,
+                                      .generic_parameter_count = generic->generic_parameter_count,
+                                      .arguments = arguments,
+                                      .uninstantiated = generic});
+    return true;
+}
+
+Method *method_create_stub(Type *owner, const char *name, Signature *signature) {
+    Method *stub = SAVED_NEW(Method);
+    *stub = (Method){.owner = owner,
+                     .name = saved_text(name),
+                     .attributes = signature->has_this ? 0 : METHOD_STATIC,
+                     .is_hidden = true,
+                     .signature = signature};
+    return stub;
+}
+
+Scope method_scope(Method *method) {
+    Scope scope = type_scope(method->owner);
+    scope.method_arguments = method->arguments.count != 0 ? method->arguments : method_variables(method);
+    return scope;
+}
+
+bool method_signature(Method *method, Signature **result, Error *error) {
+    *result = LOAD_ACQUIRE(method->signature);
+    if (LIKELY(*result != NULL))
+        return true;
+    Scope scope = method_scope(method);
+    Reader reader = method_pattern(scope.assembly, token_row(method->token), NULL).reader;
+    TRY(scope_read_signature(&scope, &reader, result, error));
+    if ((*result)->has_this == method_is_static(method) && !(*result)->has_explicit_this)
+        return REFUSE_SIGNATURE(error);
+    STORE_RELEASE(method->signature, *result);
+    return true;
+}
+
+bool method_has_attribute(const Method *method, const char *name_space, const char *name) {
+    return metadata_find_attribute(method->owner->assembly->image, method->token, name_space, name) != 0;
+}
+
+static Field *find_field(const Type *owner, uint32_t token) {
+    TableCursor cursor = table_search(&loader->members, member_hash(owner, token, (TypeList){0}));
+    for (uintptr_t entry; (entry = table_next(&cursor)) != 0;) {
+        Field *field = (Field *)(entry - FIELD_MARK);
+        if ((entry & FIELD_MARK) != 0 && field->owner == owner && field->token == token)
+            return field;
+    }
+    return NULL;
+}
+
+static bool read_field(Type *owner, uint32_t token, Field *field, Error *error) {
+    const Image *image = owner->assembly->image;
+    uint32_t row = token_row(token);
+    *field = (Field){.owner = owner,
+                     .name = metadata_string(image, COLUMN_FIELD_NAME, row),
+                     .token = token,
+                     .attributes = (uint16_t)metadata_cell(image, COLUMN_FIELD_FLAGS, row)};
+    Scope scope = type_scope(owner);
+    Reader reader = reader_of(metadata_blob(image, COLUMN_FIELD_SIGNATURE, row));
+    uint8_t convention;
+    TRY(type_load(owner, error) && reader_read_byte(&reader, &convention, error));
+    TRY(scope_read_type(&scope, &reader, &field->type, error));
+    if ((field->attributes & FIELD_STATIC) == 0)
+        field->offset = owner->details->field_offsets[row_list_position(owner->definition->fields, row)] +
+                        (type_has(owner, TRAIT_VALUE_TYPE) ? 0 : OBJECT_HEADER_SIZE);
+    return true;
+}
+
+bool type_field(Type *owner, uint32_t token, Field **result, Error *error) {
+    *result = find_field(owner, token);
+    if (*result != NULL)
+        return true;
+    if (owner->definition == NULL || !owns(owner->definition->fields, TABLE_FIELD, token))
+        return REFUSE_TOKEN(token, error);
+    Field pattern;
+    TRY(read_field(owner, token, &pattern, error));
+    lock_acquire(&loader_lock);
+    *result = find_field(owner, token);
+    if (*result == NULL) {
+        *result = saved_copy(&pattern, sizeof pattern);
+        table_add(&loader->members, member_hash(owner, token, (TypeList){0}), (uintptr_t)*result + FIELD_MARK);
+    }
+    lock_release(&loader_lock);
+    return true;
+}
+
+uint32_t type_field_count(Type *type) {
+    return type->definition != NULL ? type->definition->fields.count : 0;
+}
+
+bool type_field_at(Type *type, uint32_t index, Field **result, Error *error) {
+    ASSERT(index < type_field_count(type));
+    return type_field(type, token_make(TABLE_FIELD, row_list_at(type->definition->fields, index)), result, error);
+}
+
+Field *type_find_field(Type *owner, const char *name) {
+    for (uint32_t index = 0; index < type_field_count(owner); index++) {
+        uint32_t row = row_list_at(owner->definition->fields, index);
+        Field *field;
+        Error ignored;
+        if (text_equals(metadata_string(owner->assembly->image, COLUMN_FIELD_NAME, row), name))
+            return type_field_at(owner, index, &field, &ignored) ? field : NULL;
+    }
+    return NULL;
+}
