@@ -8,6 +8,8 @@
 //     not touch the heap, and waits for the end of a collection before it returns to managed mode.
 #pragma once
 
+#include "arch/x64/thread_context.h"
+#include "threads/system.h"
 #include "types/member.h"
 
 #include <pthread.h>
@@ -79,18 +81,17 @@ int thread_run_on_large_stack(int (*function)(void *), void *argument);
 // refuses.
 MUST_USE bool thread_spawn(void *(*function)(void *), void *argument, size_t stack_size);
 
-// The processors that this process may use, by affinity, cgroup quota and DOTNET_PROCESSOR_COUNT.
-uint32_t processor_count(void);
-
 // The callee-saved registers of a C function that is in native mode.
 typedef struct {
-    uintptr_t registers[6];
+    uintptr_t registers[CAPTURED_REGISTER_COUNT];
 } NativeScope;
 
 // For C code that is about to block: `NativeScope scope; thread_enter_native(&scope); ...; thread_leave_native();`, all
 // in one function, on an attached thread. That function's references stay pinned meanwhile. Waiting for a Lock needs
 // none of this.
-void thread_enter_native(NativeScope *scope);
+__attribute__((always_inline)) static inline void thread_enter_native(NativeScope *scope) {
+    STORE_RELEASE(current_thread->native_stack_pointer, capture_registers(scope->registers));
+}
 
 // HELPER_WAIT_FOR_COLLECTION. Preserves errno.
 void thread_wait_for_collection(void);

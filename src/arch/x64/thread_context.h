@@ -1,0 +1,27 @@
+// thread_context.h: what stopping threads and scanning their stacks needs from the processor.
+#pragma once
+
+#include "base/base.h"
+
+#include <asm/prctl.h>
+#include <sys/syscall.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+enum { CAPTURED_REGISTER_COUNT = 6 };
+
+// Stores the callee-saved registers, and returns the caller's stack pointer.
+uintptr_t capture_registers(uintptr_t registers[CAPTURED_REGISTER_COUNT]);
+int call_on_stack(void *argument, int (*function)(void *), void *stack_top);
+
+static inline void set_thread_register(void *thread) {
+    CHECK(syscall(SYS_arch_prctl, ARCH_SET_GS, thread) == 0);
+}
+
+static inline CodeAddress *interrupted_address(ucontext_t *context) {
+    return (CodeAddress *)&context->uc_mcontext.gregs[REG_RIP];
+}
+
+static inline void spin_pause(void) {
+    __builtin_ia32_pause();
+}

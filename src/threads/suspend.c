@@ -1,0 +1,167 @@
+// A thread counts as stopped once the collector has seen it parked or in native mode. Leaving either state is a store
+// followed by a load of stop_requested, and requesting a stop is the reverse, so one side always sees the other: a
+// parked thread fences for itself, and fence_all_threads fences for those in native mode.
+#include "threads/suspend.h"
+
+#include "base/statistics.h"
+
+#include <errno.h>
+#include <linux/membarrier.h>
+#include <signal.h>
+
+#define STOP_SIGNAL SIGRTMIN
+
+enum { SPINS_BEFORE_SLEEPING = 300, POLL_NANOSECONDS = 1000000 };
+
+Thread *attached_threads;
+static pthread_mutex_t list_lock;
+static uint32_t arrivals;    // Changes when a thread may have stopped.
+static uint32_t resumptions; // Changes when the threads resume.
+static uint32_t sleeper_count;
+static uint32_t is_collector_asleep;
+
+void threads_lock(void) {
+    pthread_mutex_lock(&list_lock);
+}
+
+void threads_unlock(void) {
+    pthread_mutex_unlock(&list_lock);
+}
+
+static void announce_arrival(void) {
+    __atomic_fetch_add(&arrivals, 1, __ATOMIC_SEQ_CST);
+    if (__atomic_load_n(&is_collector_asleep, __ATOMIC_SEQ_CST))
+        futex_wake_all(&arrivals);
+}
+
+static void sleep_until_resumed(const Thread *thread) {
+    __atomic_fetch_add(&sleeper_count, 1, __ATOMIC_SEQ_CST);
+    uint32_t seen = __atomic_load_n(&resumptions, __ATOMIC_SEQ_CST);
+    // One resumption ends the sleep even if the next stop has begun, which gives the thread a chance to run.
+    while (LOAD_ACQUIRE(thread->stop_requested) && LOAD_ACQUIRE(resumptions) == seen)
+        futex_wait(&resumptions, seen, NO_DEADLINE);
+    __atomic_fetch_sub(&sleeper_count, 1, __ATOMIC_SEQ_CST);
+}
+
+void thread_wait_for_collection(void) {
+    Thread *thread = current_thread;
+    int saved_errno = errno;
+    uintptr_t registers[CAPTURED_REGISTER_COUNT];
+    uintptr_t stack_pointer = capture_registers(registers);
+    while (__atomic_load_n(&thread->stop_requested, __ATOMIC_SEQ_CST)) {
+        __atomic_store_n(&thread->parked_stack_pointer, stack_pointer, __ATOMIC_SEQ_CST);
+        announce_arrival();
+        sleep_until_resumed(thread);
+        __atomic_store_n(&thread->parked_stack_pointer, 0, __ATOMIC_SEQ_CST);
+    }
+    errno = saved_errno;
+}
+
+// It runs on the thread's own stack, where the kernel has put all the registers, so scanning the stack finds them.
+static void on_stop_signal(UNUSED int number, UNUSED siginfo_t *information, void *context) {
+    Thread *thread = current_thread;
+    if (thread == NULL || thread->defers_stop || thread->parked_stack_pointer != 0)
+        return;
+    if (thread->native_stack_pointer != 0) {
+        int saved_errno = errno;
+        announce_arrival();
+        errno = saved_errno;
+        return;
+    }
+    CodeAddress *address = interrupted_address(context);
+    if (thread_hooks.restart_address != NULL)
+        *address = thread_hooks.restart_address(*address);
+    thread_wait_for_collection();
+}
+
+static void prepare_process(void) {
+    // Registering is instant while the process has one thread, and takes milliseconds later.
+    if (syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) != 0)
+        fatal("the kernel refuses membarrier (%s); brisk needs Linux 4.14 or later", strerror(errno));
+    struct sigaction action = {.sa_sigaction = on_stop_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
+    CHECK(sigaction(STOP_SIGNAL, &action, NULL) == 0);
+}
+
+void threads_add_current(void) {
+    static bool is_process_prepared;
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, STOP_SIGNAL);
+    pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
+
+    Thread *thread = current_thread;
+    threads_lock();
+    if (!is_process_prepared)
+        prepare_process();
+    is_process_prepared = true;
+    thread->next = attached_threads;
+    if (attached_threads != NULL)
+        attached_threads->previous = thread;
+    attached_threads = thread;
+    threads_unlock();
+}
+
+void threads_remove_current(void) {
+    Thread *thread = current_thread;
+    threads_lock();
+    *(thread->previous != NULL ? &thread->previous->next : &attached_threads) = thread->next;
+    if (thread->next != NULL)
+        thread->next->previous = thread->previous;
+    threads_unlock();
+}
+
+void fence_all_threads(void) {
+    CHECK(syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) == 0);
+}
+
+static bool note_if_stopped(Thread *thread) {
+    if (thread->scanned_stack_pointer == 0)
+        thread->scanned_stack_pointer = __atomic_load_n(&thread->parked_stack_pointer, __ATOMIC_SEQ_CST);
+    if (thread->scanned_stack_pointer == 0)
+        thread->scanned_stack_pointer = LOAD_ACQUIRE(thread->native_stack_pointer);
+    return thread->scanned_stack_pointer != 0;
+}
+
+static void wait_until_stopped(Thread *thread) {
+    for (int spin = 0; spin < SPINS_BEFORE_SLEEPING; spin++) {
+        if (note_if_stopped(thread))
+            return;
+        spin_pause();
+    }
+    __atomic_store_n(&is_collector_asleep, 1, __ATOMIC_SEQ_CST);
+    for (;;) {
+        uint32_t seen = __atomic_load_n(&arrivals, __ATOMIC_SEQ_CST);
+        if (note_if_stopped(thread))
+            break;
+        // The deadline is for a thread that entered native mode and blocked the signal before it came.
+        futex_wait(&arrivals, seen, clock_now() + POLL_NANOSECONDS);
+    }
+    __atomic_store_n(&is_collector_asleep, 0, __ATOMIC_SEQ_CST);
+}
+
+void threads_stop(void) {
+    Thread *self = current_thread;
+    threads_lock();
+    if (attached_threads->next == NULL)
+        return;
+    for (Thread *thread = attached_threads; thread != NULL; thread = thread->next) {
+        thread->scanned_stack_pointer = 0;
+        STORE_RELEASE(thread->stop_requested, thread != self);
+    }
+    fence_all_threads();
+    for (Thread *thread = attached_threads; thread != NULL; thread = thread->next)
+        if (thread != self && !note_if_stopped(thread))
+            CHECK(pthread_kill(thread->os_thread, STOP_SIGNAL) == 0);
+    for (Thread *thread = attached_threads; thread != NULL; thread = thread->next)
+        if (thread != self)
+            wait_until_stopped(thread);
+}
+
+void threads_resume(void) {
+    for (Thread *thread = attached_threads; thread != NULL; thread = thread->next)
+        STORE_RELEASE(thread->stop_requested, 0);
+    __atomic_fetch_add(&resumptions, 1, __ATOMIC_SEQ_CST);
+    threads_unlock();
+    if (__atomic_load_n(&sleeper_count, __ATOMIC_SEQ_CST) != 0)
+        futex_wake_all(&resumptions);
+}

@@ -1,0 +1,29 @@
+// system.h: what threads and the heap ask of the kernel: futexes, address space, and the limits set on this process.
+#pragma once
+
+#include "base/base.h"
+
+// Deadlines are on the clock of clock_now.
+#define NO_DEADLINE UINT64_MAX
+
+// Sleeps while the word holds `expected`, and may wake early. False once the deadline has passed.
+bool futex_wait(uint32_t *word, uint32_t expected, uint64_t deadline);
+void futex_wake_all(uint32_t *word);
+
+// Zeroed, writable address space that costs nothing until it is touched. NULL if the system refuses.
+void *try_reserve_memory(size_t size);
+// The same, but failure is fatal.
+void *reserve_memory(size_t size, const char *purpose);
+// Gives the whole pages in a range back to the system. They read as zeros afterwards.
+void release_pages(void *start, size_t size);
+
+// The value of DOTNET_name, or of the older COMPlus_name, or NULL.
+const char *runtime_variable(const char *name);
+
+// The processors that this process may use, by affinity, cgroup quota and DOTNET_PROCESSOR_COUNT.
+uint32_t processor_count(void);
+size_t physical_memory(void);
+// The tightest limit of this process's cgroup and its ancestors, or SIZE_MAX.
+size_t cgroup_memory_limit(void);
+// The bytes in use: by this process if a cgroup limits it, and otherwise on the whole machine.
+size_t memory_load(void);

@@ -1,0 +1,131 @@
+#include "threads/thread.h"
+
+#include "threads/control.h"
+#include "threads/suspend.h"
+
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+// One mapping holds the Thread, its statics and its alternate signal stack.
+enum {
+    SIGNAL_STACK_OFFSET = THREAD_STATICS_OFFSET + THREAD_STATICS_CAPACITY,
+    SIGNAL_STACK_SIZE = 256 << 10,
+    THREAD_MAPPING_SIZE = SIGNAL_STACK_OFFSET + SIGNAL_STACK_SIZE,
+};
+_Static_assert(sizeof(Thread) <= THREAD_STATICS_OFFSET, "the statics follow the Thread");
+
+// Baseline frames are larger than stock's, so recursion that fits there needs a multiple of its stack here.
+enum { STACK_FACTOR = 8, STACK_GUARD_SIZE = 64 << 10 };
+enum { SMALLEST_STOCK_STACK = 128 << 10, USUAL_STOCK_STACK = 8 << 20, LARGEST_STOCK_STACK = 1 << 30 };
+
+__thread Thread *current_thread;
+ThreadHooks thread_hooks;
+
+static __thread uintptr_t large_stack_low, large_stack_high;
+static pthread_key_t exit_key;
+
+static void detach_at_exit(UNUSED void *thread) {
+    thread_detach();
+}
+
+static void create_exit_key(void) {
+    CHECK(pthread_key_create(&exit_key, detach_at_exit) == 0);
+}
+
+static void find_stack_bounds(Thread *thread) {
+    if (large_stack_high != 0) {
+        thread->stack_low = large_stack_low;
+        thread->stack_high = large_stack_high;
+        return;
+    }
+    pthread_attr_t attributes;
+    void *low;
+    size_t size;
+    CHECK(pthread_getattr_np(pthread_self(), &attributes) == 0);
+    CHECK(pthread_attr_getstack(&attributes, &low, &size) == 0);
+    pthread_attr_destroy(&attributes);
+    thread->stack_low = (uintptr_t)low;
+    thread->stack_high = (uintptr_t)low + size;
+}
+
+Thread *thread_attach_with_control(ThreadControl *control) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    CHECK(current_thread == NULL);
+    Thread *thread = reserve_memory(THREAD_MAPPING_SIZE, "a thread");
+    thread->self = thread;
+    thread->control = control;
+    thread->managed_id = control->managed_id;
+    thread->os_thread = pthread_self();
+    find_stack_bounds(thread);
+    thread_hooks.attached(thread);
+
+    stack_t signal_stack = {.ss_sp = (char *)thread + SIGNAL_STACK_OFFSET, .ss_size = SIGNAL_STACK_SIZE};
+    CHECK(sigaltstack(&signal_stack, NULL) == 0);
+    pthread_once(&once, create_exit_key);
+    CHECK(pthread_setspecific(exit_key, thread) == 0);
+    set_thread_register(thread);
+    current_thread = thread;
+    threads_add_current();
+    return thread;
+}
+
+Thread *thread_attach(void) {
+    ThreadControl *control = thread_control_new();
+    thread_change_state(control, control->managed_id == 1 ? 0 : THREAD_BACKGROUND, THREAD_UNSTARTED);
+    return thread_attach_with_control(control);
+}
+
+void thread_detach(void) {
+    Thread *thread = current_thread;
+    ThreadControl *control = thread->control;
+    thread_leave_native();
+    if (thread_hooks.detaching != NULL)
+        thread_hooks.detaching(thread);
+    threads_remove_current();
+    current_thread = NULL;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+
+    // Whoever joins this thread finds its references gone already.
+    abandon_owned_mutexes(control);
+    thread_change_state(control, THREAD_STOPPED, THREAD_BACKGROUND);
+    event_set(&control->ended);
+    thread_control_release(control);
+
+    CHECK(pthread_setspecific(exit_key, NULL) == 0);
+    CHECK(sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL) == 0);
+    munmap(thread, THREAD_MAPPING_SIZE);
+}
+
+static size_t stack_size_for(size_t stock_size) {
+    struct rlimit limit;
+    if (stock_size == 0 && getrlimit(RLIMIT_STACK, &limit) == 0)
+        stock_size = limit.rlim_cur == RLIM_INFINITY ? USUAL_STOCK_STACK : MINIMUM(limit.rlim_cur, LARGEST_STOCK_STACK);
+    return align_up(MAXIMUM(stock_size, SMALLEST_STOCK_STACK), STACK_GUARD_SIZE) * STACK_FACTOR;
+}
+
+int thread_run_on_large_stack(int (*function)(void *), void *argument) {
+    size_t size = STACK_GUARD_SIZE + stack_size_for(0);
+    char *memory = reserve_memory(size, "the main stack");
+    CHECK(mprotect(memory, STACK_GUARD_SIZE, PROT_NONE) == 0);
+    large_stack_low = (uintptr_t)memory + STACK_GUARD_SIZE;
+    large_stack_high = (uintptr_t)memory + size;
+    int result = call_on_stack(argument, function, memory + size);
+    // Background threads may still collect, and must not look for this thread's stack where it no longer is.
+    if (current_thread != NULL)
+        STORE_RELEASE(current_thread->native_stack_pointer, large_stack_high);
+    large_stack_high = 0;
+    return result;
+}
+
+bool thread_spawn(void *(*function)(void *), void *argument, size_t stack_size) {
+    pthread_attr_t attributes;
+    pthread_t thread;
+    pthread_attr_init(&attributes);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    pthread_attr_setguardsize(&attributes, STACK_GUARD_SIZE);
+    pthread_attr_setstacksize(&attributes, stack_size_for(stack_size));
+    int result = pthread_create(&thread, &attributes, function, argument);
+    pthread_attr_destroy(&attributes);
+    return result == 0;
+}
