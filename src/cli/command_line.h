@@ -1,0 +1,18 @@
+// command_line.h: reads BRISK_OPTIONS and the arguments of the `brisk` command.
+#pragma once
+
+#include "base/error.h"
+
+typedef enum { COMMAND_RUN, COMMAND_EXPLAIN, COMMAND_IL, COMMAND_COMPILE, COMMAND_HELP, COMMAND_VERSION } CommandKind;
+
+typedef struct {
+    CommandKind kind;
+    const char *assembly;
+    // What follows the assembly: the program's arguments, or a pattern.
+    char **arguments;
+    int argument_count;
+} Command;
+
+// Also fills `options`.
+MUST_USE bool command_line_parse(int count, char **words, Command *command, Error *error);
+void command_line_print_help(void);

@@ -1,0 +1,143 @@
+#include "host/deferred_startup.h"
+
+#include "corelib/corelib.h"
+#include "engine/engine.h"
+#include "heap/values.h"
+#include "host/properties.h"
+#include "types/known.h"
+#include "types/thunks.h"
+
+#include <stdlib.h>
+
+enum { NO_PROPERTY = -1 };
+
+static const Application *application;
+static bool *is_replaced; // By SetData, for each property.
+
+static int find_property(const String *name) {
+    if (name == NULL)
+        return NO_PROPERTY;
+    Arena arena = {0};
+    const char *text = string_to_utf8(&arena, name);
+    int found = NO_PROPERTY;
+    for (uint32_t index = 0; index < properties_count(application) && found == NO_PROPERTY; index++)
+        if (text_equals(properties_name(application, index), text))
+            found = (int)index;
+    arena_release(&arena);
+    return found;
+}
+
+static bool read_property(int index, String **value, Error *error) {
+    *value = NULL;
+    if (index == NO_PROPERTY || LOAD_ACQUIRE(is_replaced[index]))
+        return true;
+    Arena arena = {0};
+    bool succeeded = string_from_utf8(properties_value(application, &arena, (uint32_t)index), value, error);
+    arena_release(&arena);
+    return succeeded;
+}
+
+static String *get_property(const String *name) {
+    String *value;
+    Error error;
+    if (!read_property(find_property(name), &value, &error))
+        engine_raise(&error);
+    return value;
+}
+
+static void forget_property(const String *name) {
+    int index = find_property(name);
+    if (index != NO_PROPERTY)
+        STORE_RELEASE(is_replaced[index], true);
+}
+
+// A listener can ask for the switches in AppContext's dictionary, so the configured ones go in now.
+static bool start_default_sources(Error *error) {
+    for (uint32_t index = 0; index < application->properties.count; index++) {
+        String *name, *value;
+        TRY(string_from_utf8(application->properties.items[index].name, &name, error));
+        TRY(read_property(find_property(name), &value, error));
+        if (value != NULL)
+            TRY(engine_call(corelib_method("System.AppContext", "SetData", 2),
+                            ARGUMENTS((uintptr_t)name, (uintptr_t)value), NULL, error));
+    }
+    Method *start = corelib_method("System.Diagnostics.Tracing.EventSource", "InitializeDefaultEventSources", 0);
+    return engine_call(start, NULL, 0, NULL, error);
+}
+
+static void ensure_default_sources(void) {
+    static bool is_started;
+    Error error;
+    if (!__atomic_exchange_n(&is_started, true, __ATOMIC_ACQ_REL) && !start_default_sources(&error))
+        engine_raise(&error);
+}
+
+NATIVE_ENTRIES(deferred_startup, {"Host.GetProperty", get_property}, {"Host.ForgetProperty", forget_property},
+               {"Host.EnsureDefaultSources", ensure_default_sources});
+
+// Emits a call of the method's own IL, moved to a hidden method, with the method's arguments.
+static bool call_original(IlBuilder *builder, Method *method, Error *error) {
+    Signature *signature;
+    TRY(method_signature(method, &signature, error));
+    Method *original = method_create_stub(method->owner, method->name, signature);
+    TRY(method_read_body(method, &original->body, error));
+    il_load_arguments(builder, 0, signature->parameters.count + signature->has_this);
+    il_emit_method(builder, IL_CALL, original);
+    return true;
+}
+
+static bool emit_get_data(IlBuilder *builder, Method *method, Error *error) {
+    Signature *signature = SIGNATURE_OF(false, known_type(KNOWN_OBJECT), known_type(KNOWN_STRING));
+    IlLabel done = il_new_label(builder);
+    il_load_argument(builder, 0);
+    il_emit_method(builder, IL_CALL, method_create_internal_call("Host.GetProperty", signature));
+    il_emit(builder, IL_DUP);
+    il_branch(builder, IL_BRTRUE, done);
+    il_emit(builder, IL_POP);
+    TRY(call_original(builder, method, error));
+    il_place_label(builder, done);
+    return true;
+}
+
+static bool emit_set_data(IlBuilder *builder, Method *method, Error *error) {
+    Signature *signature = SIGNATURE_OF(false, primitive_type(KIND_VOID), known_type(KNOWN_STRING));
+    TRY(call_original(builder, method, error));
+    il_load_argument(builder, 0);
+    il_emit_method(builder, IL_CALL, method_create_internal_call("Host.ForgetProperty", signature));
+    return true;
+}
+
+static bool emit_source_listing(IlBuilder *builder, Method *method, Error *error) {
+    Signature *signature = signature_make(false, primitive_type(KIND_VOID), (TypeList){0});
+    il_emit_method(builder, IL_CALL, method_create_internal_call("Host.EnsureDefaultSources", signature));
+    return call_original(builder, method, error);
+}
+
+static const struct {
+    const char *type_name, *name;
+    bool (*emit)(IlBuilder *builder, Method *method, Error *error);
+} wrappers[] = {
+    {"System.AppContext", "GetData", emit_get_data},
+    {"System.AppContext", "SetData", emit_set_data},
+    {"System.Diagnostics.Tracing.EventListener", "CallBackForExistingEventSources", emit_source_listing},
+    {"System.Diagnostics.Tracing.EventSource", "GetSources", emit_source_listing},
+};
+
+bool deferred_startup_install(const Application *running, Error *error) {
+    application = running;
+    is_replaced = calloc(properties_count(application), sizeof *is_replaced);
+    CHECK(is_replaced != NULL);
+    for (size_t index = 0; index < COUNT_OF(wrappers); index++) {
+        Method *method = corelib_method(wrappers[index].type_name, wrappers[index].name, -1);
+        if (method->body != NULL) // It came from the cache file.
+            continue;
+        IlBuilder builder = {0};
+        if (!wrappers[index].emit(&builder, method, error)) {
+            il_discard(&builder);
+            return false;
+        }
+        il_emit(&builder, IL_RET);
+        method->body = il_finish(&builder);
+    }
+    return true;
+}

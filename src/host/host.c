@@ -1,0 +1,150 @@
+#include "host/host.h"
+
+#include "base/options.h"
+#include "base/region.h"
+#include "corelib/corelib.h"
+#include "corelib/environment.h"
+#include "corelib/managed_threads.h"
+#include "engine/engine.h"
+#include "heap/values.h"
+#include "host/cache_file.h"
+#include "host/corelib_check.h"
+#include "host/deferred_startup.h"
+#include "host/properties.h"
+#include "host/shutdown.h"
+#include "inspect/explain_report.h"
+#include "inspect/perf_map.h"
+#include "interop/native_library.h"
+#include "threads/thread.h"
+#include "types/known.h"
+#include "types/loader.h"
+
+static Application application;
+
+// The result lasts until the thread's next search.
+static const char *find_assembly(const char *name) {
+    static __thread Arena arena;
+    arena_release(&arena);
+    const char *path = application_find_assembly(&application, &arena, name);
+    cache_file_note_search(name, path);
+    return path;
+}
+
+static const char *configured_property(const char *name) {
+    return application_property(&application, name);
+}
+
+// Turns the message of an exception into the command's one line.
+static bool add_remedy(Error *error, const char *remedy) {
+    int length = (int)strcspn(error->message, "\r\n");
+    length -= length > 0 && error->message[length - 1] == '.';
+    return error_set(error, error->kind, "%.*s; %s", length, error->message, remedy);
+}
+
+static bool explain_bad_assembly(Error *error) {
+    return add_remedy(error, "give the path of a .dll that `dotnet build` made");
+}
+
+bool host_open_image(const char *path, Image **result, Error *error) {
+    return image_open(path, result, error) || explain_bad_assembly(error);
+}
+
+static void set_hooks(void) {
+    engine_set_hooks();
+    managed_threads_initialize();
+    heap_hooks.find_setting = configured_property;
+    loader_hooks.find_assembly = find_assembly;
+    loader_hooks.synthesize_body = corelib_synthesize_body;
+    engine_hooks.find_native_function = corelib_find_function;
+    engine_hooks.code_compiled = options.perf_map ? perf_map_add : NULL;
+    engine_hooks.before_abort = shutdown_before_abort;
+    native_library_set_search_folders(application.native_folders.items, application.native_folders.count);
+}
+
+// A report on compiling needs the compiler to run, so it does without the cache.
+static bool set_up_regions(Error *error) {
+    if (options.cache_path != NULL && !options.perf_map && !options.explain)
+        return cache_file_load(options.cache_path, &application, error);
+    region_initialize();
+    return true;
+}
+
+static bool load_corelib(Error *error) {
+    const char *path =
+        arena_format(&application.arena, "%sSystem.Private.CoreLib.dll", application_core_folder(&application));
+    if (!loader_initialize(path, error))
+        return add_remedy(error, "install .NET again");
+    return corelib_check_layouts(error);
+}
+
+bool host_start(const char *path, Assembly **result, Error *error) {
+    TRY(application_open(&application, path, error) && set_up_regions(error));
+    TRY(!options.perf_map || perf_map_open(error));
+    TRY(!options.explain || explain_report_start(error));
+    set_hooks();
+    TRY(load_corelib(error));
+    heap_initialize();
+    thread_attach();
+    engine_initialize();
+    TRY(deferred_startup_install(&application, error));
+    return assembly_load_path(application.path, result, error) || explain_bad_assembly(error);
+}
+
+static bool store_static(const char *type_name, const char *field_name, void *value, Error *error) {
+    StaticLocation location;
+    TRY(field_static_location(corelib_field(type_name, field_name), &location, error));
+    heap_store(location.address, value);
+    return true;
+}
+
+// What Environment.InitializeCommandLineArgs does, with nothing to compile. The result is Main's argument.
+static bool publish_arguments(char **arguments, int count, Array **result, Error *error) {
+    Array *command_line;
+    TRY(vector_new(known_type(KNOWN_STRING), (size_t)count + 1, &command_line, error));
+    TRY(vector_new(known_type(KNOWN_STRING), (size_t)count, result, error));
+    for (int index = 0; index <= count; index++) {
+        String *text;
+        TRY(string_from_utf8(index == 0 ? application.path : arguments[index - 1], &text, error));
+        vector_store(command_line, (size_t)index, text);
+        if (index != 0)
+            vector_store(*result, (size_t)index - 1, text);
+    }
+    return store_static("System.Environment", "s_commandLineArgs", command_line, error);
+}
+
+static bool is_valid_main(const Method *method, const Signature *signature) {
+    TypeKind result = signature->result->kind;
+    TypeList parameters = signature->parameters;
+    return method_is_static(method) && method->generic_parameter_count == 0 && !type_has(method->owner, TRAIT_OPEN) &&
+           (result == KIND_VOID || result == KIND_I4 || result == KIND_U4) &&
+           (parameters.count == 0 ||
+            (parameters.count == 1 && parameters.types[0] == type_vector_of(known_type(KNOWN_STRING))));
+}
+
+static bool find_main(Assembly *assembly, Method **method, Signature **signature, Error *error) {
+    if (!assembly_entry_point(assembly, method, error) ||
+        (*method != NULL && !(type_load((*method)->owner, error) && method_signature(*method, signature, error))))
+        return add_remedy(error, "restore the missing or damaged file, or build the application again");
+    if (*method == NULL)
+        return error_set(error, ERROR_MISSING_METHOD,
+                         "%s is a library: it has no Main; run the application that uses it", application.path);
+    return is_valid_main(*method, *signature) ||
+           error_set(error, ERROR_INVALID_PROGRAM,
+                     "the entry point of %s must be static, take nothing or string[], and return void, int or uint",
+                     application.path);
+}
+
+bool host_run_main(Assembly *assembly, char **arguments, int argument_count, Error *error) {
+    Method *method;
+    Signature *signature;
+    Array *array;
+    TRY(find_main(assembly, &method, &signature, error) && publish_arguments(arguments, argument_count, &array, error));
+    if (properties_name_startup_hooks(&application))
+        engine_call_root(corelib_method("System.StartupHookProvider", "ManagedStartup", 1), ARGUMENTS(0));
+
+    uintptr_t result = engine_call_root(method, (const uintptr_t[]){(uintptr_t)array}, signature->parameters.count);
+    if (signature->result->kind != KIND_VOID)
+        environment_exit_code = (int)result;
+    managed_threads_wait_for_foreground();
+    shutdown_process();
+}

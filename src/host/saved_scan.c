@@ -1,0 +1,50 @@
+// The scan is conservative: it knows no layouts, so it takes a word for a pointer only where a number is very unlikely
+// to look like one.
+#include "host/saved_scan.h"
+
+#include "base/region_layout.h"
+#include "code/code_info.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { SHOWN_WORDS = 8, NEIGHBOURS = 4 };
+
+// What the word points at, or NULL if that is allowed.
+static const char *stray_target(uintptr_t word, const RegionLayout *layout) {
+    if (region_contains(REGION_TRANSIENT_CODE, word)) {
+        const CodeInfo *code = code_find(word);
+        return code != NULL && code->start == word ? "transient code" : NULL;
+    }
+    if (word - layout->start[REGION_TRANSIENT_DATA] < layout->used[REGION_TRANSIENT_DATA])
+        return word % 8 == 0 ? "transient data" : NULL;
+    // The kernel puts programs, libraries and mappings in the upper half of the 47-bit user space.
+    if (word >> 46 != 1)
+        return NULL;
+    unsigned char residence;
+    void *page = (void *)(word & ~(uintptr_t)(REGION_PAGE_SIZE - 1));
+    return mincore(page, 1, &residence) == 0 ? "C memory or the heap" : NULL;
+}
+
+static void report(const uintptr_t *words, size_t count, size_t index, const char *target) {
+    char line[512];
+    int length = snprintf(line, sizeof line, "brisk: saved word %p points at %s:", (const void *)&words[index], target);
+    for (size_t near = index - MINIMUM(index, (size_t)NEIGHBOURS); near < count && near <= index + NEIGHBOURS; near++)
+        length += snprintf(line + length, sizeof line - (size_t)length, near == index ? " [%lx]" : " %lx", words[near]);
+    line[length++] = '\n';
+    UNUSED ssize_t written = write(STDERR_FILENO, line, (size_t)length);
+}
+
+bool saved_scan_is_clean(void) {
+    RegionLayout layout = region_layout();
+    const uintptr_t *words = (const uintptr_t *)layout.start[REGION_SAVED_DATA];
+    size_t count = layout.used[REGION_SAVED_DATA] / sizeof *words;
+    size_t stray_count = 0;
+    for (size_t index = 0; index < count; index++) {
+        const char *target = stray_target(words[index], &layout);
+        if (target != NULL && stray_count++ < SHOWN_WORDS)
+            report(words, count, index, target);
+    }
+    return stray_count == 0;
+}

@@ -1,0 +1,83 @@
+"""What the tests of the `brisk` command share."""
+
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+import toolchain
+
+BRISK = toolchain.BUILD / "brisk"
+PROGRAMS = Path(__file__).parent / "programs"
+CORE = "Microsoft.NETCore.App"
+
+
+class CommandTest(unittest.TestCase):
+    """Each test has a scratch folder. Tests run on threads, so none changes the environment or working folder."""
+
+    def setUp(self):
+        self.folder = Path(tempfile.mkdtemp()).resolve()
+        self.addCleanup(shutil.rmtree, self.folder)
+
+    def install(self, name, folder="app"):
+        """Copies a compiled program, with its libraries, into the scratch folder."""
+        assembly = toolchain.compile_cached(PROGRAMS / name)
+        shutil.copytree(assembly.parent, self.folder / folder, dirs_exist_ok=True)
+        return self.folder / folder / assembly.name
+
+    def run_command(self, *command, **environment):
+        inherited = {name: value for name, value in os.environ.items() if name != "BRISK_OPTIONS"}
+        return subprocess.run(
+            command,
+            cwd=self.folder,
+            env={**inherited, **{name: str(value) for name, value in environment.items()}},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=120,
+        )
+
+    def brisk(self, *arguments, **environment):
+        return self.run_command(BRISK, *arguments, **environment)
+
+    def output(self, *arguments, **environment):
+        """The standard output of a run that must succeed quietly."""
+        result = self.brisk(*arguments, **environment)
+        self.assertEqual((result.returncode, result.stderr), (0, ""))
+        return result.stdout
+
+    def assert_as_stock(self, *arguments, **environment):
+        expected = self.run_command(toolchain.find_sdk().dotnet, *arguments, **environment)
+        actual = self.brisk(*arguments, **environment)
+        self.assertEqual(actual.stdout, expected.stdout, actual.stderr)
+        self.assertEqual(actual.returncode, expected.returncode, actual.stderr)
+        return actual
+
+    def assert_refused(self, result, *phrases, status=1):
+        """One line on standard error, with each phrase in it."""
+        self.assertEqual((result.returncode, result.stdout), (status, ""), result.stderr)
+        self.assertRegex(result.stderr, r"\Abrisk: .*\n\Z")
+        for phrase in phrases:
+            self.assertIn(phrase, result.stderr)
+
+
+def write_config(assembly, version="10.0.0", **options):
+    options.setdefault("framework", {"name": CORE, "version": version})
+    options = {name: value for name, value in options.items() if value is not None}
+    assembly.with_suffix(".runtimeconfig.json").write_text(json.dumps({"runtimeOptions": options}))
+
+
+def write_deps(assembly, **libraries):
+    """Each keyword names a library, and gives its entry under `targets`."""
+    entries = {f"{assembly.stem}/1.0.0": {"runtime": {assembly.name: {}}}}
+    entries.update({f"{name}/1.0.0": entry for name, entry in libraries.items()})
+    document = {
+        "runtimeTarget": {"name": "target"},
+        "targets": {"target": entries},
+        "libraries": {name: {"type": "package", "sha512": "", "path": name.lower()} for name in entries},
+    }
+    assembly.with_suffix(".deps.json").write_text(json.dumps(document))
