@@ -1,0 +1,184 @@
+// assembly_loading.c: loads assemblies at a program's request, and lets managed code take part in binding.
+#include "corelib/reflection/internal.h"
+
+#include "engine/stack_walk.h"
+#include "heap/handle.h"
+
+#define LOAD_CONTEXT "System.Runtime.Loader.AssemblyLoadContext"
+
+Assembly *reflection_entry_assembly;
+
+LoadContext *load_context_from_object(Object *context) {
+    return MANAGED_FIELD(LoadContext *, context, LOAD_CONTEXT, "_nativeAssemblyLoadContext");
+}
+
+// The events are static fields, so a program with no handler runs no managed code for them.
+static bool event_has_handler(const char *event) {
+    StaticLocation location;
+    Error error;
+    CHECK(field_static_location(corelib_field(LOAD_CONTEXT, event), &location, &error));
+    return *(Object **)location.address != NULL;
+}
+
+// Calls a static method of AssemblyLoadContext that returns a RuntimeAssembly or null.
+static bool call_resolver(const char *name, uintptr_t first, void *second, Assembly **result, Error *error) {
+    uintptr_t assembly;
+    TRY(engine_call(corelib_method(LOAD_CONTEXT, name, 2), ARGUMENTS(first, (uintptr_t)second), &assembly, error));
+    *result = assembly_from_object((Object *)assembly);
+    return true;
+}
+
+bool raise_resolve_event(const char *event, Assembly *requester, const char *name, Assembly **result, Error *error) {
+    *result = NULL;
+    if (!event_has_handler(event))
+        return true;
+    Object *sender = NULL;
+    String *text;
+    TRY(requester == NULL || assembly_object(requester, &sender, error));
+    TRY(string_from_utf8(name, &text, error));
+    Arena arena = {0};
+    bool succeeded = call_resolver(arena_format(&arena, "On%s", event), (uintptr_t)sender, text, result, error);
+    arena_release(&arena);
+    return succeeded;
+}
+
+// Does nothing if there is a result already, or if managed code has never seen the context.
+static bool ask_context(LoadContext *context, const char *resolver, const AssemblyName *name, Assembly **result,
+                        Error *error) {
+    if (*result != NULL || *context->managed_handle == 0 || ((Handle *)*context->managed_handle)->target == NULL)
+        return true;
+    Object *managed_name;
+    TRY(assembly_name_object(name, &managed_name, error));
+    return call_resolver(resolver, *context->managed_handle, managed_name, result, error);
+}
+
+bool reflection_resolve_assembly(LoadContext *context, const AssemblyName *name, Assembly *requester, ResolveStep step,
+                                 Assembly **result, Error *error) {
+    LoadContext *default_context = load_context_default();
+    *result = NULL;
+    if (step == RESOLVE_FIRST)
+        return context == default_context || ask_context(context, "Resolve", name, result, error);
+    if (name->culture[0] != '\0') {
+        TRY(engine_call(corelib_method(LOAD_CONTEXT, "InitializeDefaultContext", 0), NULL, 0, NULL, error));
+        TRY(ask_context(context, "ResolveSatelliteAssembly", name, result, error));
+    } else if (context != default_context) {
+        TRY(ask_context(default_context, "ResolveUsingResolvingEvent", name, result, error));
+    }
+    TRY(ask_context(context, "ResolveUsingResolvingEvent", name, result, error));
+    if (*result != NULL)
+        return true;
+    Arena arena = {0};
+    bool succeeded = raise_resolve_event("AssemblyResolve", requester, assembly_name_text(&arena, name), result, error);
+    arena_release(&arena);
+    return succeeded;
+}
+
+// As on stock, what a handler throws is dropped.
+void reflection_assembly_loaded(Assembly *assembly) {
+    Object *object;
+    Error error;
+    if (event_has_handler("AssemblyLoad") &&
+        !(assembly_object(assembly, &object, &error) &&
+          engine_call(corelib_method(LOAD_CONTEXT, "OnAssemblyLoad", 1), ARGUMENTS((uintptr_t)object), NULL, &error)))
+        error_catch(&error);
+}
+
+static void load_by_name(const AssemblyNameParts *parts, Object **requesting, const int32_t *mark, int32_t must_exist,
+                         Object **managed_context, Object **result) {
+    Assembly *requester = assembly_from_object(*requesting), *assembly;
+    if (requester == NULL && *managed_context == NULL && mark != NULL) {
+        Method *caller = stack_find_marked_method(mark);
+        requester = caller == NULL ? NULL : type_home(caller->owner);
+    }
+    LoadContext *context = *managed_context != NULL ? load_context_from_object(*managed_context)
+                           : requester != NULL      ? requester->context
+                                                    : load_context_default();
+    TRY_OR_RAISE((parts->name != NULL && parts->name[0] != 0) ||
+                 error_set(error, ERROR_ARGUMENT, "String cannot have zero length."));
+    Arena arena = {0};
+    Error error;
+    AssemblyName name = assembly_name_from_parts(&arena, parts);
+    if (!(assembly_bind(context, &name, requester, &assembly, &error) && assembly_object(assembly, result, &error)) &&
+        (must_exist || error.kind != ERROR_FILE_NOT_FOUND))
+        engine_raise(&error);
+    arena_release(&arena);
+}
+
+static bool load_file(LoadContext *context, const char *path, Assembly **result, Error *error) {
+    Image *image;
+    return image_open(path, &image, error) && assembly_load_image(context, image, result, error);
+}
+
+static void load_from_path(LoadContext *context, const uint16_t *path, const uint16_t *native_path, Object **result) {
+    Arena arena = {0};
+    Error error;
+    Assembly *assembly;
+    corelib_check(
+        load_file(context, utf16_text_to_utf8(&arena, path != NULL ? path : native_path), &assembly, &error) &&
+            assembly_object(assembly, result, &error),
+        &error);
+    arena_release(&arena);
+}
+
+static void load_from_bytes(LoadContext *context, const uint8_t *bytes, uint32_t size, UNUSED const uint8_t *symbols,
+                            UNUSED uint32_t symbols_size, Object **result) {
+    Image *image;
+    Assembly *assembly;
+    TRY_OR_RAISE(image_from_bytes(bytes, size, &image, error) &&
+                 assembly_load_image(context, image, &assembly, error) && assembly_object(assembly, result, error));
+}
+
+static LoadContext *create_context(uintptr_t handle, int32_t is_default, int32_t is_collectible) {
+    if (!is_default)
+        return load_context_create(handle, is_collectible);
+    *load_context_default()->managed_handle = handle;
+    return load_context_default();
+}
+
+// The context's code may go on running and binding, so the context stays.
+static void begin_unloading(LoadContext *context, uintptr_t strong_handle) {
+    *context->managed_handle = strong_handle;
+}
+
+static uintptr_t get_context(QCallAssembly handle) {
+    LoadContext *context = handle.assembly->context;
+    return context == load_context_default() ? 0 : *context->managed_handle;
+}
+
+// A cache file also holds assemblies that this run has not asked for.
+static bool is_in_use(const Assembly *assembly) {
+    return assembly == assembly_corelib() || assembly->state->is_announced;
+}
+
+static uint32_t count_assemblies(void) {
+    uint32_t count = 0;
+    for (Assembly *assembly = assembly_list(); assembly != NULL; assembly = LOAD_ACQUIRE(assembly->next))
+        count += is_in_use(assembly);
+    return count;
+}
+
+static void get_assemblies(Array **result) {
+    uint32_t count = count_assemblies(), used = 0;
+    TRY_OR_RAISE(vector_new(corelib_type("System.Reflection.Assembly"), count, result, error));
+    for (Assembly *assembly = assembly_list(); used < count; assembly = LOAD_ACQUIRE(assembly->next)) {
+        Object *object;
+        if (!is_in_use(assembly))
+            continue;
+        TRY_OR_RAISE(assembly_object(assembly, &object, error));
+        vector_store(*result, used++, object);
+    }
+}
+
+static void get_entry_assembly(Object **result) {
+    if (reflection_entry_assembly != NULL)
+        TRY_OR_RAISE(assembly_object(reflection_entry_assembly, result, error));
+}
+
+NATIVE_ENTRIES(assembly_loading, {"AssemblyNative_GetAssemblyCount", count_assemblies},
+               {"AssemblyNative_GetEntryAssembly", get_entry_assembly},
+               {"AssemblyNative_GetLoadContextForAssembly", get_context},
+               {"AssemblyNative_GetLoadedAssemblies", get_assemblies},
+               {"AssemblyNative_InitializeAssemblyLoadContext", create_context},
+               {"AssemblyNative_InternalLoad", load_by_name}, {"AssemblyNative_LoadFromPath", load_from_path},
+               {"AssemblyNative_LoadFromStream", load_from_bytes},
+               {"AssemblyNative_PrepareForAssemblyLoadContextRelease", begin_unloading});

@@ -1,0 +1,98 @@
+// internal.h: what the files of reflection share.
+//
+// An entry is named after what it does, and its table gives CoreLib's name for it. Parameters of type `int32_t` that
+// read as truth values are the four-byte BOOLs of QCalls.
+#pragma once
+
+#include "corelib/corelib.h"
+#include "corelib/reflection/reflection.h"
+#include "engine/engine.h"
+#include "heap/immortal.h"
+#include "heap/values.h"
+#include "types/generic.h"
+#include "types/known.h"
+#include "types/thunks.h"
+
+// TRY for an entry: the call may name `error`. If it fails, the entry throws, and returns the value that follows.
+#define TRY_OR_RAISE(call, ...)           \
+    do {                                  \
+        Error failure, *error = &failure; \
+        if (!(call)) {                    \
+            engine_raise(error);          \
+            return __VA_ARGS__;           \
+        }                                 \
+    } while (0)
+
+// An lvalue for a field of a CoreLib object. Store references with heap_store.
+#define MANAGED_FIELD(c_type, object, class_name, field_name) \
+    OBJECT_FIELD(c_type, object, CORELIB_OFFSET(class_name, field_name))
+
+// Keyed by a Method.
+enum { STUB_INVOKER = STUB_REFLECTION, STUB_CONSTRUCTING_INVOKER, STUB_DYNAMIC_METHOD };
+
+// The visibility bits of TypeAttributes (ECMA-335 II.23.1.15).
+enum {
+    VISIBILITY_NOT_PUBLIC,
+    VISIBILITY_PUBLIC,
+    VISIBILITY_NESTED_PUBLIC,
+    VISIBILITY_NESTED_PRIVATE,
+    VISIBILITY_NESTED_FAMILY,
+    VISIBILITY_NESTED_ASSEMBLY,
+    VISIBILITY_NESTED_FAMILY_AND_ASSEMBLY,
+    VISIBILITY_MASK,
+};
+// The access bits of MethodAttributes and FieldAttributes.
+enum { ACCESS_PUBLIC = 6, ACCESS_MASK = 7 };
+
+// CoreLib's NativeAssemblyNameParts.
+typedef struct {
+    const uint16_t *name;
+    uint16_t version[4];
+    const uint16_t *culture;
+    const uint8_t *public_key;
+    int32_t public_key_size;
+    uint32_t flags;
+} AssemblyNameParts;
+
+AssemblyName assembly_name_from_parts(Arena *arena, const AssemblyNameParts *parts);
+// A new System.Reflection.AssemblyName.
+MUST_USE bool assembly_name_object(const AssemblyName *name, Object **result, Error *error);
+// The context of an AssemblyLoadContext.
+LoadContext *load_context_from_object(Object *context);
+// Raises AppDomain's AssemblyResolve, TypeResolve or ResourceResolve, if it has a handler. The result may be NULL.
+MUST_USE bool raise_resolve_event(const char *event, Assembly *requester, const char *name, Assembly **result,
+                                  Error *error);
+
+// Loads the type, and gives its RuntimeType.
+MUST_USE bool type_expose(Type *type, Object **result, Error *error);
+// A new Type[] or RuntimeType[].
+MUST_USE bool types_expose(TypeList types, bool as_runtime_types, Array **result, Error *error);
+MUST_USE bool bytes_expose(Blob bytes, Array **result, Error *error);
+TypeList types_from_handles(Arena *arena, const uintptr_t *handles, int32_t count);
+
+static inline Blob array_bytes(Array *bytes) {
+    return bytes == NULL ? (Blob){0} : (Blob){(const uint8_t *)bytes->data, bytes->length};
+}
+
+// For an array, pointer or byref, the assembly of its innermost element.
+Assembly *type_home(const Type *type);
+bool type_is_collectible(const Type *type);
+
+// An AssemblyBuilder may be collectible in any context. Only such an assembly has `state->reflection` set.
+static inline bool assembly_is_collectible(const Assembly *assembly) {
+    return assembly->context->is_collectible || assembly->state->reflection != NULL;
+}
+
+// Whether a TypeDef is public, and so are the types that enclose it.
+bool type_token_is_exported(const Image *image, uint32_t token);
+// Compares two UTF-8 names of the same size.
+int32_t names_equal_ignoring_case(const char *left, const char *right, uint32_t size);
+
+// Calls a method with the address of each argument, and boxes its result. With `constructs`, it makes the target.
+MUST_USE bool reflection_invoke(Method *method, Object *target, void **arguments, bool constructs, Object **result,
+                                Error *error);
+
+// Fails with a new exception, made by this constructor from up to three arguments.
+MUST_USE bool error_throw(Error *error, Method *constructor, const uintptr_t *arguments, uint32_t count);
+// The exception that an error stands for, which is then no longer pending.
+Object *error_catch(const Error *error);
