@@ -78,66 +78,66 @@ NATIVE_ENTRIES(deferred_startup, {"Host.GetProperty", get_property}, {"Host.Forg
 // Emits a call of the method's own IL, moved to a hidden method, with the method's arguments.
 static bool call_original(IlBuilder *builder, Method *method, Error *error) {
     Signature *signature;
-    TRY(method_signature(method, &signature, error));
-    Method *original = method_create_stub(method->owner, method->name, signature);
-    TRY(method_read_body(method, &original->body, error));
+    MethodBody *body;
+    if (!method_signature(method, &signature, error) || !method_read_body(method, &body, error)) {
+        il_discard(builder);
+        return false;
+    }
+    Method *original =
+        method_create_stub(method->owner, arena_format(&builder->arena, "%sOriginal", method->name), signature);
+    original->body = body;
     il_load_arguments(builder, 0, signature->parameters.count + signature->has_this);
     il_emit_method(builder, IL_CALL, original);
     return true;
 }
 
-static bool emit_get_data(IlBuilder *builder, Method *method, Error *error) {
+static bool finish(IlBuilder *builder, MethodBody **result) {
+    il_emit(builder, IL_RET);
+    *result = il_finish(builder);
+    return true;
+}
+
+static bool wrap_get_data(Method *method, MethodBody **result, Error *error) {
     Signature *signature = SIGNATURE_OF(false, known_type(KNOWN_OBJECT), known_type(KNOWN_STRING));
-    IlLabel done = il_new_label(builder);
-    il_load_argument(builder, 0);
-    il_emit_method(builder, IL_CALL, method_create_internal_call("Host.GetProperty", signature));
-    il_emit(builder, IL_DUP);
-    il_branch(builder, IL_BRTRUE, done);
-    il_emit(builder, IL_POP);
-    TRY(call_original(builder, method, error));
-    il_place_label(builder, done);
-    return true;
+    IlBuilder builder = {0};
+    IlLabel done = il_new_label(&builder);
+    il_load_argument(&builder, 0);
+    il_emit_method(&builder, IL_CALL, method_create_internal_call("Host.GetProperty", signature));
+    il_emit(&builder, IL_DUP);
+    il_branch(&builder, IL_BRTRUE, done);
+    il_emit(&builder, IL_POP);
+    TRY(call_original(&builder, method, error));
+    il_place_label(&builder, done);
+    return finish(&builder, result);
 }
 
-static bool emit_set_data(IlBuilder *builder, Method *method, Error *error) {
+static bool wrap_set_data(Method *method, MethodBody **result, Error *error) {
     Signature *signature = SIGNATURE_OF(false, primitive_type(KIND_VOID), known_type(KNOWN_STRING));
-    TRY(call_original(builder, method, error));
-    il_load_argument(builder, 0);
-    il_emit_method(builder, IL_CALL, method_create_internal_call("Host.ForgetProperty", signature));
-    return true;
+    IlBuilder builder = {0};
+    TRY(call_original(&builder, method, error));
+    il_load_argument(&builder, 0);
+    il_emit_method(&builder, IL_CALL, method_create_internal_call("Host.ForgetProperty", signature));
+    return finish(&builder, result);
 }
 
-static bool emit_source_listing(IlBuilder *builder, Method *method, Error *error) {
+static bool wrap_source_listing(Method *method, MethodBody **result, Error *error) {
     Signature *signature = signature_make(false, primitive_type(KIND_VOID), (TypeList){0});
-    il_emit_method(builder, IL_CALL, method_create_internal_call("Host.EnsureDefaultSources", signature));
-    return call_original(builder, method, error);
+    IlBuilder builder = {0};
+    il_emit_method(&builder, IL_CALL, method_create_internal_call("Host.EnsureDefaultSources", signature));
+    return call_original(&builder, method, error) && finish(&builder, result);
 }
 
-static const struct {
-    const char *type_name, *name;
-    bool (*emit)(IlBuilder *builder, Method *method, Error *error);
-} wrappers[] = {
-    {"System.AppContext", "GetData", emit_get_data},
-    {"System.AppContext", "SetData", emit_set_data},
-    {"System.Diagnostics.Tracing.EventListener", "CallBackForExistingEventSources", emit_source_listing},
-    {"System.Diagnostics.Tracing.EventSource", "GetSources", emit_source_listing},
-};
+static bool wrap_listener_callback(Method *method, MethodBody **result, Error *error) {
+    return wrap_source_listing(method, result, error);
+}
 
-bool deferred_startup_install(const Application *running, Error *error) {
+REPLACE_METHOD("AppContext", "GetData", 1, wrap_get_data);
+REPLACE_METHOD("AppContext", "SetData", 2, wrap_set_data);
+REPLACE_METHOD("EventSource", "GetSources", 0, wrap_source_listing);
+REPLACE_METHOD("EventListener", "CallBackForExistingEventSources", 2, wrap_listener_callback);
+
+void deferred_startup_initialize(const Application *running) {
     application = running;
     is_replaced = calloc(properties_count(application), sizeof *is_replaced);
     CHECK(is_replaced != NULL);
-    for (size_t index = 0; index < COUNT_OF(wrappers); index++) {
-        Method *method = corelib_method(wrappers[index].type_name, wrappers[index].name, -1);
-        if (method->body != NULL) // It came from the cache file.
-            continue;
-        IlBuilder builder = {0};
-        if (!wrappers[index].emit(&builder, method, error)) {
-            il_discard(&builder);
-            return false;
-        }
-        il_emit(&builder, IL_RET);
-        method->body = il_finish(&builder);
-    }
-    return true;
 }

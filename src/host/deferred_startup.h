@@ -6,5 +6,5 @@
 
 #include "host/application.h"
 
-// Wraps the CoreLib methods concerned, so it comes before any managed code.
-MUST_USE bool deferred_startup_install(const Application *application, Error *error);
+// Comes before any managed code.
+void deferred_startup_initialize(const Application *running);

@@ -86,7 +86,7 @@ bool host_start(const char *path, Assembly **result, Error *error) {
     heap_initialize();
     thread_attach();
     engine_initialize();
-    TRY(deferred_startup_install(&application, error));
+    deferred_startup_initialize(&application);
     return assembly_load_path(application.path, result, error) || explain_bad_assembly(error);
 }
 
