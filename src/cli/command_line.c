@@ -13,6 +13,7 @@
 #define COMMAND_OPTIONS(X)                                                                                 \
     X(JIT, "jit", "=MODE", "tiered (default), baseline, or optimized: every method at its first call")     \
     X(CACHE, "cache", "=FILE", "start from the types and code saved in FILE, and save them there at exit") \
+    X(NO_CACHE, "no-cache", "", "neither read nor write any cache")                                        \
     X(STATS, "stats", "", "print counts and times on standard error at exit")                              \
     X(PERF_MAP, "perf-map", "", "name compiled code for `perf` in /tmp/perf-PID.map")                      \
     X(OFF, "off", "=PASS,...", "switch optimizer passes off")                                              \
@@ -34,7 +35,8 @@ static const struct option long_options[] = {COMMAND_OPTIONS(AS_LONG_OPTION){NUL
 #undef AS_LONG_OPTION
 
 static const char *const command_words[] = {
-    [COMMAND_EXPLAIN] = "explain", [COMMAND_IL] = "il", [COMMAND_COMPILE] = "compile"};
+    [COMMAND_EXPLAIN] = "explain", [COMMAND_IL] = "il", [COMMAND_COMPILE] = "compile", [COMMAND_CACHE] = "cache"};
+static const char *const cache_words[] = {"list", "clear"};
 static const char *const jit_words[] = {
     [JIT_TIERED] = "tiered", [JIT_BASELINE] = "baseline", [JIT_OPTIMIZED] = "optimized"};
 
@@ -52,8 +54,10 @@ void command_line_print_help(void) {
            "  brisk [OPTION...] APP.dll [ARGUMENT...]\n"
            "  brisk explain APP.dll [OPTION...] [-- ARGUMENT...]   run it, then print the optimizer's decisions\n"
            "  brisk il APP.dll [PATTERN]                           print its IL\n"
-           "  brisk compile APP.dll [PATTERN] [OPTION...]          compile and verify its methods, running none\n\n"
-           "A PATTERN is a glob on Type.Method. Options are also read from BRISK_OPTIONS.\n\n");
+           "  brisk compile APP.dll [PATTERN] [OPTION...]          compile and verify its methods, running none\n"
+           "  brisk cache list|clear                               show or empty the cache folder\n\n"
+           "APP.cs, a single C# file, can stand in for APP.dll. A PATTERN is a glob on Type.Method.\n"
+           "Options are also read from BRISK_OPTIONS.\n\n");
 #define AS_LINE(name, word, value, help) printf("  --%-18s %s\n", word value, help);
     COMMAND_OPTIONS(AS_LINE)
 #undef AS_LINE
@@ -107,7 +111,12 @@ static bool apply(Option option, const char *value, Command *command, Error *err
         return add_stress(value, error);
     case OPTION_CACHE:
         options.cache_path = value;
+        command->forbids_cache = false;
         return value[0] != '\0' || error_set(error, ERROR_ARGUMENT, "--cache needs the name of a file");
+    case OPTION_NO_CACHE:
+        options.cache_path = NULL;
+        command->forbids_cache = true;
+        break;
     case OPTION_STATS:
         options.stats = true;
         break;
@@ -192,9 +201,12 @@ bool command_line_parse(int count, char **words, Command *command, Error *error)
     }
     if (command->kind == COMMAND_HELP || command->kind == COMMAND_VERSION)
         return true;
+    if (command->kind == COMMAND_CACHE &&
+        (optind + 1 != count || find_word(cache_words, COUNT_OF(cache_words), words[optind]) < 0))
+        return error_set(error, ERROR_ARGUMENT, "use `brisk cache list` or `brisk cache clear`");
     if (optind >= count)
         return error_set(error, ERROR_ARGUMENT, "no program was named; run `brisk app.dll`, or see brisk --help");
-    command->assembly = words[optind];
+    command->subject = words[optind];
     command->arguments = words + optind + 1;
     command->argument_count = count - optind - 1;
     options.explain = command->kind == COMMAND_EXPLAIN;

@@ -3,12 +3,21 @@
 
 #include "base/error.h"
 
-typedef enum { COMMAND_RUN, COMMAND_EXPLAIN, COMMAND_IL, COMMAND_COMPILE, COMMAND_HELP, COMMAND_VERSION } CommandKind;
+typedef enum {
+    COMMAND_RUN,
+    COMMAND_EXPLAIN,
+    COMMAND_IL,
+    COMMAND_COMPILE,
+    COMMAND_CACHE,
+    COMMAND_HELP,
+    COMMAND_VERSION
+} CommandKind;
 
 typedef struct {
     CommandKind kind;
-    const char *assembly;
-    // What follows the assembly: the program's arguments, or a pattern.
+    bool forbids_cache;
+    const char *subject; // The program; for `brisk cache`, what to do.
+    // What follows the program: the program's arguments, or a pattern.
     char **arguments;
     int argument_count;
 } Command;

@@ -1,6 +1,8 @@
 // The `brisk` command. When brisk itself cannot go on, it prints one line and exits with 1, or 2 for wrong usage.
 #include "base/region.h"
 #include "cli/command_line.h"
+#include "cli/script.h"
+#include "host/cache_folder.h"
 #include "host/host.h"
 #include "inspect/compile_check.h"
 #include "inspect/il_listing.h"
@@ -15,18 +17,42 @@ static const char *pattern_of(const Command *command) {
     return command->argument_count != 0 ? command->arguments[0] : NULL;
 }
 
-static bool print_il(const Command *command, Error *error) {
-    region_initialize();
-    Image *image;
-    return host_open_image(command->assembly, &image, error) && il_listing_print(image, pattern_of(command), error);
+static bool manage_cache(const Command *command, Error *error) {
+    if (text_equals(command->subject, "clear"))
+        return cache_folder_clear(error);
+    cache_folder_list();
+    return true;
 }
 
-static bool start_and_use(const Command *command, Error *error) {
+static bool use_program(const Command *command, Error *error) {
+    const char *path = command->subject;
+    if (script_is_named_by(path))
+        TRY(script_compile(command->subject, !command->forbids_cache, &path, error));
+    if (command->kind == COMMAND_IL) {
+        region_initialize();
+        Image *image;
+        return host_open_image(path, &image, error) && il_listing_print(image, pattern_of(command), error);
+    }
     Assembly *assembly;
-    TRY(host_start(command->assembly, &assembly, error));
+    TRY(host_start(path, &assembly, error));
     if (command->kind == COMMAND_COMPILE)
         return compile_check_run(assembly, pattern_of(command), error);
     return host_run_main(assembly, command->arguments, command->argument_count, error);
+}
+
+static bool carry_out(const Command *command, Error *error) {
+    switch (command->kind) {
+    case COMMAND_HELP:
+        command_line_print_help();
+        return true;
+    case COMMAND_VERSION:
+        puts("brisk " BRISK_VERSION);
+        return true;
+    case COMMAND_CACHE:
+        return manage_cache(command, error);
+    default:
+        return use_program(command, error);
+    }
 }
 
 static int report(const Error *error, int status) {
@@ -35,21 +61,9 @@ static int report(const Error *error, int status) {
     return status;
 }
 
-static int execute(void *context) {
-    const Command *command = context;
+static int execute(void *command) {
     Error error;
-    switch (command->kind) {
-    case COMMAND_HELP:
-        command_line_print_help();
-        return EXIT_SUCCESS;
-    case COMMAND_VERSION:
-        puts("brisk " BRISK_VERSION);
-        return EXIT_SUCCESS;
-    case COMMAND_IL:
-        return print_il(command, &error) ? EXIT_SUCCESS : report(&error, EXIT_FAILURE);
-    default:
-        return start_and_use(command, &error) ? EXIT_SUCCESS : report(&error, EXIT_FAILURE);
-    }
+    return carry_out(command, &error) ? EXIT_SUCCESS : report(&error, EXIT_FAILURE);
 }
 
 int main(int count, char **words) {

@@ -5,6 +5,7 @@
 #include "corelib/corelib.h"
 #include "corelib/environment.h"
 #include "corelib/managed_threads.h"
+#include "corelib/reflection/reflection.h"
 #include "engine/engine.h"
 #include "heap/values.h"
 #include "host/cache_file.h"
@@ -28,6 +29,11 @@ static const char *find_assembly(const char *name) {
     const char *path = application_find_assembly(&application, &arena, name);
     cache_file_note_search(name, path);
     return path;
+}
+
+static void announce_assembly(Assembly *assembly) {
+    if (current_thread != NULL)
+        reflection_assembly_loaded(assembly);
 }
 
 static const char *configured_property(const char *name) {
@@ -55,6 +61,8 @@ static void set_hooks(void) {
     heap_hooks.find_setting = configured_property;
     loader_hooks.find_assembly = find_assembly;
     loader_hooks.synthesize_body = corelib_synthesize_body;
+    loader_hooks.resolve_assembly = reflection_resolve_assembly;
+    loader_hooks.assembly_loaded = announce_assembly;
     engine_hooks.find_native_function = corelib_find_function;
     engine_hooks.code_compiled = options.perf_map ? perf_map_add : NULL;
     engine_hooks.before_abort = shutdown_before_abort;
@@ -87,7 +95,10 @@ bool host_start(const char *path, Assembly **result, Error *error) {
     thread_attach();
     engine_initialize();
     deferred_startup_initialize(&application);
-    return assembly_load_path(application.path, result, error) || explain_bad_assembly(error);
+    if (!assembly_load_path(application.path, result, error))
+        return explain_bad_assembly(error);
+    reflection_entry_assembly = *result;
+    return true;
 }
 
 static bool store_static(const char *type_name, const char *field_name, void *value, Error *error) {

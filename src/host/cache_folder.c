@@ -1,0 +1,136 @@
+#include "host/cache_folder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <fts.h>
+#include <ftw.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { MEGABYTE = 1 << 20, DEFAULT_LIMIT_MEGABYTES = 512, SECONDS_BETWEEN_NOTES = 60, OPEN_FOLDERS = 16 };
+
+typedef struct {
+    const char *path;
+    time_t last_use;
+    size_t size;
+} Entry;
+
+typedef LIST_OF(Entry) EntryList;
+
+static const char *folder_path(Arena *arena) {
+    // The XDG specification says to ignore a relative path.
+    const char *base = getenv("XDG_CACHE_HOME");
+    if (base != NULL && base[0] == '/')
+        return arena_format(arena, "%s/brisk", base);
+    const char *home = getenv("HOME");
+    return home != NULL && home[0] == '/' ? arena_format(arena, "%s/.cache/brisk", home) : NULL;
+}
+
+const char *cache_folder_find(Arena *arena) {
+    const char *path = folder_path(arena);
+    if (path == NULL)
+        return NULL;
+    struct stat status;
+    if (stat(path, &status) != 0) {
+        mkdir(dirname(arena_format(arena, "%s", path)), S_IRWXU);
+        mkdir(path, S_IRWXU);
+        if (stat(path, &status) != 0)
+            return NULL;
+    }
+    return S_ISDIR(status.st_mode) && status.st_uid == geteuid() && (status.st_mode & (S_IWGRP | S_IWOTH)) == 0 ? path
+                                                                                                                : NULL;
+}
+
+void cache_folder_note_use(const char *path, const struct stat *status) {
+    if (time(NULL) - status->st_mtime > SECONDS_BETWEEN_NOTES)
+        utimensat(AT_FDCWD, path, NULL, 0);
+}
+
+static int remove_one(const char *path, UNUSED const struct stat *status, UNUSED int kind, UNUSED struct FTW *place) {
+    return remove(path) != 0 && errno != ENOENT;
+}
+
+bool remove_tree(const char *path) {
+    return nftw(path, remove_one, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) == 0 || errno == ENOENT;
+}
+
+static int compare_recent_first(const void *left_pointer, const void *right_pointer) {
+    const Entry *left = left_pointer, *right = right_pointer;
+    return left->last_use != right->last_use ? (left->last_use > right->last_use ? -1 : 1)
+                                             : strcmp(left->path, right->path);
+}
+
+// The most recently used come first.
+static EntryList read_entries(Arena *arena, const char *folder) {
+    EntryList entries = {0};
+    FTS *walk = folder != NULL
+                    ? fts_open((char *[]){(char *)folder, NULL}, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL)
+                    : NULL;
+    if (walk == NULL)
+        return entries;
+    for (const FTSENT *item; (item = fts_read(walk)) != NULL;) {
+        if (item->fts_info != FTS_F && item->fts_info != FTS_D)
+            continue;
+        if (item->fts_level == 1)
+            LIST_PUSH(arena, entries, (Entry){arena_format(arena, "%s", item->fts_path), item->fts_statp->st_mtime, 0});
+        if (entries.count != 0)
+            entries.items[entries.count - 1].size += (size_t)item->fts_statp->st_size;
+    }
+    fts_close(walk);
+    if (entries.count != 0)
+        qsort(entries.items, entries.count, sizeof(Entry), compare_recent_first);
+    return entries;
+}
+
+static size_t size_limit(void) {
+    const char *setting = getenv("BRISK_CACHE_MEGABYTES");
+    return (setting != NULL ? strtoul(setting, NULL, 10) ?: DEFAULT_LIMIT_MEGABYTES : DEFAULT_LIMIT_MEGABYTES) *
+           MEGABYTE;
+}
+
+void cache_folder_trim(void) {
+    Arena arena = {0};
+    EntryList entries = read_entries(&arena, cache_folder_find(&arena));
+    size_t total = 0;
+    for (uint32_t index = 0; index < entries.count; index++) {
+        total += entries.items[index].size;
+        if (total > size_limit())
+            remove_tree(entries.items[index].path);
+    }
+    arena_release(&arena);
+}
+
+void cache_folder_list(void) {
+    Arena arena = {0};
+    const char *folder = cache_folder_find(&arena);
+    EntryList entries = read_entries(&arena, folder);
+    size_t total = 0;
+    for (uint32_t index = 0; index < entries.count; index++) {
+        const Entry *entry = &entries.items[index];
+        char date[32];
+        strftime(date, sizeof date, "%F %R", localtime(&entry->last_use));
+        printf("%8.1f MB  %s  %s\n", (double)entry->size / MEGABYTE, date, basename((char *)entry->path));
+        total += entry->size;
+    }
+    if (folder != NULL)
+        printf("%8.1f MB  of at most %zu MB, in %s\n", (double)total / MEGABYTE, size_limit() / MEGABYTE, folder);
+    else
+        printf("Nothing is cached: %s is not a folder that only you can write to.\n",
+               folder_path(&arena) ?: "~/.cache/brisk");
+    arena_release(&arena);
+}
+
+bool cache_folder_clear(Error *error) {
+    Arena arena = {0};
+    EntryList entries = read_entries(&arena, cache_folder_find(&arena));
+    bool succeeded = true;
+    for (uint32_t index = 0; index < entries.count; index++)
+        if (!remove_tree(entries.items[index].path))
+            succeeded =
+                error_set(error, ERROR_FILE_LOAD, "cannot remove %s: %s", entries.items[index].path, strerror(errno));
+    arena_release(&arena);
+    return succeeded;
+}

@@ -1,0 +1,22 @@
+// cache_folder.h: the user's folder of cache files and compiled scripts. An entry is a file or a folder in it; its time
+// of modification tells when it was last used.
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+
+#include <sys/stat.h>
+
+// $XDG_CACHE_HOME/brisk or ~/.cache/brisk, created if need be. NULL if there is no such folder that only this user can
+// write to.
+const char *cache_folder_find(Arena *arena);
+
+void cache_folder_note_use(const char *path, const struct stat *status);
+// Removes the least recently used entries until the rest fit the limit.
+void cache_folder_trim(void);
+// Removes a file, or a folder with all that is in it. Links are not followed.
+bool remove_tree(const char *path);
+
+// `brisk cache list` and `brisk cache clear`.
+void cache_folder_list(void);
+MUST_USE bool cache_folder_clear(Error *error);
