@@ -1,5 +1,8 @@
 #include "interop/import.h"
 
+#include "interop/call_plan.h"
+#include "types/wrappers.h"
+
 bool import_read(const Method *method, Import *result, Error *error) {
     const Image *image = method->owner->assembly->image;
     uint32_t row = metadata_find_row(image, COLUMN_IMPL_MAP_MEMBER, method->token);
@@ -15,7 +18,48 @@ bool import_read(const Method *method, Import *result, Error *error) {
     return true;
 }
 
-bool import_body(Method *method UNUSED, MethodBody **result, Error *error UNUSED) {
-    *result = NULL;
+static bool is_plain(const Type *type) {
+    return type->kind == KIND_VOID || (type->kind >= KIND_I1 && type->kind <= KIND_POINTER) || (type->kind >= KIND_NINT && type->kind <= KIND_FUNCTION_POINTER);
+}
+
+// Nearly all of the class library's imports are like this, and need no look at their attributes.
+static bool has_only_plain_types(const Signature *signature) {
+    bool result = is_plain(signature->result) && !signature->is_vararg;
+    for (uint32_t index = 0; index < signature->parameters.count; index++)
+        result &= is_plain(signature->parameters.types[index]);
+    return result;
+}
+
+static bool emit_import(IlBuilder *builder, Method *method, CallOptions options, MethodBody **result, Error *error) {
+    CallPlan plan;
+    TRY(call_plan_make(&builder->arena, method, options, &plan, error));
+    if (call_plan_is_direct(&plan))
+        return true;
+    Method *unconverted = method_create_twin(method, plan.native);
+    TRY(emit_call_to_native(builder, &plan, unconverted, error));
+    *result = il_finish(builder);
     return true;
+}
+
+bool import_body(Method *method, MethodBody **result, Error *error) {
+    *result = NULL;
+    // A hidden import is the twin that another's body calls.
+    if (method->is_hidden || type_has(method->owner, TRAIT_CORELIB))
+        return true;
+    Import import;
+    Signature *signature;
+    TRY(import_read(method, &import, error));
+    TRY(method_signature(method, &signature, error));
+    CallOptions options = {
+        .is_wide = (import.flags & IMPORT_CHARACTER_SET_MASK) == IMPORT_UNICODE,
+        .sets_last_error = (import.flags & IMPORT_SETS_LAST_ERROR) != 0,
+        .returns_status = (method->implementation_attributes & METHOD_IMPL_PRESERVE_SIGNATURE) == 0,
+    };
+    if (!options.sets_last_error && !options.returns_status && has_only_plain_types(signature))
+        return true;
+    options.is_unconverted = assembly_disables_marshalling(method->owner->assembly);
+    IlBuilder builder = {0};
+    bool succeeded = emit_import(&builder, method, options, result, error);
+    il_discard(&builder);
+    return succeeded;
 }
