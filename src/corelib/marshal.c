@@ -1,0 +1,195 @@
+// marshal.c: the entry points of the Marshal class and of marshalling stubs.
+#include "code/method_code.h"
+#include "corelib/corelib.h"
+#include "corelib/delegates.h"
+#include "corelib/reflection/reflection.h"
+#include "engine/engine.h"
+#include "heap/handle.h"
+#include "heap/values.h"
+#include "interop/callbacks.h"
+#include "interop/conversion.h"
+#include "interop/delegate_stubs.h"
+#include "types/il_builder.h"
+
+// The result is NULL for a type that has no native layout.
+static bool find_layout(Type *type, const NativeLayout **layout, Error *error) {
+    *layout = NULL;
+    return !type_has_declared_layout(type) || type_has(type, TRAIT_OPEN) || native_layout(type, 0, layout, error);
+}
+
+static const NativeLayout *require_layout(Type *type) {
+    const NativeLayout *layout;
+    Error error;
+    if (find_layout(type, &layout, &error) && layout != NULL)
+        return layout;
+    Arena arena = {0};
+    engine_raise_new(
+        ERROR_ARGUMENT,
+        "Type '%s' cannot be marshaled as an unmanaged structure; no meaningful size or offset can be computed.",
+        type_full_name(&arena, type));
+    arena_release(&arena);
+    return NULL;
+}
+
+static int32_t size_of(QCallTypeHandle handle, int32_t throws UNUSED) {
+    Type *type = type_from_handle(handle.handle);
+    if (type->kind == KIND_POINTER || type->kind == KIND_FUNCTION_POINTER)
+        return sizeof(void *);
+    if (type->kind == KIND_VOID)
+        return 1;
+    const NativeLayout *layout = require_layout(type);
+    return layout == NULL ? 0 : (int32_t)layout->size;
+}
+
+static size_t offset_of(Field *field) {
+    const NativeLayout *layout = require_layout(field->owner);
+    for (uint32_t index = 0; layout != NULL && index < layout->field_count; index++)
+        if (layout->fields[index].field == field)
+            return layout->fields[index].native_offset;
+    return 0;
+}
+
+static int32_t get_struct_marshaler(uintptr_t handle, CodeAddress *marshaler, size_t *size) {
+    const NativeLayout *layout;
+    Error error;
+    if (!corelib_check(find_layout(type_from_handle(handle), &layout, &error), &error) || layout == NULL)
+        return false;
+    *marshaler = layout->marshaler == NULL ? 0 : method_entry_point(layout->marshaler);
+    *size = layout->size;
+    return true;
+}
+
+static bool wrap_function(CodeAddress function, Type *type, Object **result, Error *error) {
+    Method *stub;
+    Object *delegate;
+    TRY(delegate_native_stub(type, &stub, error));
+    TRY(object_new(type, &delegate, error));
+    heap_store(&DELEGATE_TARGET(delegate), delegate);
+    DELEGATE_CODE(delegate) = method_entry_point(stub);
+    DELEGATE_AUXILIARY(delegate) = function;
+    DELEGATE_COUNT(delegate) = DELEGATE_COUNT_OF_NATIVE_FUNCTION;
+    *result = delegate;
+    return true;
+}
+
+static void get_delegate_for_function(CodeAddress function, QCallTypeHandle type, Object **result) {
+    Error error;
+    *result = callback_delegate(function);
+    if (*result == NULL)
+        corelib_check(wrap_function(function, type_from_handle(type.handle), result, &error), &error);
+}
+
+static CodeAddress get_function_for_delegate(Object **delegate) {
+    if (DELEGATE_COUNT(*delegate) == DELEGATE_COUNT_OF_NATIVE_FUNCTION)
+        return DELEGATE_AUXILIARY(*delegate);
+    CodeAddress function = 0;
+    Error error;
+    if (object_type(*delegate)->arguments.count != 0)
+        engine_raise_new(ERROR_ARGUMENT, "The specified Type must not be a generic type. (Parameter 'delegate')");
+    else
+        corelib_check(callback_for_delegate(*delegate, &function, &error), &error);
+    return function;
+}
+
+static void prelink(Method *method) {
+    MethodBody *body;
+    void *function;
+    Error error;
+    if ((method->attributes & METHOD_PINVOKE) != 0)
+        corelib_check(method_body(method, &body, &error) && corelib_find_function(method, &function, &error), &error);
+}
+
+static bool create_custom_marshaler(const CustomMarshaler *custom, Object **result, Error *error) {
+    Type *type;
+    String *cookie;
+    TRY(reflection_find_type(custom->type_name, custom->assembly, NULL, &type, error));
+    Method *factory = NULL;
+    for (Type *owner = type; owner != NULL && factory == NULL; owner = owner->parent)
+        factory = type_find_method(owner, "GetInstance", 1);
+    if (factory == NULL || !method_is_static(factory))
+        return error_set(error, ERROR_MARSHAL_DIRECTIVE,
+                         "Custom marshaler '%s' does not implement a static GetInstance method that takes a single "
+                         "string parameter and returns an ICustomMarshaler.",
+                         type->name);
+    TRY(string_from_utf8_bytes((const char *)custom->cookie.bytes, custom->cookie.size, &cookie, error));
+    TRY(engine_call(factory, ARGUMENTS((uintptr_t)cookie), (uintptr_t *)result, error));
+    return *result != NULL ||
+           error_set(error, ERROR_MARSHAL_DIRECTIVE,
+                     "A call to GetInstance() for custom marshaler '%s' returned null, which is not allowed.",
+                     type->name);
+}
+
+static Object *get_custom_marshaler(const CustomMarshaler *custom) {
+    const Handle *handle = LOAD_ACQUIRE(*custom->instance);
+    if (handle != NULL)
+        return handle->target;
+    Object *marshaler;
+    Error error;
+    if (!corelib_check(create_custom_marshaler(custom, &marshaler, &error), &error))
+        return NULL;
+    STORE_RELEASE(*custom->instance, handle_new(HANDLE_STRONG, marshaler));
+    return marshaler;
+}
+
+static const char *exception_for_status(uint32_t status) {
+    static const struct {
+        uint32_t status;
+        const char *exception;
+    } known[] = {
+        {0x80004001, "System.NotImplementedException"},
+        {0x80004002, "System.InvalidCastException"},
+        {0x80004003, "System.NullReferenceException"},
+        {0x8002000E, "System.Reflection.TargetParameterCountException"},
+        {0x80020012, "System.DivideByZeroException"},
+        {0x80070002, "System.IO.FileNotFoundException"},
+        {0x80070003, "System.IO.DirectoryNotFoundException"},
+        {0x80070005, "System.UnauthorizedAccessException"},
+        {0x8007000B, "System.BadImageFormatException"},
+        {0x8007000E, "System.OutOfMemoryException"},
+        {0x80070026, "System.IO.EndOfStreamException"},
+        {0x80070057, "System.ArgumentException"},
+        {0x800700CE, "System.IO.PathTooLongException"},
+        {0x80070216, "System.ArithmeticException"},
+        {0x80131500, "System.Exception"},
+        {0x80131501, "System.SystemException"},
+        {0x80131502, "System.ArgumentOutOfRangeException"},
+        {0x80131503, "System.ArrayTypeMismatchException"},
+        {0x80131508, "System.IndexOutOfRangeException"},
+        {0x80131509, "System.InvalidOperationException"},
+        {0x8013150A, "System.Security.SecurityException"},
+        {0x80131511, "System.MissingFieldException"},
+        {0x80131513, "System.MissingMethodException"},
+        {0x80131515, "System.NotSupportedException"},
+        {0x80131516, "System.OverflowException"},
+        {0x80131517, "System.RankException"},
+        {0x80131522, "System.TypeLoadException"},
+        {0x80131523, "System.EntryPointNotFoundException"},
+        {0x80131524, "System.DllNotFoundException"},
+        {0x80131537, "System.FormatException"},
+        {0x80131539, "System.PlatformNotSupportedException"},
+        {0x8013153B, "System.OperationCanceledException"},
+        {0x80131600, "System.ApplicationException"},
+        {0x80131620, "System.IO.IOException"},
+        {0x80131621, "System.IO.FileLoadException"},
+    };
+    for (size_t index = 0; index < COUNT_OF(known); index++)
+        if (known[index].status == status)
+            return known[index].exception;
+    return "System.Runtime.InteropServices.COMException";
+}
+
+static void get_exception_for_status(uint32_t status, void *information UNUSED, Object **result) {
+    Type *type = corelib_type(exception_for_status(status));
+    Error error;
+    if (corelib_check(object_new(type, result, &error) &&
+                          engine_call(type_default_constructor(type), ARGUMENTS((uintptr_t)*result), NULL, &error),
+                      &error))
+        OBJECT_FIELD(uint32_t, *result, CORELIB_OFFSET("System.Exception", "_HResult")) = status;
+}
+
+NATIVE_ENTRIES(marshal, {"MarshalNative_SizeOfHelper", size_of}, {"MarshalNative_OffsetOf", offset_of},
+               {"MarshalNative_TryGetStructMarshalStub", get_struct_marshaler},
+               {"MarshalNative_GetDelegateForFunctionPointerInternal", get_delegate_for_function},
+               {"MarshalNative_GetFunctionPointerForDelegateInternal", get_function_for_delegate},
+               {"MarshalNative_Prelink", prelink}, {"MarshalNative_GetExceptionForHR", get_exception_for_status},
+               {"get_custom_marshaler", get_custom_marshaler}, {"get_entered_delegate", callback_entered_delegate});
