@@ -77,11 +77,7 @@ static inline Blob array_bytes(Array *bytes) {
 // For an array, pointer or byref, the assembly of its innermost element.
 Assembly *type_home(const Type *type);
 bool type_is_collectible(const Type *type);
-
-// An AssemblyBuilder may be collectible in any context. Only such an assembly has `state->reflection` set.
-static inline bool assembly_is_collectible(const Assembly *assembly) {
-    return assembly->context->is_collectible || assembly->state->reflection != NULL;
-}
+bool assembly_is_collectible(const Assembly *assembly);
 
 // Whether a TypeDef is public, and so are the types that enclose it.
 bool type_token_is_exported(const Image *image, uint32_t token);

@@ -1,0 +1,224 @@
+// emit_attribute.c: attaches custom attributes in a dynamic module. A pseudo-attribute (ECMA-335 II.21.2.1) leaves no
+// row of its own: it sets flags or fills another table, as a compiler would.
+#include "corelib/reflection/emit.h"
+
+#define INTEROP "System.Runtime.InteropServices."
+#define COMPILER "System.Runtime.CompilerServices."
+
+enum { SERIALIZED_ENUM = 0x55, MAXIMUM_NAMED_ARGUMENTS = 16 };
+enum { TYPE_LAYOUT_MASK = 0x18, TYPE_SEQUENTIAL = 0x8, TYPE_EXPLICIT = 0x10, TYPE_STRING_FORMAT_SHIFT = 16 };
+enum { FIELD_HAS_MARSHAL = 0x1000, PARAMETER_HAS_MARSHAL = 0x2000 };
+// CoreLib's LayoutKind, CharSet and UnmanagedType.
+enum { LAYOUT_SEQUENTIAL = 0, LAYOUT_EXPLICIT = 2, CHARACTERS_ANSI = 2 };
+enum { NATIVE_FIXED_STRING = 0x17, NATIVE_FIXED_ARRAY = 0x1E, NATIVE_ARRAY = 0x2A, NATIVE_CUSTOM = 0x2C };
+enum { NATIVE_UNSPECIFIED = 0x50 };
+
+typedef struct {
+    const char *name, *text;
+    uint32_t number;
+} Argument;
+
+// A pseudo-attribute has at most one fixed argument.
+typedef struct {
+    Emitter *emitter;
+    uint32_t owner;
+    Argument fixed, named[MAXIMUM_NAMED_ARGUMENTS];
+    uint32_t named_count;
+} Pseudo;
+
+static const char *read_text(Emitter *emitter, Reader *reader) {
+    Blob text;
+    Error error;
+    if (!reader_read_text(reader, &text, &error) || text.bytes == NULL)
+        return "";
+    return arena_format(&emitter->arena, "%.*s", (int)text.size, text.bytes);
+}
+
+// A blob that ends early reads as zeros.
+static uint32_t read_number(Reader *reader, size_t size) {
+    uint32_t number = 0;
+    size = MINIMUM(size, reader_remaining(reader));
+    memcpy(&number, reader->next, size);
+    reader->next += size;
+    return number;
+}
+
+static void read_value(Emitter *emitter, Reader *reader, uint32_t element, Argument *argument) {
+    if (element == KIND_BOOL || element == KIND_I2)
+        argument->number = read_number(reader, element == KIND_BOOL ? 1 : 2);
+    else if (element == KIND_I4 || element == SERIALIZED_ENUM)
+        argument->number = read_number(reader, sizeof(uint32_t));
+    else
+        argument->text = read_text(emitter, reader);
+}
+
+// The constructor's one parameter is a string, a short, or else four bytes long.
+static void read_arguments(Pseudo *pseudo, Blob constructor, Blob value) {
+    Reader reader = reader_of(value);
+    read_number(&reader, sizeof(uint16_t));
+    if (constructor.size > 3) {
+        uint32_t element = constructor.bytes[3];
+        read_value(pseudo->emitter, &reader, element == ELEMENT_VALUE_TYPE ? KIND_I4 : element, &pseudo->fixed);
+    }
+    uint32_t count = read_number(&reader, sizeof(uint16_t));
+    pseudo->named_count = MINIMUM(count, MAXIMUM_NAMED_ARGUMENTS);
+    for (uint32_t index = 0; index < pseudo->named_count; index++) {
+        uint32_t element = read_number(&reader, 2) >> 8;
+        if (element == SERIALIZED_ENUM)
+            read_text(pseudo->emitter, &reader);
+        pseudo->named[index].name = read_text(pseudo->emitter, &reader);
+        read_value(pseudo->emitter, &reader, element, &pseudo->named[index]);
+    }
+}
+
+static Argument named_argument(const Pseudo *pseudo, const char *name) {
+    for (uint32_t index = 0; index < pseudo->named_count; index++)
+        if (text_equals(pseudo->named[index].name, name))
+            return pseudo->named[index];
+    return (Argument){0};
+}
+
+static uint32_t named_number(const Pseudo *pseudo, const char *name, uint32_t otherwise) {
+    Argument argument = named_argument(pseudo, name);
+    return argument.name != NULL ? argument.number : otherwise;
+}
+
+static const char *named_text(const Pseudo *pseudo, const char *name, const char *otherwise) {
+    const char *text = named_argument(pseudo, name).text;
+    return text != NULL && *text != '\0' ? text : otherwise;
+}
+
+static void apply_field_offset(const Pseudo *pseudo) {
+    Image *image = pseudo->emitter->image;
+    metadata_set_cell(image, COLUMN_FIELD_LAYOUT_OFFSET, emit_row_for(image, COLUMN_FIELD_LAYOUT_FIELD, pseudo->owner),
+                      pseudo->fixed.number);
+}
+
+static void apply_method_implementation(const Pseudo *pseudo) {
+    metadata_set_cell(pseudo->emitter->image, COLUMN_METHOD_DEF_IMPL_FLAGS, token_row(pseudo->owner),
+                      pseudo->fixed.number | named_number(pseudo, "MethodCodeType", 0));
+}
+
+static void apply_struct_layout(const Pseudo *pseudo) {
+    Image *image = pseudo->emitter->image;
+    uint32_t kind = pseudo->fixed.number, characters = named_number(pseudo, "CharSet", 0);
+    uint32_t flags = metadata_cell(image, COLUMN_TYPE_DEF_FLAGS, token_row(pseudo->owner)) & ~TYPE_LAYOUT_MASK;
+    flags |= kind == LAYOUT_SEQUENTIAL ? TYPE_SEQUENTIAL : kind == LAYOUT_EXPLICIT ? TYPE_EXPLICIT : 0;
+    flags |= (MAXIMUM(characters, CHARACTERS_ANSI) - CHARACTERS_ANSI) << TYPE_STRING_FORMAT_SHIFT;
+    metadata_set_cell(image, COLUMN_TYPE_DEF_FLAGS, token_row(pseudo->owner), flags);
+    uint32_t row = emit_row_for(image, COLUMN_CLASS_LAYOUT_PARENT, pseudo->owner);
+    metadata_set_cell(image, COLUMN_CLASS_LAYOUT_PACKING_SIZE, row, named_number(pseudo, "Pack", 0));
+    metadata_set_cell(image, COLUMN_CLASS_LAYOUT_CLASS_SIZE, row, named_number(pseudo, "Size", 0));
+}
+
+// The flags are PInvokeAttributes (II.23.1.8).
+static void apply_import(const Pseudo *pseudo) {
+    Image *image = pseudo->emitter->image;
+    uint32_t characters = named_number(pseudo, "CharSet", 1);
+    uint32_t flags = named_number(pseudo, "ExactSpelling", 0) | (MAXIMUM(characters, 1) - 1) << 1 |
+                     named_number(pseudo, "SetLastError", 0) << 6 | named_number(pseudo, "CallingConvention", 1) << 8;
+    const char *own_name = metadata_string(image, COLUMN_METHOD_DEF_NAME, token_row(pseudo->owner));
+    emit_import(pseudo->emitter, pseudo->owner, pseudo->fixed.text == NULL ? "" : pseudo->fixed.text,
+                named_text(pseudo, "EntryPoint", own_name), flags);
+    if (named_number(pseudo, "PreserveSig", true))
+        emit_set_flags(image, COLUMN_METHOD_DEF_IMPL_FLAGS, pseudo->owner, METHOD_IMPL_PRESERVE_SIGNATURE);
+}
+
+// In the four-byte compressed form, which any number may take, unless one byte will do.
+static uint8_t *write_number(uint8_t *next, uint32_t number) {
+    uint32_t wide = __builtin_bswap32(0xC0000000U | number);
+    return number < 0x80 ? mempcpy(next, &number, 1) : mempcpy(next, &wide, sizeof wide);
+}
+
+static uint8_t *write_text(uint8_t *next, const char *text) {
+    return mempcpy(write_number(next, strlen(text)), text, strlen(text));
+}
+
+// Writes a marshalling descriptor (II.23.4).
+static void apply_marshal_as(const Pseudo *pseudo) {
+    enum { MOST_NUMBER_BYTES = 32 };
+    const char *marshaler = named_text(pseudo, "MarshalType", named_text(pseudo, "MarshalTypeRef", ""));
+    const char *cookie = named_text(pseudo, "MarshalCookie", "");
+    uint8_t *bytes = arena_allocate(&pseudo->emitter->arena, MOST_NUMBER_BYTES + strlen(marshaler) + strlen(cookie));
+    uint32_t native = pseudo->fixed.number, element = named_number(pseudo, "ArraySubType", NATIVE_UNSPECIFIED);
+    uint8_t *next = write_number(bytes, native);
+    if (native == NATIVE_FIXED_STRING || native == NATIVE_FIXED_ARRAY) {
+        next = write_number(next, named_number(pseudo, "SizeConst", 0));
+        next = element == NATIVE_UNSPECIFIED ? next : write_number(next, element);
+    } else if (native == NATIVE_ARRAY) {
+        next = write_number(write_number(next, element), named_number(pseudo, "SizeParamIndex", 0));
+        next = write_number(next, named_number(pseudo, "SizeConst", 0));
+        next = write_number(next, named_argument(pseudo, "SizeParamIndex").name != NULL);
+    } else if (native == NATIVE_CUSTOM) {
+        next = write_text(write_text(write_text(write_text(next, ""), ""), marshaler), cookie);
+    }
+    Image *image = pseudo->emitter->image;
+    metadata_set_blob(image, COLUMN_FIELD_MARSHAL_NATIVE_TYPE,
+                      emit_row_for(image, COLUMN_FIELD_MARSHAL_PARENT, pseudo->owner),
+                      (Blob){bytes, (uint32_t)(next - bytes)});
+}
+
+// Each applies to the table of its column, in which it sets `flags`.
+static const struct {
+    const char *name;
+    MetadataColumn column;
+    uint32_t flags;
+    void (*apply)(const Pseudo *pseudo);
+} pseudo_attributes[] = {
+    {"System.SerializableAttribute", COLUMN_TYPE_DEF_FLAGS, 0x2000, NULL},
+    {"System.NonSerializedAttribute", COLUMN_FIELD_FLAGS, 0x80, NULL},
+    {INTEROP "ComImportAttribute", COLUMN_TYPE_DEF_FLAGS, 0x1000, NULL},
+    {INTEROP "InAttribute", COLUMN_PARAM_FLAGS, 0x1, NULL},
+    {INTEROP "OutAttribute", COLUMN_PARAM_FLAGS, 0x2, NULL},
+    {INTEROP "OptionalAttribute", COLUMN_PARAM_FLAGS, 0x10, NULL},
+    {INTEROP "PreserveSigAttribute", COLUMN_METHOD_DEF_IMPL_FLAGS, METHOD_IMPL_PRESERVE_SIGNATURE, NULL},
+    {INTEROP "DllImportAttribute", COLUMN_METHOD_DEF_FLAGS, 0, apply_import},
+    {INTEROP "FieldOffsetAttribute", COLUMN_FIELD_FLAGS, 0, apply_field_offset},
+    {INTEROP "MarshalAsAttribute", COLUMN_FIELD_FLAGS, FIELD_HAS_MARSHAL, apply_marshal_as},
+    {INTEROP "MarshalAsAttribute", COLUMN_PARAM_FLAGS, PARAMETER_HAS_MARSHAL, apply_marshal_as},
+    {INTEROP "StructLayoutAttribute", COLUMN_TYPE_DEF_FLAGS, 0, apply_struct_layout},
+    {COMPILER "MethodImplAttribute", COLUMN_METHOD_DEF_IMPL_FLAGS, 0, apply_method_implementation},
+    {COMPILER "SpecialNameAttribute", COLUMN_TYPE_DEF_FLAGS, 0x400, NULL},
+    {COMPILER "SpecialNameAttribute", COLUMN_METHOD_DEF_FLAGS, 0x800, NULL},
+    {COMPILER "SpecialNameAttribute", COLUMN_FIELD_FLAGS, 0x200, NULL},
+    {COMPILER "SpecialNameAttribute", COLUMN_PROPERTY_FLAGS, 0x200, NULL},
+    {COMPILER "SpecialNameAttribute", COLUMN_EVENT_FLAGS, 0x200, NULL},
+};
+
+static bool apply_if_pseudo(Emitter *emitter, uint32_t owner, uint32_t constructor, Blob value) {
+    Image *image = emitter->image;
+    const char *name_space, *name;
+    if (token_table(constructor) != TABLE_MEMBER_REF ||
+        !metadata_type_name(image, metadata_token(image, COLUMN_MEMBER_REF_CLASS, token_row(constructor)), &name_space,
+                            &name))
+        return false;
+    const char *full_name = arena_format(&emitter->arena, "%s.%s", name_space, name);
+    for (size_t index = 0; index < COUNT_OF(pseudo_attributes); index++) {
+        MetadataColumn column = pseudo_attributes[index].column;
+        if (image->columns[column].table != token_table(owner) || !text_equals(pseudo_attributes[index].name, full_name))
+            continue;
+        emit_set_flags(image, column, owner, pseudo_attributes[index].flags);
+        if (pseudo_attributes[index].apply != NULL) {
+            Pseudo pseudo = {.emitter = emitter, .owner = owner};
+            read_arguments(&pseudo, metadata_blob(image, COLUMN_MEMBER_REF_SIGNATURE, token_row(constructor)), value);
+            pseudo_attributes[index].apply(&pseudo);
+        }
+        return true;
+    }
+    return false;
+}
+
+static void define_attribute(QCallModule module, uint32_t owner, uint32_t constructor, const uint8_t *value,
+                             uint32_t size) {
+    OPEN_EMITTER(module);
+    Image *image = emitter->image;
+    Blob blob = {size == 0 ? (const uint8_t *)"" : value, size};
+    if (apply_if_pseudo(emitter, owner, constructor, blob))
+        return;
+    uint32_t row = metadata_add_row(image, TABLE_CUSTOM_ATTRIBUTE);
+    metadata_set_token(image, COLUMN_CUSTOM_ATTRIBUTE_CONSTRUCTOR, row, constructor);
+    metadata_set_blob(image, COLUMN_CUSTOM_ATTRIBUTE_VALUE, row, blob);
+    metadata_set_token(image, COLUMN_CUSTOM_ATTRIBUTE_PARENT, row, owner);
+}
+
+NATIVE_ENTRIES(emit_attribute, {"TypeBuilder_DefineCustomAttribute", define_attribute});

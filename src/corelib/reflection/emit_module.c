@@ -1,0 +1,379 @@
+// emit_module.c: makes dynamic assemblies, and the rows by which they refer to what other assemblies define.
+#include "corelib/reflection/emit.h"
+
+#include "base/region.h"
+#include "base/table.h"
+
+#include <sys/random.h>
+#include <xxhash.h>
+
+#define ANONYMOUS_HOST_NAME "Anonymously Hosted DynamicMethods Assembly"
+
+enum { ACCESS_COLLECTIBLE = 8, HASH_SHA1 = 0x8004, NO_COLUMN = COLUMN_COUNT };
+
+// The `state->reflection` of a dynamic assembly.
+typedef struct {
+    Table references; // From the hash of a row's contents to its token.
+    Table assemblies; // From an Assembly to its AssemblyRef token.
+    bool is_collectible;
+} DynamicState;
+
+// Where a table of references keeps each of a Reference's parts.
+typedef struct {
+    MetadataTable table;
+    uint32_t parent, name_space, name, signature; // Columns.
+} ReferenceShape;
+
+typedef struct {
+    uint32_t parent;
+    const char *name_space, *name;
+    Blob signature;
+} Reference;
+
+static const ReferenceShape type_shape = {TABLE_TYPE_REF, COLUMN_TYPE_REF_SCOPE, COLUMN_TYPE_REF_NAMESPACE,
+                                          COLUMN_TYPE_REF_NAME, NO_COLUMN};
+static const ReferenceShape member_shape = {TABLE_MEMBER_REF, COLUMN_MEMBER_REF_CLASS, NO_COLUMN,
+                                            COLUMN_MEMBER_REF_NAME, COLUMN_MEMBER_REF_SIGNATURE};
+static const ReferenceShape method_spec_shape = {TABLE_METHOD_SPEC, COLUMN_METHOD_SPEC_METHOD, NO_COLUMN, NO_COLUMN,
+                                                 COLUMN_METHOD_SPEC_INSTANTIATION};
+static const ReferenceShape type_spec_shape = {TABLE_TYPE_SPEC, NO_COLUMN, NO_COLUMN, NO_COLUMN,
+                                               COLUMN_TYPE_SPEC_SIGNATURE};
+static const ReferenceShape signature_shape = {TABLE_STAND_ALONE_SIG, NO_COLUMN, NO_COLUMN, NO_COLUMN,
+                                               COLUMN_STAND_ALONE_SIG_SIGNATURE};
+static const ReferenceShape module_shape = {TABLE_MODULE_REF, NO_COLUMN, NO_COLUMN, COLUMN_MODULE_REF_NAME, NO_COLUMN};
+
+Lock emit_lock;
+
+bool assembly_is_collectible(const Assembly *assembly) {
+    const DynamicState *state = assembly->state->reflection;
+    return assembly->context->is_collectible || (state != NULL && state->is_collectible);
+}
+
+// `columns` are the major version and those after it, which the Assembly and AssemblyRef tables have in one order.
+static void write_assembly_name(Image *image, MetadataColumn columns, uint32_t row, const AssemblyName *name) {
+    for (uint32_t part = 0; part < COUNT_OF(name->version); part++)
+        metadata_set_cell(image, columns++, row, name->version[part]);
+    uint32_t key_flag = name->public_key.size != 0 ? ASSEMBLY_FLAG_PUBLIC_KEY : 0;
+    metadata_set_cell(image, columns++, row, (name->flags & ~ASSEMBLY_FLAG_PUBLIC_KEY) | key_flag);
+    metadata_set_blob(image, columns++, row, name->public_key);
+    metadata_set_string(image, columns++, row, name->name);
+    metadata_set_string(image, columns, row, name->culture);
+}
+
+static Image *create_image(const AssemblyName *name, uint32_t hash_algorithm) {
+    uint8_t mvid[16];
+    CHECK(getrandom(mvid, sizeof mvid, 0) == sizeof mvid);
+    Image *image = image_create_dynamic(mvid);
+    metadata_set_string(image, COLUMN_MODULE_NAME, metadata_add_row(image, TABLE_MODULE),
+                        "RefEmit_InMemoryManifestModule");
+    metadata_set_string(image, COLUMN_TYPE_DEF_NAME, metadata_add_row(image, TABLE_TYPE_DEF), "<Module>");
+    write_assembly_name(image, COLUMN_ASSEMBLY_MAJOR, metadata_add_row(image, TABLE_ASSEMBLY), name);
+    metadata_set_cell(image, COLUMN_ASSEMBLY_HASH_ALGORITHM, 1, hash_algorithm != 0 ? hash_algorithm : HASH_SHA1);
+    return image;
+}
+
+// The host of DynamicMethods that have no owner stays empty. Taking it from the cache lets their code be reused.
+static Assembly *find_or_create(LoadContext *context, const AssemblyName *name, uint32_t hash_algorithm) {
+    Assembly **saved_host = NULL;
+    if (context == load_context_default() && text_equals(name->name, ANONYMOUS_HOST_NAME))
+        saved_host = region_root("anonymous host", sizeof *saved_host);
+    Assembly *assembly = saved_host == NULL ? NULL : *saved_host;
+    if (assembly != NULL && !assembly->state->is_announced) {
+        assembly->state->is_announced = true;
+        reflection_assembly_loaded(assembly);
+        return assembly;
+    }
+    assembly = assembly_create_dynamic(context, create_image(name, hash_algorithm));
+    if (saved_host != NULL && *saved_host == NULL)
+        *saved_host = assembly;
+    return assembly;
+}
+
+static void create_assembly(Object **context, const AssemblyNameParts *parts, uint32_t hash_algorithm, uint32_t access,
+                            Object **result) {
+    TRY_OR_RAISE((parts->name != NULL && parts->name[0] != 0) ||
+                 error_set(error, ERROR_ARGUMENT, "AssemblyName.Name cannot be null or an empty string."));
+    Arena arena = {0};
+    AssemblyName name = assembly_name_from_parts(&arena, parts);
+    Assembly *assembly = find_or_create(*context == NULL ? load_context_default() : load_context_from_object(*context),
+                                        &name, hash_algorithm);
+    arena_release(&arena);
+    DynamicState *state = PER_RUN_NEW(DynamicState);
+    state->is_collectible = (access & ACCESS_COLLECTIBLE) != 0;
+    assembly->state->reflection = state;
+    TRY_OR_RAISE(assembly_object(assembly, result, error));
+}
+
+static bool row_holds(const Image *image, const ReferenceShape *shape, uint32_t row, const Reference *reference) {
+    if (shape->signature != NO_COLUMN) {
+        Blob signature = metadata_blob(image, shape->signature, row);
+        if (signature.size != reference->signature.size ||
+            memcmp(signature.bytes, reference->signature.bytes, signature.size) != 0)
+            return false;
+    }
+    return (shape->parent == NO_COLUMN || metadata_token(image, shape->parent, row) == reference->parent) &&
+           (shape->name == NO_COLUMN || text_equals(metadata_string(image, shape->name, row), reference->name)) &&
+           (shape->name_space == NO_COLUMN ||
+            text_equals(metadata_string(image, shape->name_space, row), reference->name_space));
+}
+
+static uint32_t emit_reference(Emitter *emitter, const ReferenceShape *shape, Reference reference) {
+    Image *image = emitter->image;
+    Table *references = &((DynamicState *)emitter->assembly->state->reflection)->references;
+    uint32_t hash = hash_combine(reference.name == NULL ? 0 : hash_text(reference.name), reference.parent);
+    hash = (uint32_t)XXH3_64bits_withSeed(reference.signature.bytes, reference.signature.size, hash);
+    TableCursor cursor = table_search(references, hash);
+    for (uint32_t token; (token = (uint32_t)table_next(&cursor)) != 0;)
+        if (token_table(token) == shape->table && row_holds(image, shape, token_row(token), &reference))
+            return token;
+
+    uint32_t row = metadata_add_row(image, shape->table);
+    if (shape->parent != NO_COLUMN)
+        metadata_set_token(image, shape->parent, row, reference.parent);
+    if (shape->name_space != NO_COLUMN)
+        metadata_set_string(image, shape->name_space, row, reference.name_space);
+    if (shape->name != NO_COLUMN)
+        metadata_set_string(image, shape->name, row, reference.name);
+    if (shape->signature != NO_COLUMN)
+        metadata_set_blob(image, shape->signature, row, reference.signature);
+    table_add(references, hash, token_make(shape->table, row));
+    return token_make(shape->table, row);
+}
+
+uint32_t emit_signature(Emitter *emitter, Blob signature) {
+    return emit_reference(emitter, &signature_shape, (Reference){.signature = signature});
+}
+
+uint32_t emit_module_reference(Emitter *emitter, const char *name) {
+    return emit_reference(emitter, &module_shape, (Reference){.name = name});
+}
+
+static uint32_t emit_assembly_reference(Emitter *emitter, Assembly *target) {
+    Table *assemblies = &((DynamicState *)emitter->assembly->state->reflection)->assemblies;
+    uint32_t token = (uint32_t)table_find(assemblies, (uint32_t)(uintptr_t)target);
+    if (token != 0)
+        return token;
+    token = token_make(TABLE_ASSEMBLY_REF, metadata_add_row(emitter->image, TABLE_ASSEMBLY_REF));
+    write_assembly_name(emitter->image, COLUMN_ASSEMBLY_REF_MAJOR, token_row(token), &target->name);
+    assembly_set_reference(emitter->assembly, token, target);
+    table_add(assemblies, (uint32_t)(uintptr_t)target, token);
+    return token;
+}
+
+static uint32_t emit_type_reference(Emitter *emitter, Assembly *home, uint32_t definition, uint32_t depth) {
+    if (home == emitter->assembly)
+        return definition;
+    uint32_t enclosing = depth < SIGNATURE_MAXIMUM_DEPTH ? metadata_enclosing_type(home->image, definition) : 0;
+    Reference reference = {.parent = enclosing != 0 ? emit_type_reference(emitter, home, enclosing, depth + 1)
+                                                    : emit_assembly_reference(emitter, home),
+                           .name_space = metadata_string(home->image, COLUMN_TYPE_DEF_NAMESPACE, token_row(definition)),
+                           .name = metadata_string(home->image, COLUMN_TYPE_DEF_NAME, token_row(definition))};
+    return emit_reference(emitter, &type_shape, reference);
+}
+
+const char *split_type_name(char *full_name, const char **name) {
+    char *dot = strrchr(full_name, '.');
+    if (dot != NULL && dot != full_name && dot[-1] == '.')
+        dot--;
+    if (dot == NULL || dot == full_name) {
+        *name = full_name;
+        return "";
+    }
+    *dot = '\0';
+    *name = dot + 1;
+    return full_name;
+}
+
+static char *unescape(char *text) {
+    char *end = text;
+    for (const char *next = text; *next != '\0'; next++) {
+        next += next[0] == '\\' && next[1] != '\0';
+        *end++ = *next;
+    }
+    *end = '\0';
+    return text;
+}
+
+static uint32_t get_type_reference(QCallModule module, const uint16_t *full_name, QCallModule home, uint32_t enclosing) {
+    OPEN_EMITTER(module);
+    Reference reference = {.parent = token_row(enclosing) != 0 ? enclosing
+                                                               : emit_assembly_reference(emitter, home.assembly)};
+    reference.name_space = split_type_name(unescape(utf16_text_to_utf8(&emitter->arena, full_name)), &reference.name);
+    return emit_reference(emitter, &type_shape, reference);
+}
+
+// Copies a signature from one module to another, whose tokens differ.
+typedef struct {
+    Assembly *source;
+    QCallModule target;
+    Reader reader;
+    uint32_t depth;
+    Arena arena;
+    LIST_OF(uint8_t) bytes;
+} Translator;
+
+static bool translate_type(Translator *translator, Error *error);
+
+// Copies what was read since `start`.
+static void copy_since(Translator *translator, const uint8_t *start) {
+    for (; start < translator->reader.next; start++)
+        LIST_PUSH(&translator->arena, translator->bytes, *start);
+}
+
+static bool copy_number(Translator *translator, uint32_t *number, Error *error) {
+    const uint8_t *start = translator->reader.next;
+    TRY(reader_read_compressed(&translator->reader, number, error));
+    copy_since(translator, start);
+    return true;
+}
+
+static bool translate_token(Translator *translator, Error *error) {
+    uint32_t token, cell;
+    Assembly *home = translator->source;
+    TRY(reader_read_token(&translator->reader, &token, error));
+    if (token_table(token) != TABLE_TYPE_DEF) {
+        Type *type;
+        TRY(scope_resolve_type(&(Scope){.assembly = home}, token, &type, error));
+        home = type_home(type);
+        token = type->token;
+    }
+    OPEN_EMITTER(translator->target);
+    CHECK(metadata_encode_token(emitter->image, COLUMN_TYPE_DEF_EXTENDS, emit_type_reference(emitter, home, token, 0),
+                                &cell));
+    // Compressed, in as few bytes as it takes.
+    int size = cell < 0x80 ? 1 : cell < 0x4000 ? 2 : 4;
+    cell |= size == 1 ? 0 : size == 2 ? 0x8000 : 0xC0000000U;
+    while (size-- != 0)
+        LIST_PUSH(&translator->arena, translator->bytes, (uint8_t)(cell >> 8 * size));
+    return true;
+}
+
+static bool translate_types(Translator *translator, uint32_t count, Error *error) {
+    for (uint32_t index = 0; index < count; index++)
+        TRY(translate_type(translator, error));
+    return true;
+}
+
+static bool translate_signature(Translator *translator, Error *error) {
+    const uint8_t *start = translator->reader.next;
+    SignatureHeader header = {0};
+    if (reader_peek(&translator->reader) == CONVENTION_FIELD)
+        translator->reader.next++;
+    else
+        TRY(signature_read_header(&translator->reader, &header, error));
+    copy_since(translator, start);
+    return translate_types(translator, header.parameter_count + 1, error);
+}
+
+static bool translate_after_element(Translator *translator, uint32_t element, Error *error) {
+    uint32_t number;
+    switch (element) {
+    case ELEMENT_CLASS:
+    case ELEMENT_VALUE_TYPE:
+        return translate_token(translator, error);
+    case ELEMENT_REQUIRED_MODIFIER:
+    case ELEMENT_OPTIONAL_MODIFIER:
+        return translate_token(translator, error) && translate_type(translator, error);
+    case ELEMENT_TYPE_VARIABLE:
+    case ELEMENT_METHOD_VARIABLE:
+        return copy_number(translator, &number, error);
+    case ELEMENT_INSTANTIATION:
+        return translate_type(translator, error) && copy_number(translator, &number, error) &&
+               translate_types(translator, number, error);
+    case ELEMENT_FUNCTION_POINTER:
+        return translate_signature(translator, error);
+    case ELEMENT_ARRAY: {
+        TRY(translate_type(translator, error));
+        const uint8_t *shape = translator->reader.next;
+        TRY(signature_read_array_shape(&translator->reader, &number, error));
+        copy_since(translator, shape);
+        return true;
+    }
+    default:
+        return element_stands_alone(element) || translate_type(translator, error);
+    }
+}
+
+static bool translate_type(Translator *translator, Error *error) {
+    uint32_t element;
+    if (++translator->depth > SIGNATURE_MAXIMUM_DEPTH)
+        return error_set(error, ERROR_BAD_IMAGE, "A signature nests more than %d deep.", SIGNATURE_MAXIMUM_DEPTH);
+    TRY(copy_number(translator, &element, error) && translate_after_element(translator, element, error));
+    translator->depth--;
+    return true;
+}
+
+// Refers to a MethodDef or Field of any module.
+static uint32_t get_member_reference(QCallModule module, QCallModule home, uint32_t owner, uint32_t definition) {
+    const Image *image = home.assembly->image;
+    bool is_field = token_table(definition) == TABLE_FIELD;
+    Blob signature =
+        metadata_blob(image, is_field ? COLUMN_FIELD_SIGNATURE : COLUMN_METHOD_DEF_SIGNATURE, token_row(definition));
+    Translator translator = {.source = home.assembly, .target = module, .reader = reader_of(signature)};
+    Error error;
+    uint32_t token = 0;
+    if (corelib_check(home.assembly == module.assembly || translate_signature(&translator, &error), &error)) {
+        OPEN_EMITTER(module);
+        const char *name =
+            metadata_string(image, is_field ? COLUMN_FIELD_NAME : COLUMN_METHOD_DEF_NAME, token_row(definition));
+        if (home.assembly != module.assembly)
+            signature = (Blob){translator.bytes.items, translator.bytes.count};
+        token = emit_reference(emitter, &member_shape, (Reference){.parent = owner, .name = name, .signature = signature});
+    }
+    arena_release(&translator.arena);
+    return token;
+}
+
+static uint32_t get_method_reference(QCallModule module, uint32_t owner, Method *method) {
+    return get_member_reference(module, (QCallModule){.assembly = type_home(method->owner)}, owner, method->token);
+}
+
+static uint32_t get_field_reference(QCallModule module, uint32_t owner, QCallTypeHandle type, uint32_t field) {
+    return get_member_reference(module, (QCallModule){.assembly = type_home(type_from_handle(type.handle))}, owner,
+                                field);
+}
+
+static uint32_t get_signed_reference(QCallModule module, uint32_t owner, const uint16_t *name, const uint8_t *signature,
+                                     uint32_t size) {
+    OPEN_EMITTER(module);
+    return emit_reference(
+        emitter, &member_shape,
+        (Reference){.parent = owner, .name = utf16_text_to_utf8(&emitter->arena, name), .signature = {signature, size}});
+}
+
+static uint32_t get_type_spec(QCallModule module, const uint8_t *signature, uint32_t size) {
+    OPEN_EMITTER(module);
+    return emit_reference(emitter, &type_spec_shape, (Reference){.signature = {signature, size}});
+}
+
+static uint32_t get_method_spec(QCallModule module, uint32_t method, const uint8_t *signature, uint32_t size) {
+    OPEN_EMITTER(module);
+    return emit_reference(emitter, &method_spec_shape, (Reference){.parent = method, .signature = {signature, size}});
+}
+
+static uint32_t get_signature_token(QCallModule module, const uint8_t *signature, uint32_t size) {
+    OPEN_EMITTER(module);
+    return emit_signature(emitter, (Blob){signature, size});
+}
+
+static uint32_t add_user_string(QCallModule module, const uint16_t *units, uint32_t length) {
+    OPEN_EMITTER(module);
+    return metadata_add_user_string(emitter->image, units, length);
+}
+
+static uint32_t get_string_token(QCallModule module, const uint16_t *units, uint32_t length) {
+    uint32_t token = add_user_string(module, units, length);
+    if (token == 0)
+        engine_raise_new(ERROR_BAD_IMAGE, "The string literals of a dynamic module exceed 16 MB.");
+    return token;
+}
+
+NATIVE_ENTRIES(emit_module, {"AppDomain_CreateDynamicAssembly", create_assembly},
+               {"ModuleBuilder_GetArrayMethodToken", get_signed_reference},
+               {"ModuleBuilder_GetMemberRef", get_member_reference},
+               {"ModuleBuilder_GetMemberRefFromSignature", get_signed_reference},
+               {"ModuleBuilder_GetMemberRefOfFieldInfo", get_field_reference},
+               {"ModuleBuilder_GetMemberRefOfMethodInfo", get_method_reference},
+               {"ModuleBuilder_GetStringConstant", get_string_token},
+               {"ModuleBuilder_GetTokenFromTypeSpec", get_type_spec}, {"ModuleBuilder_GetTypeRef", get_type_reference},
+               {"TypeBuilder_DefineMethodSpec", get_method_spec}, {"TypeBuilder_GetTokenFromSig", get_signature_token});
