@@ -1,5 +1,5 @@
-// emit.h: what the native halves of AssemblyBuilder, ModuleBuilder and TypeBuilder share. They write rows into a dynamic
-// image, which the loader then reads like any other.
+// emit.h: what the native halves of AssemblyBuilder, ModuleBuilder and TypeBuilder share. They write rows into a
+// dynamic image, which the loader then reads like any other.
 #pragma once
 
 #include "base/lock.h"
@@ -22,10 +22,10 @@ static inline void emitter_close(Emitter *emitter) {
 }
 
 // Declares `emitter`, which holds the lock until the end of the block.
-#define OPEN_EMITTER(module)                                                                   \
-    lock_acquire(&emit_lock);                                                                  \
-    __attribute__((cleanup(emitter_close))) Emitter opened = {.assembly = (module).assembly,   \
-                                                              .image = (module).assembly->image}; \
+#define OPEN_EMITTER(module)                                                             \
+    lock_acquire(&emit_lock);                                                            \
+    __attribute__((cleanup(emitter_close)))                                              \
+    Emitter opened = {.assembly = (module).assembly, .image = (module).assembly->image}; \
     Emitter *emitter = &opened
 
 // The token of the row with these contents, which is added if it is new.

@@ -195,7 +195,8 @@ static bool apply_if_pseudo(Emitter *emitter, uint32_t owner, uint32_t construct
     const char *full_name = arena_format(&emitter->arena, "%s.%s", name_space, name);
     for (size_t index = 0; index < COUNT_OF(pseudo_attributes); index++) {
         MetadataColumn column = pseudo_attributes[index].column;
-        if (image->columns[column].table != token_table(owner) || !text_equals(pseudo_attributes[index].name, full_name))
+        if (image->columns[column].table != token_table(owner) ||
+            !text_equals(pseudo_attributes[index].name, full_name))
             continue;
         emit_set_flags(image, column, owner, pseudo_attributes[index].flags);
         if (pseudo_attributes[index].apply != NULL) {

@@ -194,10 +194,11 @@ static char *unescape(char *text) {
     return text;
 }
 
-static uint32_t get_type_reference(QCallModule module, const uint16_t *full_name, QCallModule home, uint32_t enclosing) {
+static uint32_t get_type_reference(QCallModule module, const uint16_t *full_name, QCallModule home,
+                                   uint32_t enclosing) {
     OPEN_EMITTER(module);
-    Reference reference = {.parent = token_row(enclosing) != 0 ? enclosing
-                                                               : emit_assembly_reference(emitter, home.assembly)};
+    Reference reference = {.parent =
+                               token_row(enclosing) != 0 ? enclosing : emit_assembly_reference(emitter, home.assembly)};
     reference.name_space = split_type_name(unescape(utf16_text_to_utf8(&emitter->arena, full_name)), &reference.name);
     return emit_reference(emitter, &type_shape, reference);
 }
@@ -318,7 +319,8 @@ static uint32_t get_member_reference(QCallModule module, QCallModule home, uint3
             metadata_string(image, is_field ? COLUMN_FIELD_NAME : COLUMN_METHOD_DEF_NAME, token_row(definition));
         if (home.assembly != module.assembly)
             signature = (Blob){translator.bytes.items, translator.bytes.count};
-        token = emit_reference(emitter, &member_shape, (Reference){.parent = owner, .name = name, .signature = signature});
+        token =
+            emit_reference(emitter, &member_shape, (Reference){.parent = owner, .name = name, .signature = signature});
     }
     arena_release(&translator.arena);
     return token;
@@ -336,9 +338,10 @@ static uint32_t get_field_reference(QCallModule module, uint32_t owner, QCallTyp
 static uint32_t get_signed_reference(QCallModule module, uint32_t owner, const uint16_t *name, const uint8_t *signature,
                                      uint32_t size) {
     OPEN_EMITTER(module);
-    return emit_reference(
-        emitter, &member_shape,
-        (Reference){.parent = owner, .name = utf16_text_to_utf8(&emitter->arena, name), .signature = {signature, size}});
+    return emit_reference(emitter, &member_shape,
+                          (Reference){.parent = owner,
+                                      .name = utf16_text_to_utf8(&emitter->arena, name),
+                                      .signature = {signature, size}});
 }
 
 static uint32_t get_type_spec(QCallModule module, const uint8_t *signature, uint32_t size) {

@@ -203,8 +203,8 @@ void emit_import(Emitter *emitter, uint32_t method, const char *library, const c
 static void set_import(QCallModule module, const uint16_t *library, const uint16_t *name, uint32_t method,
                        uint32_t flags) {
     OPEN_EMITTER(module);
-    emit_import(emitter, method, utf16_text_to_utf8(&emitter->arena, library), utf16_text_to_utf8(&emitter->arena, name),
-                flags);
+    emit_import(emitter, method, utf16_text_to_utf8(&emitter->arena, library),
+                utf16_text_to_utf8(&emitter->arena, name), flags);
 }
 
 static void write_clauses(uint32_t *words, const EmittedHandler *handlers, uint32_t count) {
@@ -221,8 +221,9 @@ static void write_clauses(uint32_t *words, const EmittedHandler *handlers, uint3
 
 // Tokens never move, so the places that hold them need no fixing.
 static void set_body(QCallModule module, uint32_t method, int32_t zeroes_locals, const uint8_t *il, uint32_t il_size,
-                     const uint8_t *locals, uint32_t locals_size, uint32_t maximum_stack, const EmittedHandler *handlers,
-                     uint32_t handler_count, UNUSED const uint32_t *token_places, UNUSED uint32_t place_count) {
+                     const uint8_t *locals, uint32_t locals_size, uint32_t maximum_stack,
+                     const EmittedHandler *handlers, uint32_t handler_count, UNUSED const uint32_t *token_places,
+                     UNUSED uint32_t place_count) {
     if (il_size == 0)
         return;
     OPEN_EMITTER(module);
@@ -230,11 +231,12 @@ static void set_body(QCallModule module, uint32_t method, int32_t zeroes_locals,
     size_t size = section_offset + (1 + (size_t)FAT_CLAUSE_WORDS * handler_count) * sizeof(uint32_t);
     uint8_t *bytes = arena_allocate(&emitter->arena, size);
     bool has_locals = locals_size > 1 && locals[1] != 0;
-    *(FatHeader *)bytes = (FatHeader){.flags = FAT_HEADER | (handler_count != 0 ? HEADER_HAS_SECTIONS : 0) |
-                                               (zeroes_locals ? HEADER_ZEROES_LOCALS : 0),
-                                      .maximum_stack = MINIMUM(maximum_stack, UINT16_MAX),
-                                      .il_size = il_size,
-                                      .locals_token = has_locals ? emit_signature(emitter, (Blob){locals, locals_size}) : 0};
+    *(FatHeader *)bytes =
+        (FatHeader){.flags = FAT_HEADER | (handler_count != 0 ? HEADER_HAS_SECTIONS : 0) |
+                             (zeroes_locals ? HEADER_ZEROES_LOCALS : 0),
+                    .maximum_stack = MINIMUM(maximum_stack, UINT16_MAX),
+                    .il_size = il_size,
+                    .locals_token = has_locals ? emit_signature(emitter, (Blob){locals, locals_size}) : 0};
     memcpy(bytes + sizeof(FatHeader), il, il_size);
     write_clauses((uint32_t *)(bytes + section_offset), handlers, handler_count);
     metadata_set_cell(emitter->image, COLUMN_METHOD_DEF_RVA, token_row(method),
