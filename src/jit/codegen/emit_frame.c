@@ -80,7 +80,7 @@ void emit_prologue(Emitter *emitter) {
     CodeBuffer *buffer = bytes(emitter);
     encode_push(buffer, RBP);
     encode_to(buffer, X64_MOV, SCALAR_I64, in_register(RBP), RSP);
-    FOR_EACH_REGISTER(emitter->saved_registers, reg)
+    FOR_EACH_REGISTER (emitter->saved_registers, reg)
         encode_push(buffer, reg);
     int32_t rest = emitter->frame_size - saved_size(emitter);
     if (rest >= GUARD_PAGE_SIZE) {
@@ -96,7 +96,7 @@ void emit_prologue(Emitter *emitter) {
 
 void restore_saved_registers(Emitter *emitter) {
     int32_t offset = 0;
-    FOR_EACH_REGISTER(emitter->saved_registers, reg)
+    FOR_EACH_REGISTER (emitter->saved_registers, reg)
         encode(bytes(emitter), X64_MOV, SCALAR_I64, reg, at_offset(RBP, offset -= 8));
 }
 
@@ -120,6 +120,18 @@ void emit_return(Emitter *emitter, const Instruction *instruction) {
     clean_vector_state(emitter, instruction);
     emit_epilogue(emitter);
     encode_byte(bytes(emitter), BYTE_RET);
+}
+
+void emit_resume_point(Emitter *emitter, const Instruction *instruction) {
+    PendingResumePoint pending = {instruction->node->counter, assembler_here(&emitter->assembler)};
+    LIST_PUSH(emitter->machine->arena, emitter->resume_points, pending);
+}
+
+void emit_resume_baseline(Emitter *emitter, const Instruction *instruction) {
+    clean_vector_state(emitter, instruction);
+    emit_epilogue(emitter);
+    encode_pop(bytes(emitter), SCRATCH);
+    assembler_jump_away(&emitter->assembler, instruction->node->integer);
 }
 
 // A filter runs on top of the stack, so it needs an outgoing area of its own; the rest aligns it.

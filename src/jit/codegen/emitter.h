@@ -31,6 +31,11 @@ typedef struct {
     const Label *target;
 } PendingTableEntry;
 
+typedef struct {
+    uint32_t *offset;
+    Label position;
+} PendingResumePoint;
+
 struct Emitter {
     Machine *machine;
     Assembler assembler;
@@ -46,6 +51,7 @@ struct Emitter {
     LIST_OF(PendingSite) sites;
     LIST_OF(PendingRestart) restarts;
     LIST_OF(PendingTableEntry) table_entries;
+    LIST_OF(PendingResumePoint) resume_points;
     LIST_OF(Region *) regions; // Those that some site is in. Each one's `mark` is its index plus one.
 };
 

@@ -62,46 +62,48 @@ enum {
 #define FORM_IS_PLAIN (FORM_KEEPS_FLAGS | FORM_IS_SILENT)
 
 // Columns: name, the function that emits it, traits.
-#define FORMS(X) \
-    X(MOVE, move, FORM_IS_PLAIN)                                /* result = right; either may be at home */ \
-    X(PARALLEL_MOVE, parallel_move, FORM_HAS_LIST)              /* pairs of destination and source */ \
-    X(COMPUTE, compute, FORM_IS_PLAIN)                          /* mnemonic result, source [, immediate] */ \
-    X(BINARY, binary, FORM_IS_PLAIN | FORM_TIES_LEFT)           /* result = left; mnemonic result, source or immediate */ \
-    X(UNARY, unary, FORM_IS_PLAIN | FORM_TIES_LEFT)             /* result = left; mnemonic result */ \
-    X(BYTE_SWAP, byte_swap, FORM_IS_PLAIN | FORM_TIES_LEFT) \
-    X(THREE, three, FORM_IS_PLAIN)                              /* mnemonic result, left, source [, immediate] */ \
-    X(EXTRACT, extract, FORM_IS_PLAIN)                          /* mnemonic result, left, in the form that stores */ \
-    X(COMPARE, compare, FORM_IS_PLAIN)                          /* mnemonic left, source */ \
-    X(EXAMINE, modify, FORM_IS_PLAIN)                           /* mnemonic source, left or immediate */ \
-    X(MODIFY, modify, FORM_KEEPS_FLAGS)                         /* the same, writing the source; or mnemonic source */ \
-    X(SHIFT_BY_CL, shift_by_cl, FORM_IS_SILENT | FORM_TIES_LEFT) \
-    X(ACCUMULATE, accumulate, FORM_IS_SILENT)                   /* RAX = left; mnemonic source; result from its hint */ \
-    X(SET, set, FORM_IS_PLAIN | FORM_READS_FLAGS) \
+#define FORMS(X)                                                                                                       \
+    X(MOVE, move, FORM_IS_PLAIN)                      /* result = right; either may be at home */                      \
+    X(PARALLEL_MOVE, parallel_move, FORM_HAS_LIST)    /* pairs of destination and source */                            \
+    X(COMPUTE, compute, FORM_IS_PLAIN)                /* mnemonic result, source [, immediate] */                      \
+    X(BINARY, binary, FORM_IS_PLAIN | FORM_TIES_LEFT) /* result = left; mnemonic result, source or immediate */        \
+    X(UNARY, unary, FORM_IS_PLAIN | FORM_TIES_LEFT)   /* result = left; mnemonic result */                             \
+    X(BYTE_SWAP, byte_swap, FORM_IS_PLAIN | FORM_TIES_LEFT)                                                            \
+    X(THREE, three, FORM_IS_PLAIN)      /* mnemonic result, left, source [, immediate] */                              \
+    X(EXTRACT, extract, FORM_IS_PLAIN)  /* mnemonic result, left, in the form that stores */                           \
+    X(COMPARE, compare, FORM_IS_PLAIN)  /* mnemonic left, source */                                                    \
+    X(EXAMINE, modify, FORM_IS_PLAIN)   /* mnemonic source, left or immediate */                                       \
+    X(MODIFY, modify, FORM_KEEPS_FLAGS) /* the same, writing the source; or mnemonic source */                         \
+    X(SHIFT_BY_CL, shift_by_cl, FORM_IS_SILENT | FORM_TIES_LEFT)                                                       \
+    X(ACCUMULATE, accumulate, FORM_IS_SILENT) /* RAX = left; mnemonic source; result from its hint */                  \
+    X(SET, set, FORM_IS_PLAIN | FORM_READS_FLAGS)                                                                      \
     X(CHOOSE, choose, FORM_IS_PLAIN | FORM_READS_FLAGS | FORM_TIES_LEFT) /* right if the condition holds, else left */ \
-    X(UNSIGNED_TO_FLOAT, unsigned_to_float, FORM_IS_SILENT) \
-    X(SATURATE, saturate, FORM_IS_SILENT)                       /* float_to_integer of left */ \
-    X(EXCHANGE, exchange, FORM_TIES_LEFT)                       /* result = left; lock mnemonic source, result */ \
-    X(COMPARE_EXCHANGE, compare_exchange, 0)                    /* left is expected, and right is stored */ \
-    X(FENCE, fence, 0) \
-    X(KEEP_ALIVE, keep_alive, FORM_KEEPS_FLAGS) \
-    X(BARRIER, barrier, 0)                                      /* left has been stored at the address */ \
-    X(BLOCK_LOOP, block_loop, 0)                                /* fills `immediate` bytes at left from right, or zeros */ \
-    X(STACK_ALLOCATE, stack_allocate, 0) \
-    X(ALLOCATE, allocate, 0)                                    /* left, or else the immediate, is an array's length */ \
-    X(LOAD_LAZY, load_lazy, 0) \
-    X(HELP_IF, help_if, FORM_READS_FLAGS)                       /* calls a preserving helper with the immediate */ \
-    X(ENTER_CONTINUATION_IF, enter_continuation_if, FORM_READS_FLAGS) \
-    X(PROFILE, profile, 0) \
-    X(THROW_IF, throw_if, FORM_READS_FLAGS | FORM_KEEPS_FLAGS)  /* the immediate is an ErrorKind */ \
-    X(CHECK_DIVISION, check_division, 0) \
-    X(RECEIVE, receive, FORM_HAS_LIST)                          /* what a method, handler or filter is entered with */ \
-    X(CALL, call, FORM_HAS_LIST)                                /* arguments, any target, results */ \
-    X(TAIL_CALL, tail_call, FORM_HAS_LIST) \
-    X(RETURN, return, FORM_HAS_LIST) \
-    X(END_FILTER, end_filter, FORM_HAS_LIST) \
-    X(JUMP, jump, FORM_HAS_LIST)                                /* to the first successor */ \
-    X(BRANCH, branch, FORM_READS_FLAGS | FORM_HAS_LIST) \
-    X(SWITCH, switch, 0) \
+    X(UNSIGNED_TO_FLOAT, unsigned_to_float, FORM_IS_SILENT)                                                            \
+    X(SATURATE, saturate, FORM_IS_SILENT)    /* float_to_integer of left */                                            \
+    X(EXCHANGE, exchange, FORM_TIES_LEFT)    /* result = left; lock mnemonic source, result */                         \
+    X(COMPARE_EXCHANGE, compare_exchange, 0) /* left is expected, and right is stored */                               \
+    X(FENCE, fence, 0)                                                                                                 \
+    X(KEEP_ALIVE, keep_alive, FORM_KEEPS_FLAGS)                                                                        \
+    X(BARRIER, barrier, 0)       /* left has been stored at the address */                                             \
+    X(BLOCK_LOOP, block_loop, 0) /* fills `immediate` bytes at left from right, or zeros */                            \
+    X(STACK_ALLOCATE, stack_allocate, 0)                                                                               \
+    X(ALLOCATE, allocate, 0) /* left, or else the immediate, is an array's length */                                   \
+    X(LOAD_LAZY, load_lazy, 0)                                                                                         \
+    X(HELP_IF, help_if, FORM_READS_FLAGS) /* calls a preserving helper with the immediate */                           \
+    X(ENTER_CONTINUATION_IF, enter_continuation_if, FORM_READS_FLAGS)                                                  \
+    X(PROFILE, profile, 0)                                                                                             \
+    X(THROW_IF, throw_if, FORM_READS_FLAGS | FORM_KEEPS_FLAGS) /* the immediate is an ErrorKind */                     \
+    X(CHECK_DIVISION, check_division, 0)                                                                               \
+    X(RECEIVE, receive, FORM_HAS_LIST) /* what a method, handler or filter is entered with */                          \
+    X(CALL, call, FORM_HAS_LIST)       /* arguments, any target, results */                                            \
+    X(TAIL_CALL, tail_call, FORM_HAS_LIST)                                                                             \
+    X(RETURN, return, FORM_HAS_LIST)                                                                                   \
+    X(RESUME_POINT, resume_point, FORM_HAS_LIST)                                                                       \
+    X(RESUME_BASELINE, resume_baseline, FORM_HAS_LIST)                                                                 \
+    X(END_FILTER, end_filter, FORM_HAS_LIST)                                                                           \
+    X(JUMP, jump, FORM_HAS_LIST) /* to the first successor */                                                          \
+    X(BRANCH, branch, FORM_READS_FLAGS | FORM_HAS_LIST)                                                                \
+    X(SWITCH, switch, 0)                                                                                               \
     X(TRAP, trap, FORM_HAS_LIST)
 
 #define AS_ENUM(name, function, traits) FORM_##name,
@@ -159,11 +161,11 @@ typedef struct MachineBlock {
 typedef struct {
     RegisterSet used_registers;
     uint32_t spill_size, locals_size, outgoing_size, incoming_size;
-    uint32_t zeroed_size;      // At the top of the locals.
-    int32_t *local_positions;  // By id: the (negative) offset from the top of the locals, or zero.
+    uint32_t zeroed_size;       // At the top of the locals.
+    int32_t *local_positions;   // By id: the (negative) offset from the top of the locals, or zero.
     int32_t stack_pointer_slot; // Among the locals: what RSP is, in a method with stack_allocate.
-    uint32_t tail_area_size;   // The argument area of the trampoline that its tail calls need, or zero.
-    bool needs_alignment;      // Something in it is aligned to 16 bytes.
+    uint32_t tail_area_size;    // The argument area of the trampoline that its tail calls need, or zero.
+    bool needs_alignment;       // Something in it is aligned to 16 bytes.
 } Frame;
 
 typedef struct {
@@ -180,9 +182,9 @@ typedef struct {
 #define FOR_EACH_INSTRUCTION(machine_block, instruction) \
     for (Instruction *instruction = (machine_block)->first; instruction != NULL; instruction = instruction->next)
 
-#define FOR_EACH_OPERAND(instruction, operand)                                                               \
+#define FOR_EACH_OPERAND(instruction, operand)                                                                \
     for (Operand *operand = (instruction)->operands, *operand##_end = operand + (instruction)->operand_count; \
-         operand != operand##_end; operand++)                                                                \
+         operand != operand##_end; operand++)                                                                 \
         if (operand->value != NULL)
 
 static inline bool form_has(Form form, unsigned trait) {

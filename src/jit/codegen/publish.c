@@ -132,6 +132,10 @@ const CodeInfo *publish_method(Emitter *emitter) {
         PendingTableEntry pending = emitter->table_entries.items[index];
         *pending.entry = start + assembler_offset(&emitter->assembler, *pending.target);
     }
+    for (uint32_t index = 0; index < emitter->resume_points.count; index++) {
+        PendingResumePoint pending = emitter->resume_points.items[index];
+        *pending.offset = assembler_offset(&emitter->assembler, pending.position);
+    }
     CodeInfo *code = create_code_info(emitter);
     code->start = start;
     code->size = size;

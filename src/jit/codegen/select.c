@@ -48,7 +48,8 @@ Value *value_of(Selector *selector, Node *node) {
     node = node_origin(node);
     if (node->opcode == OP_TRUNCATE)
         return value_of(selector, operand_node(node, 0));
-    if (node->opcode == OP_ZERO_EXTEND || (node->opcode == OP_SIGN_EXTEND && operand_node(node, 0)->opcode == OP_LENGTH))
+    if (node->opcode == OP_ZERO_EXTEND ||
+        (node->opcode == OP_SIGN_EXTEND && operand_node(node, 0)->opcode == OP_LENGTH))
         return zero_extended_value_of(selector, operand_node(node, 0));
     return own_value(selector, node);
 }
@@ -183,6 +184,10 @@ static void select_runtime_operation(Selector *selector, Node *node) {
         add_zero_test(selector, SCALAR_U8, absolute_address(&node->class_type->state->is_initialized));
         add_help_if(selector, FORM_HELP_IF, IF_EQUAL, HELPER_INITIALIZE_CLASS, node->class_type);
         break;
+    case OP_RESUME_POINT:
+    case OP_RESUME_BASELINE:
+        add_list_instruction(selector, node->opcode == OP_RESUME_POINT ? FORM_RESUME_POINT : FORM_RESUME_BASELINE, 0);
+        break;
     case OP_COUNT:
         add_counter_change(selector, X64_INC, node->counter);
         break;
@@ -284,9 +289,10 @@ static void select_node(Selector *selector, Node *node) {
         select_check_null(selector, node);
         break;
     case OP_CHECK_BOUNDS:
-        add_throw_if(selector,
-                     select_comparison(selector, CONDITION_ABOVE_OR_EQUAL, operand_node(node, 0), operand_node(node, 1)),
-                     ERROR_INDEX_OUT_OF_RANGE);
+        add_throw_if(
+            selector,
+            select_comparison(selector, CONDITION_ABOVE_OR_EQUAL, operand_node(node, 0), operand_node(node, 1)),
+            ERROR_INDEX_OUT_OF_RANGE);
         break;
     case OP_CHECK_DIVISION:
         select_check_division(selector, node);
@@ -354,7 +360,7 @@ static void select_block(Selector *selector, Block *block) {
 // A phi's input may come from a block that the walk reaches before the phi, so these are asked for in advance.
 static void select_phis(Selector *selector, Block *block) {
     Machine *machine = selector->machine;
-    FOR_EACH_PHI(block, node) {
+    FOR_EACH_PHI (block, node) {
         Phi phi = {own_value(selector, node), ARENA_ZEROED(machine->arena, Value *, node->input_count)};
         for (uint32_t index = 0; index < node->input_count; index++) {
             phi.inputs[index] = zero_extended_value_of(selector, node->inputs[index]);
@@ -367,8 +373,8 @@ static void select_phis(Selector *selector, Block *block) {
 static void count_uses(Selector *selector) {
     Graph *graph = selector->machine->graph;
     selector->uses = ARENA_ZEROED(graph->arena, NodeUses, graph->node_count);
-    FOR_EACH_BLOCK(graph, block) {
-        FOR_EACH_NODE(block, node) {
+    FOR_EACH_BLOCK (graph, block) {
+        FOR_EACH_NODE (block, node) {
             for (uint32_t index = 0; index < node->input_count; index++) {
                 NodeUses *uses = &selector->uses[operand_node(node, index)->id];
                 uses->count++;
@@ -409,7 +415,7 @@ void select_instructions(Machine *machine) {
 
     if (graph->tier == TIER_OPTIMIZED) {
         count_uses(&selector);
-        FOR_EACH_BLOCK(graph, block)
+        FOR_EACH_BLOCK (graph, block)
             select_phis(&selector, block);
     }
     for (uint32_t index = graph->blocks.count; index-- > 0;)

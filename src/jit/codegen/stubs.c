@@ -5,8 +5,6 @@
 #include "jit/codegen/emitter.h"
 #include "threads/thread.h"
 
-#include <pthread.h>
-
 enum { STUB_ALIGNMENT = 16, EXPECTED_STUB_SIZE = 128 };
 
 typedef struct {
@@ -14,7 +12,7 @@ typedef struct {
     TailTrampoline trampolines[32]; // By the logarithm of the area's size.
 } Stubs;
 
-static pthread_mutex_t stubs_lock = PTHREAD_MUTEX_INITIALIZER;
+static Lock stubs_lock;
 
 // The lock is held.
 static Stubs *saved_stubs(void) {
@@ -47,15 +45,16 @@ static CodeAddress create_barrier(Assembler *assembler) {
     encode_card_marking(buffer);
     done = assembler_here(assembler);
     encode_byte(buffer, BYTE_RET);
-    uint32_t size;
-    return place_code(assembler, TIER_BASELINE, STUB_ALIGNMENT, &size);
+    CodeAddress start = code_allocate_stubs(assembler_finish(assembler));
+    assembler_copy(assembler, region_writable(start), start);
+    return start;
 }
 
 CodeAddress barrier_stub(void) {
     static CodeAddress known;
     if (LOAD_ACQUIRE(known) != 0)
         return known;
-    pthread_mutex_lock(&stubs_lock);
+    lock_acquire(&stubs_lock);
     Stubs *stubs = saved_stubs();
     if (stubs->barrier == 0) {
         Arena arena = {0};
@@ -65,7 +64,7 @@ CodeAddress barrier_stub(void) {
         arena_release(&arena);
     }
     STORE_RELEASE(known, stubs->barrier);
-    pthread_mutex_unlock(&stubs_lock);
+    lock_release(&stubs_lock);
     return stubs->barrier;
 }
 
@@ -90,7 +89,7 @@ static TailTrampoline create_trampoline(Assembler *assembler, Method *method) {
 }
 
 TailTrampoline tail_trampoline(uint32_t area_size, Method *first_user) {
-    pthread_mutex_lock(&stubs_lock);
+    lock_acquire(&stubs_lock);
     TailTrampoline *trampoline = &saved_stubs()->trampolines[__builtin_ctz(area_size)];
     if (trampoline->entry == 0) {
         Arena arena = {0};
@@ -99,6 +98,6 @@ TailTrampoline tail_trampoline(uint32_t area_size, Method *first_user) {
         *trampoline = create_trampoline(&assembler, first_user);
         arena_release(&arena);
     }
-    pthread_mutex_unlock(&stubs_lock);
+    lock_release(&stubs_lock);
     return *trampoline;
 }
