@@ -176,14 +176,13 @@ static bool collect_overrides(Search *search, Type *interface, MethodBuffer *ove
     return true;
 }
 
-static bool refuse_call(Search *search, ErrorKind kind, const char *reason) {
+// The format takes the method, its interface, the receiver and the receiver's assembly.
+static bool refuse_call(Search *search, ErrorKind kind, const char *format) {
     Arena *arena = &search->arena;
-    Type *receiver = search->receiver, *interface = search->declared->owner;
-    return error_set(
-        search->error, kind,
-        "Could not call method '%s.%s()' on interface '%s' with type '%s' from assembly '%s' because there %s.",
-        type_full_name(arena, interface), search->declared->name, type_full_name(arena, interface),
-        type_full_name(arena, receiver), assembly_name_text(arena, &receiver->assembly->name), reason);
+    const char *interface = type_full_name(arena, search->declared->owner);
+    return error_set(search->error, kind, format, arena_format(arena, "%s.%s()", interface, search->declared->name),
+                     interface, type_full_name(arena, search->receiver),
+                     assembly_name_text(arena, &search->receiver->assembly->name));
 }
 
 // The most specific override wins: the one whose interface no other overrider requires.
@@ -199,7 +198,8 @@ static bool search_defaults_for(Search *search, Type *interface, bool must_be_un
             continue;
         if (search->found != NULL && must_be_unique)
             return refuse_call(search, ERROR_AMBIGUOUS_IMPLEMENTATION,
-                               "are multiple incompatible interface methods overriding this method");
+                               "Could not call method '%s' on interface '%s' with type '%s' from assembly '%s' because "
+                               "there are multiple incompatible interface methods overriding this method.");
         search->found = search->found != NULL ? search->found : candidate;
     }
     if (search->found == NULL && (search->declared->attributes & METHOD_ABSTRACT) == 0)
@@ -247,7 +247,9 @@ static bool search_interface_method(Search *search) {
     TRY(search->found != NULL || search_defaults(search));
     if (search->found != NULL && (search->found->attributes & METHOD_ABSTRACT) != 0 &&
         type_has(search->found->owner, TRAIT_INTERFACE))
-        return refuse_call(search, ERROR_ENTRY_POINT_NOT_FOUND, "is no implementation for the method");
+        return refuse_call(search, ERROR_ENTRY_POINT_NOT_FOUND,
+                           "Could not call method '%s' on type '%s' with an instance of '%s' from assembly '%s' "
+                           "because there is no implementation for the method.");
     TRY(search->found != NULL || search_below_abstract_class(search));
     if (search->found != NULL)
         return true;
@@ -256,11 +258,7 @@ static bool search_interface_method(Search *search) {
     TRY(type_converts_to(search->receiver, search->declared->owner, &is_instance, search->error));
     if (!is_instance || type_has(search->receiver, TRAIT_INTERFACE))
         return error_set_kind(search->error, ERROR_ENTRY_POINT_NOT_FOUND);
-    return error_set(search->error, ERROR_TYPE_LOAD,
-                     "Method '%s' in type '%s' from assembly '%s' does not have an implementation.",
-                     search->declared->name,
-                     token_type_name(&search->arena, search->receiver->assembly->image, search->receiver->token),
-                     assembly_name_text(&search->arena, &search->receiver->assembly->name));
+    return refuse_missing_implementation(search->receiver, search->declared, search->error);
 }
 
 // As on stock, every reference type shares the methods for Object, which decides the comparer that IndexOf uses.

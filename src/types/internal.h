@@ -86,7 +86,8 @@ struct TypeDefinition {
 
     // These hold once `type` is set.
     Type *type;
-    bool declares_finalize;
+    bool declares_finalize; // Or may: only its slots can tell.
+    bool is_verified;
     uint32_t virtual_limit; // At least the count of slots.
     uint32_t class_constructor_row, default_constructor_row;
     uint32_t inline_length;
@@ -316,6 +317,9 @@ Method *type_method_of_row(Type *owner, uint32_t row);
 MUST_USE bool definition_method_slot(TypeDefinition *definition, uint32_t row, uint32_t *slot, Error *error);
 MUST_USE bool definition_overrides_finalize(TypeDefinition *definition, bool *result, Error *error);
 
+// The first abstract method in a loaded type's slots, or NULL.
+MUST_USE bool type_find_abstract_method(Type *type, Method **result, Error *error);
+
 // interfaces.c
 
 typedef struct InterfaceEntry InterfaceEntry;
@@ -358,6 +362,7 @@ bool refuse_missing_member(const Assembly *assembly, uint32_t member_reference, 
                            Error *error);
 // The format takes the type's name, then its assembly's.
 bool refuse_type_as(const Type *type, const char *format, Error *error);
+bool refuse_missing_implementation(const Type *type, const Method *method, Error *error);
 bool refuse_token(uint32_t token, Error *error);
 
 #define REFUSE_DEFINITION(definition, reason, error) \

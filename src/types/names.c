@@ -184,6 +184,15 @@ bool refuse_type_as(const Type *type, const char *format, Error *error) {
     return false;
 }
 
+bool refuse_missing_implementation(const Type *type, const Method *method, Error *error) {
+    Arena arena = {0};
+    error_format(error, ERROR_TYPE_LOAD, "Method '%s' in type '%s' from assembly '%s' does not have an implementation.",
+                 method->name, token_type_name(&arena, type->assembly->image, type->token),
+                 assembly_name_text(&arena, &type->assembly->name));
+    arena_release(&arena);
+    return false;
+}
+
 static bool append_blob_type(Text *text, const Image *image, Reader *reader, Error *error);
 
 static bool append_blob_list(Text *text, const Image *image, Reader *reader, uint32_t count, const char *separator,

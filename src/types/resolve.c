@@ -134,8 +134,7 @@ bool resolve_type(Method *context, uint32_t token, Type **result, Error *error) 
     if (made_tokens(context) != NULL)
         return made_handle(made_tokens(context), token, HANDLE_TYPE, result, error);
     Scope scope = method_scope(context);
-    return scope_resolve_type(&scope, token, result, error) &&
-           (!needs_checks(&scope) || type_check_constraints(*result, error));
+    return scope_resolve_type(&scope, token, result, error) && (!needs_checks(&scope) || type_verify(*result, error));
 }
 
 bool resolve_method(Method *context, uint32_t token, Method **result, Error *error) {
@@ -144,7 +143,7 @@ bool resolve_method(Method *context, uint32_t token, Method **result, Error *err
     Scope scope = method_scope(context);
     return scope_resolve_method(&scope, token, result, error) &&
            (!needs_checks(&scope) ||
-            (type_check_constraints((*result)->owner, error) && method_check_constraints(*result, error)));
+            (type_verify((*result)->owner, error) && method_check_constraints(*result, error)));
 }
 
 bool resolve_field(Method *context, uint32_t token, Field **result, Error *error) {
@@ -152,14 +151,14 @@ bool resolve_field(Method *context, uint32_t token, Field **result, Error *error
         return made_handle(made_tokens(context), token, HANDLE_FIELD, result, error);
     Scope scope = method_scope(context);
     return scope_resolve_field(&scope, token, result, error) &&
-           (!needs_checks(&scope) || type_check_constraints((*result)->owner, error));
+           (!needs_checks(&scope) || type_verify((*result)->owner, error));
 }
 
 bool resolve_any(Method *context, uint32_t token, TokenTarget *result, Error *error) {
     if (made_tokens(context) == NULL) {
         Scope scope = method_scope(context);
         return scope_resolve_any(&scope, token, result, error) &&
-               (!needs_checks(&scope) || result->type == NULL || type_check_constraints(result->type, error));
+               (!needs_checks(&scope) || result->type == NULL || type_verify(result->type, error));
     }
     BodyToken entry = made_token(made_tokens(context), token);
     *result = (TokenTarget){.type = entry.kind == HANDLE_TYPE ? entry.handle : NULL,

@@ -232,3 +232,15 @@ bool type_slot_method(Type *type, uint32_t slot, Method **result, Error *error) 
     *result = type_method_of_row(type, layout->slots[slot].row);
     return true;
 }
+
+bool type_find_abstract_method(Type *type, Method **result, Error *error) {
+    const SlotLayout *layout;
+    TRY(type_slots(type, &layout, error));
+    *result = NULL;
+    for (uint32_t index = 0; index < layout->count; index++) {
+        Slot slot = layout->slots[index];
+        if ((method_attributes(slot_owner(type->definition, slot), slot.row) & METHOD_ABSTRACT) != 0)
+            return type_slot_method(type, index, result, error);
+    }
+    return true;
+}

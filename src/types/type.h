@@ -202,6 +202,10 @@ uint32_t type_inline_array_length(const Type *type);
 // All interfaces of the type, inherited ones included, named. Not those that arrays get through SZArrayHelper.
 MUST_USE bool type_interfaces(Type *type, TypeList *result, Error *error);
 
+// Fails as the stock loader does on a type that breaks a constraint or leaves a method unimplemented. Resolving a token
+// in IL does this; reflection does it where it hands a type out.
+MUST_USE bool type_verify(Type *type, Error *error);
+
 // Of a loaded enum, its underlying primitive; of any other type, itself.
 Type *type_underlying(Type *type);
 
