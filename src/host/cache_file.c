@@ -5,6 +5,7 @@
 // and that state is consistent if no lock was held. Being a copy of one thread among many, it must not call malloc.
 #include "host/cache_file.h"
 
+#include "arch/x64/cpu.h"
 #include "base/lock.h"
 #include "base/options.h"
 #include "base/region_layout.h"
@@ -78,7 +79,7 @@ static uint64_t compute_key(const Application *application) {
         const struct cpuid_feature *features = __x86_get_cpuid_feature_leaf(leaf);
         key = XXH3_64bits_withSeed(features->active_array, sizeof features->active_array, key);
     }
-    const int settings[] = {options.jit, options.stress_gc, options.stress_tier};
+    const int settings[] = {options.jit, options.stress_gc, options.stress_tier, (int)cpu_features};
     key = XXH3_64bits_withSeed(settings, sizeof settings, key);
     key = hash_text(key, options.passes_off ?: "");
     return hash_text(hash_text(key, application->path), application_core_folder(application));
