@@ -9,6 +9,7 @@ typedef struct Profile Profile;
 // How far a method or a loop has come on its way to optimized code. Per-run; the engine's tiering gives it meaning.
 typedef struct {
     int32_t countdown;
+    uint32_t expiries;
     uint8_t stage;
     uint8_t failures;
 } Heat;

@@ -1,0 +1,61 @@
+#include "engine/faults.h"
+
+#include "arch/x64/signal_context.h"
+#include "engine/failure.h"
+#include "engine/x64/stubs.h"
+
+#include <signal.h>
+
+// Frames probe every page, so an overflow faults close below the stack; C frames may skip further.
+enum { OVERFLOW_REACH = 1 << 20, PAGE_BYTES = 4096 };
+
+static struct sigaction earlier_segmentation_action, earlier_bus_action;
+
+static void pass_on(int number, siginfo_t *information, void *context) {
+    const struct sigaction *earlier = number == SIGSEGV ? &earlier_segmentation_action : &earlier_bus_action;
+    if (earlier->sa_handler == SIG_DFL || earlier->sa_handler == SIG_IGN) {
+        // A fault happens again when the handler returns; a signal that was sent must be sent again.
+        sigaction(number, earlier, NULL);
+        if (information->si_code <= 0)
+            (void)raise(number);
+    } else if ((earlier->sa_flags & SA_SIGINFO) != 0) {
+        earlier->sa_sigaction(number, information, context);
+    } else {
+        earlier->sa_handler(number);
+    }
+}
+
+static bool overflows_stack(const Thread *thread, uintptr_t address) {
+    return thread->stack_low + PAGE_BYTES - address <= OVERFLOW_REACH;
+}
+
+static void handle_fault(int number, siginfo_t *information, void *context) {
+    const Thread *thread = current_thread;
+    if (thread == NULL || information->si_code <= 0) {
+        pass_on(number, information, context);
+        return;
+    }
+    uintptr_t address = (uintptr_t)information->si_addr;
+    CodeAddress instruction = context_instruction(context);
+    bool is_managed = code_find(instruction) != NULL;
+    // The kernel reports no address for a pointer that is not canonical.
+    bool is_null = is_managed && address < NULL_AREA_SIZE && information->si_code != SI_KERNEL;
+    if (overflows_stack(thread, is_null ? context_stack_pointer(context) : address))
+        failure_abort_with_stack("Stack overflow.\n", instruction, context_frame_pointer(context));
+    if (is_null)
+        context_simulate_call(context, (CodeAddress)stub_throw_null_reference);
+    else if (is_managed)
+        failure_abort_with_stack("Fatal error.\nSystem.AccessViolationException: Attempted to read or write protected "
+                                 "memory. This is often an indication that other memory is corrupt.\n",
+                                 instruction, context_frame_pointer(context));
+    else
+        pass_on(number, information, context);
+}
+
+void faults_install_handlers(void) {
+    // The signal that stops a thread for a collection must not arrive on the alternate stack.
+    struct sigaction action = {.sa_sigaction = handle_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
+    sigfillset(&action.sa_mask);
+    CHECK(sigaction(SIGSEGV, &action, &earlier_segmentation_action) == 0);
+    CHECK(sigaction(SIGBUS, &action, &earlier_bus_action) == 0);
+}

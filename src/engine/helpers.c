@@ -1,0 +1,129 @@
+// The C halves of the helpers that allocate, cast and load, and the engine's boot, which fills the helper table.
+#include "code/helpers.h"
+
+#include "code/method_code.h"
+#include "engine/engine.h"
+#include "engine/faults.h"
+#include "engine/raise.h"
+#include "engine/resolution.h"
+#include "engine/tiering.h"
+#include "engine/x64/stubs.h"
+#include "heap/heap.h"
+#include "heap/immortal.h"
+#include "types/known.h"
+#include "types/loader.h"
+
+#include <errno.h>
+#include <math.h>
+
+enum { MAXIMUM_ARRAY_LENGTH = 0x7FFFFFC7 };
+
+EngineHooks engine_hooks;
+bool stubs_use_avx;
+const Type *stubs_object_type;
+
+uintptr_t helper_keeping_errno(uintptr_t first, uintptr_t second, uintptr_t (*function)(uintptr_t, uintptr_t)) {
+    int saved_errno = errno;
+    uintptr_t result = function(first, second);
+    errno = saved_errno;
+    return result;
+}
+
+Object *helper_new_object(Type *type) {
+    Object *object = heap_new_object(type);
+    if (UNLIKELY(object == NULL))
+        raise_error(ERROR_OUT_OF_MEMORY, NULL);
+    return object;
+}
+
+Array *helper_new_array(Type *type, int64_t length) {
+    Array *array = NULL;
+    if (UNLIKELY(length < 0 || length > INT32_MAX))
+        raise_error(ERROR_OVERFLOW, NULL);
+    else if (UNLIKELY(length > MAXIMUM_ARRAY_LENGTH))
+        raise_error(ERROR_OUT_OF_MEMORY, "Array dimensions exceeded supported range.");
+    else
+        array = heap_new_array(type, (size_t)length);
+    if (UNLIKELY(array == NULL) && length >= 0 && length <= MAXIMUM_ARRAY_LENGTH)
+        raise_error(ERROR_OUT_OF_MEMORY, NULL);
+    return array;
+}
+
+Array *helper_allocate_array(uint64_t type_and_length) {
+    return helper_new_array((Type *)(uintptr_t)(uint32_t)type_and_length, (int32_t)(type_and_length >> 32));
+}
+
+static int32_t helper_is_instance(const Object *object, Type *type) {
+    return object != NULL && (object_type(object) == type || type_is_instance_of(object_type(object), type));
+}
+
+uintptr_t helper_check_cast(Object *object, Type *type) {
+    if (LIKELY(type_is_instance_of(object_type(object), type)))
+        return true;
+    raise_invalid_cast(object_type(object), type);
+    return false;
+}
+
+uintptr_t helper_check_unbox(Object *object, Type *type) {
+    if (object == NULL)
+        raise_error(ERROR_NULL_REFERENCE, NULL);
+    else if (LIKELY(type_underlying(object_type(object)) == type_underlying(type)))
+        return true;
+    else
+        raise_invalid_cast(object_type(object), type);
+    return false;
+}
+
+uintptr_t helper_check_array_store(Array *array, Object *value) {
+    if (LIKELY(type_is_instance_of(object_type(value), object_type(&array->header)->element)))
+        return true;
+    raise_error(ERROR_ARRAY_TYPE_MISMATCH, NULL);
+    return false;
+}
+
+uintptr_t helper_initialize_class(Type *type) {
+    Error error;
+    if (engine_initialize_class(type, &error))
+        return true;
+    engine_raise(&error);
+    return false;
+}
+
+void *helper_load_native_function(Method *method) {
+    void *function;
+    Error error;
+    if (!engine_hooks.find_native_function(method, &function, &error)) {
+        engine_raise(&error);
+        return NULL;
+    }
+    STORE_RELEASE(*method_native_slot(method), function);
+    return function;
+}
+
+void engine_set_hooks(void) {
+    code_initialize();
+    loader_hooks.unresolved_slot = unresolved_slot_stub;
+    thread_hooks.restart_address = code_restart_address;
+}
+
+void engine_initialize(void) {
+    stubs_use_avx = __builtin_cpu_supports("avx");
+    stubs_object_type = known_type(KNOWN_OBJECT);
+#define AS_STORE(helper, routine) *helper_slot(HELPER_##helper) = (CodeAddress)routine;
+    ASSEMBLY_HELPERS(AS_STORE)
+    AS_STORE(IS_INSTANCE, helper_is_instance)
+    AS_STORE(FLOAT_REMAINDER, fmodf)
+    AS_STORE(DOUBLE_REMAINDER, fmod)
+    AS_STORE(TYPE_OBJECT_OF_CLASS, type_object)
+    AS_STORE(RETURN_TO_NATIVE, entry_frame_return_to_native)
+#undef AS_STORE
+    for (Helper helper = 0; helper < HELPER_COUNT; helper++)
+        ASSERT(*helper_slot(helper) != 0);
+    resolution_initialize();
+    faults_install_handlers();
+}
+
+void engine_prepare_to_save(void) {
+    tiering_stop();
+    method_code_detach_vtables();
+}

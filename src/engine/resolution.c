@@ -1,0 +1,186 @@
+#include "engine/resolution.h"
+
+#include "base/lock.h"
+#include "base/options.h"
+#include "base/region.h"
+#include "base/table.h"
+#include "engine/class_initialization.h"
+#include "engine/engine.h"
+#include "engine/tiering.h"
+#include "engine/x64/stubs.h"
+#include "jit/jit.h"
+
+#include <unistd.h>
+
+// How long a thread waits for another that is compiling the same method.
+enum { RACE_POLL_MICROSECONDS = 50, RACE_POLL_COUNT = 400 };
+
+typedef struct {
+    uint32_t receiver, declared, target;
+} Resolution;
+
+static Table *resolutions;
+static Lock resolutions_lock;
+
+void resolution_initialize(void) {
+    resolutions = region_root("virtual resolutions", sizeof(Table));
+}
+
+void announce_code(const CodeInfo *code) {
+    if (engine_hooks.code_compiled != NULL)
+        engine_hooks.code_compiled(code);
+}
+
+static bool compile(Method *method, Tier tier, const CodeInfo **result, Error *error) {
+    TRY(jit_compile(method, tier, result, error));
+    announce_code(*result);
+    return true;
+}
+
+static bool compile_claimed_baseline(Method *method, MethodCode *code, const CodeInfo **result, Error *error) {
+    *result = LOAD_ACQUIRE(code->baseline);
+    bool succeeded = *result != NULL || compile(method, TIER_BASELINE, result, error);
+    STORE_RELEASE(code->state->compiling_thread, NULL);
+    return succeeded;
+}
+
+// A method has one baseline body, so one thread compiles it. Binding an assembly on the way can run managed code, which
+// may call this very method, or wait for a thread that does. Whoever cannot wait compiles optimized code instead.
+static bool find_baseline(Method *method, const CodeInfo **result, Error *error) {
+    MethodCode *code = method_code(method);
+    for (int poll = 0; poll < RACE_POLL_COUNT; poll++) {
+        const void *claimant = NULL;
+        if (__atomic_compare_exchange_n(&code->state->compiling_thread, &claimant, current_thread, false,
+                                        __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
+            return compile_claimed_baseline(method, code, result, error);
+        if (claimant == current_thread)
+            break;
+        usleep(RACE_POLL_MICROSECONDS);
+    }
+    return compile(method, TIER_OPTIMIZED, result, error);
+}
+
+static bool find_first_code(Method *method, const CodeInfo **result, Error *error) {
+    if (options.jit == JIT_OPTIMIZED && tiering_may_optimize(method)) {
+        if (compile(method, TIER_OPTIMIZED, result, error))
+            return true;
+        TRY(error->kind != ERROR_PENDING);
+    }
+    return find_baseline(method, result, error);
+}
+
+// Methods that optimized code has inlined get no first call of their own.
+static bool initialize_inlined_modules(const CodeInfo *body, Error *error) {
+    for (uint32_t index = 1; body->tier == TIER_OPTIMIZED && index < body->inline_frame_count; index++)
+        TRY(engine_initialize_module(body->inline_frames[index].method->owner->assembly, error));
+    return true;
+}
+
+bool engine_prepare_method(Method *method, Error *error) {
+    if (method_current_code(method) != 0)
+        return true;
+    MethodCode *code = method_code(method);
+    // Saved code knows whether there is an initializer, so a run from a cache file need not look at the metadata.
+    if (LOAD_ACQUIRE(code->baseline) == NULL)
+        TRY(module_find_initialized_type(method->owner->assembly, &code->module_type, error));
+    if (code->module_type != NULL)
+        TRY(engine_initialize_class(code->module_type, error));
+    const CodeInfo *body;
+    TRY(find_first_code(method, &body, error));
+    TRY(initialize_inlined_modules(body, error));
+    tiering_start_counting(code);
+    method_set_code(method, body);
+    return true;
+}
+
+static bool resolve_virtual(Type *receiver, Method *declared, Method **result, Error *error) {
+    uint32_t key = hash_combine((uint32_t)(uintptr_t)receiver, (uintptr_t)declared);
+    TableCursor cursor = table_search(resolutions, key);
+    for (const Resolution *known; (known = (const Resolution *)table_next(&cursor)) != NULL;) {
+        if (known->receiver == (uintptr_t)receiver && known->declared == (uintptr_t)declared) {
+            *result = (Method *)(uintptr_t)known->target;
+            return true;
+        }
+    }
+    TRY(method_resolve_virtual(receiver, declared, result, error));
+    Resolution *resolution = SAVED_NEW(Resolution);
+    *resolution =
+        (Resolution){(uint32_t)(uintptr_t)receiver, (uint32_t)(uintptr_t)declared, (uint32_t)(uintptr_t)*result};
+    lock_acquire(&resolutions_lock);
+    table_add(resolutions, key, (uintptr_t)resolution);
+    lock_release(&resolutions_lock);
+    return true;
+}
+
+static bool expects_unboxed_this(const Method *method) {
+    return type_has(method->owner, TRAIT_VALUE_TYPE);
+}
+
+bool resolve_virtual_entry_point(Type *receiver, Method *declared, CodeAddress *result, Error *error) {
+    Method *target;
+    TRY(resolve_virtual(receiver, declared, &target, error));
+    *result = expects_unboxed_this(target) ? method_unboxing_entry_point(target) : method_entry_point(target);
+    return true;
+}
+
+static CodeAddress code_for_virtual_call(Method *target) {
+    return expects_unboxed_this(target) ? method_unboxing_entry_point(target) : method_current_code(target);
+}
+
+static CodeAddress raise_for_stub(const Error *error) {
+    engine_raise(error);
+    return 0;
+}
+
+CodeAddress helper_virtual_entry_point(Object *receiver, Method *declared) {
+    Error error;
+    CodeAddress target;
+    if (receiver == NULL)
+        (void)error_set_kind(&error, ERROR_NULL_REFERENCE);
+    else if (resolve_virtual_entry_point(object_type(receiver), declared, &target, &error))
+        return target;
+    return raise_for_stub(&error);
+}
+
+// The caller is native code, so there is nowhere to throw to.
+static CodeAddress first_call_from_native(Method *method) {
+    EntryFrame entry;
+    Error error;
+    entry_frame_enter_from_native(&entry, (uintptr_t)__builtin_frame_address(0));
+    if (!engine_prepare_method(method, &error)) {
+        engine_raise(&error);
+        engine_fail_unhandled(current_thread->pending_exception);
+    }
+    entry_frame_return_to_native(&entry);
+    return method_current_code(method);
+}
+
+CodeAddress helper_first_call(Method *method) {
+    if (UNLIKELY(current_thread == NULL || current_thread->native_stack_pointer != 0))
+        return first_call_from_native(method);
+    Error error;
+    return engine_prepare_method(method, &error) ? method_current_code(method) : raise_for_stub(&error);
+}
+
+CodeAddress helper_slot_miss(uint32_t slot, Object *receiver) {
+    Type *type = object_type(receiver);
+    Method *target;
+    Error error;
+    if (!type_slot_method(type, slot, &target, &error) || !engine_prepare_method(target, &error))
+        return raise_for_stub(&error);
+    if (expects_unboxed_this(target))
+        STORE_RELEASE(type->vtable[slot], method_unboxing_entry_point(target));
+    else
+        method_add_follower(target, (uint32_t *)&type->vtable[slot]);
+    return code_for_virtual_call(target);
+}
+
+CodeAddress helper_dispatch_miss(DispatchCell *cell, Object *receiver) {
+    Type *type = object_type(receiver);
+    Method *target;
+    Error error;
+    if (!resolve_virtual(type, dispatch_cell_declared(cell), &target, &error) || !engine_prepare_method(target, &error))
+        return raise_for_stub(&error);
+    dispatch_cell_record_miss(cell, type, target);
+    return code_for_virtual_call(target);
+}

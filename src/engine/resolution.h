@@ -1,0 +1,13 @@
+// resolution.h: finds the method behind a virtual call, and gives a method code at its first call.
+#pragma once
+
+#include "code/code_info.h"
+
+// Adopts the resolutions that a cache file brought.
+void resolution_initialize(void);
+
+// The entry point that a virtual call of `declared` reaches on this class. It takes a value type's box.
+MUST_USE bool resolve_virtual_entry_point(Type *receiver, Method *declared, CodeAddress *result, Error *error);
+
+// Tells the engine's hooks of a new body.
+void announce_code(const CodeInfo *code);

@@ -1,0 +1,20 @@
+// tiering.h: decides when baseline code has run enough to be optimized, and has it compiled.
+//
+// Invariants:
+//   - Running code never waits for the optimizer, except under --stress=tier and `explain`, where the calling thread
+//     compiles so that the result does not depend on timing.
+//   - A failed optimization changes nothing: the baseline code goes on running.
+#pragma once
+
+#include "code/method_code.h"
+
+bool tiering_may_optimize(const Method *method);
+// Sets the countdown of a method that is about to run for the first time.
+void tiering_start_counting(MethodCode *code);
+
+// HELPER_HOT_METHOD, and HELPER_HOT_LOOP for a loop that has no continuation yet.
+void tiering_method_is_hot(Method *method);
+CodeAddress tiering_loop_is_hot(const LoopSite *loop);
+
+// Waits for the compilation in progress, and begins no other.
+void tiering_stop(void);
