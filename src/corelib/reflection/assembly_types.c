@@ -66,7 +66,7 @@ static void get_type(QCallAssembly handle, const char *name, const char **nested
     bool succeeded = find_top_level(handle.assembly, &arena, name, &type, &error);
     for (int32_t index = 0; succeeded && type != NULL && index < count; index++)
         succeeded = find_nested(type, nested_names[index], false, &type, &error);
-    corelib_check(succeeded && (type == NULL || type_expose(type, result, &error)), &error);
+    corelib_check(succeeded && (type == NULL || type_expose_verified(type, result, &error)), &error);
     arena_release(&arena);
 }
 
@@ -78,7 +78,7 @@ static void get_type_ignoring_case(QCallAssembly handle, const uint16_t *name, c
     bool succeeded = find_top_level_ignoring_case(handle.assembly, utf16_text_to_utf8(&arena, name), &type, &error);
     for (int32_t index = 0; succeeded && type != NULL && index < count; index++)
         succeeded = find_nested(type, utf16_text_to_utf8(&arena, nested_names[index]), true, &type, &error);
-    corelib_check(succeeded && (type == NULL || type_expose(type, result, &error)), &error);
+    corelib_check(succeeded && (type == NULL || type_expose_verified(type, result, &error)), &error);
     arena_release(&arena);
 }
 
@@ -92,13 +92,13 @@ static void get_forwarded_type(QCallAssembly handle, uint32_t token, Object **re
         !metadata_type_name(image, token, &name_space, &name))
         return;
     TRY_OR_RAISE(assembly_find_type(handle.assembly, name_space, name, &type, error) &&
-                 (type == NULL || type_expose(type, result, error)));
+                 (type == NULL || type_expose_verified(type, result, error)));
 }
 
 static bool expose_definition(Assembly *assembly, uint32_t row, Object **result, Error *error) {
     Type *type;
     return resolve_definition(assembly, token_make(TABLE_TYPE_DEF, row), &type, error) &&
-           type_expose(type, result, error);
+           type_expose_verified(type, result, error);
 }
 
 static void get_exported_types(QCallAssembly handle, Array **result) {

@@ -277,7 +277,7 @@ static void create_type(QCallModule module, uint32_t token, Object **result) {
     token = token_make(TABLE_TYPE_DEF, type_row(token));
     assembly_complete_type(module.assembly, token);
     TRY_OR_RAISE(scope_resolve_type(&(Scope){.assembly = module.assembly}, token, &type, error) &&
-                 type_expose(type, result, error));
+                 type_expose_verified(type, result, error));
 }
 
 NATIVE_ENTRIES(emit_type, {"ModuleBuilder_SetFieldRVAContent", set_field_data},

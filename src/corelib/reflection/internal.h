@@ -65,6 +65,8 @@ MUST_USE bool raise_resolve_event(const char *event, Assembly *requester, const 
 
 // Loads the type, and gives its RuntimeType.
 MUST_USE bool type_expose(Type *type, Object **result, Error *error);
+// The same for a type that a name or token gave, which may break the rules of the type system.
+MUST_USE bool type_expose_verified(Type *type, Object **result, Error *error);
 // A new Type[] or RuntimeType[].
 MUST_USE bool types_expose(TypeList types, bool as_runtime_types, Array **result, Error *error);
 MUST_USE bool bytes_expose(Blob bytes, Array **result, Error *error);

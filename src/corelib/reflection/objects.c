@@ -92,6 +92,10 @@ bool type_expose(Type *type, Object **result, Error *error) {
     return true;
 }
 
+bool type_expose_verified(Type *type, Object **result, Error *error) {
+    return type_load(type, error) && type_verify(type, error) && type_expose(type, result, error);
+}
+
 bool types_expose(TypeList types, bool as_runtime_types, Array **result, Error *error) {
     Type *runtime_type = known_type(KNOWN_RUNTIME_TYPE);
     Array *array;

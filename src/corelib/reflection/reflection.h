@@ -30,6 +30,7 @@ MUST_USE bool reflection_find_type(Blob name, Assembly *requester, Method *acces
 // For loader_hooks.
 MUST_USE bool reflection_resolve_assembly(LoadContext *context, const AssemblyName *name, Assembly *requester,
                                           ResolveStep step, Assembly **result, Error *error);
+MUST_USE bool reflection_request_type(Assembly *assembly, uint32_t token, Error *error);
 void reflection_assembly_loaded(Assembly *assembly);
 
 // What Assembly.GetEntryAssembly gives. The host sets it; NULL when there is no Main.

@@ -111,6 +111,16 @@ static void construct_name(QCallTypeHandle type, uint32_t format, String **resul
     finish(&writer, result);
 }
 
+// A handler of TypeResolve may create an emitted type that is needed before its time.
+bool reflection_request_type(Assembly *assembly, uint32_t token, Error *error) {
+    NameWriter writer = {0};
+    write_qualified(&writer, assembly->image, token, 0);
+    LIST_PUSH(&writer.arena, writer.text, '\0');
+    bool succeeded = raise_resolve_event("TypeResolve", assembly, writer.text.items, &assembly, error);
+    arena_release(&writer.arena);
+    return succeeded;
+}
+
 static void construct_instantiation(Method *method, uint32_t format, String **result) {
     NameWriter writer = {0};
     write_arguments(&writer, method_scope(method).method_arguments, format);
