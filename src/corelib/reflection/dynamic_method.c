@@ -51,6 +51,7 @@ typedef struct {
     MethodBody body;
     Blob locals;
     LIST_OF(BodyToken) tokens;
+    LIST_OF(uint8_t) content;
 } Draft;
 
 // CoreLib's CORINFO_EH_CLAUSE.
@@ -223,34 +224,32 @@ static bool save_body(const Draft *draft, MethodBody **result, Error *error) {
     return true;
 }
 
-// Copies unless `start` is NULL, and returns the new size.
-static size_t append(uint8_t *start, size_t size, const void *bytes, size_t count) {
-    if (start != NULL && count != 0)
-        memcpy(start + size, bytes, count);
-    return size + count;
+static void append(Draft *draft, const void *bytes, size_t count) {
+    for (size_t index = 0; index < count; index++)
+        LIST_PUSH(&draft->arena, draft->content, ((const uint8_t *)bytes)[index]);
 }
 
-// Everything that a method's behaviour and name depend on. With no `start`, it only measures.
-static size_t write_content(uint8_t *start, const Draft *draft, const char *name, const Signature *signature) {
+// Everything that a method's behaviour and name depend on.
+static Blob write_content(Draft *draft, const char *name, const Signature *signature) {
     const MethodBody *body = &draft->body;
     const uintptr_t header[] = {(uintptr_t)signature, (uintptr_t)draft->scope.assembly,
                                 body->il_size,        body->clause_count,
                                 body->maximum_stack,  body->zeroes_locals,
                                 draft->locals.size};
-    size_t size = append(start, 0, header, sizeof header);
-    size = append(start, size, name, strlen(name) + 1);
-    size = append(start, size, body->il, body->il_size);
-    size = append(start, size, body->clauses, body->clause_count * sizeof(Clause));
-    size = append(start, size, draft->locals.bytes, draft->locals.size);
+    append(draft, header, sizeof header);
+    append(draft, name, strlen(name) + 1);
+    append(draft, body->il, body->il_size);
+    append(draft, body->clauses, body->clause_count * sizeof(Clause));
+    append(draft, draft->locals.bytes, draft->locals.size);
     for (uint32_t index = 0; index < draft->tokens.count; index++) {
         BodyToken token = draft->tokens.items[index];
         const Literal *text = token.kind == HANDLE_LITERAL ? token.handle : NULL;
         const uint32_t words[] = {token.kind, text != NULL ? text->length : (uint32_t)(uintptr_t)token.handle};
-        size = append(start, size, words, sizeof words);
+        append(draft, words, sizeof words);
         if (text != NULL)
-            size = append(start, size, text->units, text->length * sizeof(uint16_t));
+            append(draft, text->units, text->length * sizeof(uint16_t));
     }
-    return size;
+    return (Blob){draft->content.items, draft->content.count};
 }
 
 static Family *find_family(Blob content) {
@@ -295,11 +294,9 @@ static Member *take_member(Family *family, Type *owner, const char *name, Signat
 }
 
 static Member *take_by_content(Draft *draft, Type *owner, const char *name, Signature *signature) {
-    size_t size = write_content(NULL, draft, name, signature);
-    uint8_t *content = arena_allocate(&draft->arena, size);
-    write_content(content, draft, name, signature);
+    Blob content = write_content(draft, name, signature);
     lock_acquire(&families_lock);
-    Member *member = take_member(find_family((Blob){content, (uint32_t)size}), owner, name, signature);
+    Member *member = take_member(find_family(content), owner, name, signature);
     lock_release(&families_lock);
     return member;
 }
