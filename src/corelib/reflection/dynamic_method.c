@@ -225,8 +225,11 @@ static bool save_body(const Draft *draft, MethodBody **result, Error *error) {
 }
 
 static void append(Draft *draft, const void *bytes, size_t count) {
-    for (size_t index = 0; index < count; index++)
-        LIST_PUSH(&draft->arena, draft->content, ((const uint8_t *)bytes)[index]);
+    while (draft->content.capacity < draft->content.count + count)
+        draft->content.items = arena_grow(&draft->arena, draft->content.items, &draft->content.capacity, 1);
+    if (count != 0)
+        memcpy(draft->content.items + draft->content.count, bytes, count);
+    draft->content.count += count;
 }
 
 // Everything that a method's behaviour and name depend on.
