@@ -93,7 +93,17 @@ static bool read_parent(TypeDefinition *definition, Error *error) {
            REFUSE_DEFINITION(definition, " because it has too many base classes.", error);
 }
 
+static bool require_complete(Assembly *assembly, uint32_t token, Error *error) {
+    if (definition_is_complete(assembly, token))
+        return true;
+    if (loader_binding_is_forbidden)
+        return error_set_kind(error, ERROR_WOULD_BIND);
+    TRY(loader_hooks.request_type == NULL || loader_hooks.request_type(assembly, token, error));
+    return definition_is_complete(assembly, token) || refuse_type_token(assembly, token, ".", error);
+}
+
 static bool create_definition(Assembly *assembly, uint32_t token, TypeDefinition **result, Error *error) {
+    TRY(require_complete(assembly, token, error));
     const Image *image = assembly->image;
     uint32_t row = token_row(token);
     TypeDefinition definition = {.assembly = assembly,
@@ -101,8 +111,6 @@ static bool create_definition(Assembly *assembly, uint32_t token, TypeDefinition
                                  .attributes = metadata_cell(image, COLUMN_TYPE_DEF_FLAGS, row),
                                  .methods = metadata_members(image, COLUMN_TYPE_DEF_METHOD_LIST, row),
                                  .fields = metadata_members(image, COLUMN_TYPE_DEF_FIELD_LIST, row)};
-    if (!definition_is_complete(assembly, token))
-        return REFUSE_DEFINITION(&definition, ".", error);
     if (assembly == loader->corelib)
         recognize_special_type(&definition);
     TRY(read_parent(&definition, error));

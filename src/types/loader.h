@@ -23,6 +23,8 @@ typedef struct {
                              Assembly **result, Error *error);
     // Once per run for each assembly that is loaded or bound, CoreLib aside.
     void (*assembly_loaded)(Assembly *assembly);
+    // Gives managed code a chance to complete an emitted type that is needed.
+    bool (*request_type)(Assembly *assembly, uint32_t token, Error *error);
 } LoaderHooks;
 
 extern LoaderHooks loader_hooks;
