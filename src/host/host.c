@@ -63,6 +63,7 @@ static void set_hooks(void) {
     loader_hooks.synthesize_body = corelib_synthesize_body;
     loader_hooks.resolve_assembly = reflection_resolve_assembly;
     loader_hooks.assembly_loaded = announce_assembly;
+    loader_hooks.request_type = reflection_request_type;
     engine_hooks.find_native_function = corelib_find_function;
     engine_hooks.code_compiled = options.perf_map ? perf_map_add : NULL;
     engine_hooks.before_abort = shutdown_before_abort;
