@@ -2,84 +2,45 @@
 
 #include "base/lock.h"
 #include "base/region.h"
+#include "base/table.h"
 #include "types/known.h"
 
-enum { FIRST_CAPACITY = 64 };
-
 typedef struct {
-    const void *key; // Written last.
+    const void *key;
     void *stub;
     uint32_t kind;
 } StubEntry;
 
-// Open addressing, at most half full. A full table is replaced and not freed, since readers may still be in it.
-typedef struct {
-    uint32_t capacity, count;
-    StubEntry entries[];
-} StubTable;
-
 static Lock table_lock;
 
-// Keys that a later run will not have go in a table that is not saved.
-static StubTable **table_for(const void *key, RegionRange *range) {
-    static StubTable **saved_table, *transient_table;
-    *range = region_contains(REGION_SAVED_DATA, (uintptr_t)key) ? REGION_SAVED_DATA : REGION_TRANSIENT_DATA;
-    if (*range != REGION_SAVED_DATA)
+// Keys that a later run will not have go in a table that it will not find.
+static Table *table_for(const void *key) {
+    static Table *saved_table, transient_table;
+    if (!region_contains(REGION_SAVED_DATA, (uintptr_t)key))
         return &transient_table;
     if (LOAD_ACQUIRE(saved_table) == NULL)
-        STORE_RELEASE(saved_table, region_root("stubs", sizeof(StubTable *)));
+        STORE_RELEASE(saved_table, region_root("stubs", sizeof(Table)));
     return saved_table;
 }
 
-// The key's entry, or the free one where it belongs.
-static StubEntry *probe(StubTable *table, const void *key, uint32_t kind) {
-    for (uint32_t index = (uint32_t)((((uintptr_t)key + kind) * 0x9E3779B97F4A7C15U) >> 32);; index++) {
-        StubEntry *entry = &table->entries[index & (table->capacity - 1)];
-        const void *found = LOAD_ACQUIRE(entry->key);
-        if (found == NULL || (found == key && entry->kind == kind))
-            return entry;
-    }
-}
-
 void *stub_find(const void *key, uint32_t kind) {
-    RegionRange range;
-    StubTable *table = LOAD_ACQUIRE(*table_for(key, &range));
-    if (table == NULL)
-        return NULL;
-    StubEntry *entry = probe(table, key, kind);
-    return LOAD_ACQUIRE(entry->key) == key && entry->kind == kind ? entry->stub : NULL;
-}
-
-static StubTable *grown(const StubTable *old, RegionRange range) {
-    uint32_t capacity = old == NULL ? FIRST_CAPACITY : 2 * old->capacity;
-    StubTable *table = region_allocate(range, sizeof(StubTable) + capacity * sizeof(StubEntry), _Alignof(StubTable));
-    table->capacity = capacity;
-    for (uint32_t index = 0; old != NULL && index < old->capacity; index++) {
-        const StubEntry *entry = &old->entries[index];
-        if (entry->key != NULL) {
-            *probe(table, entry->key, entry->kind) = *entry;
-            table->count++;
-        }
-    }
-    return table;
+    TableCursor cursor = table_search(table_for(key), hash_combine(kind, (uintptr_t)key));
+    for (const StubEntry *entry; (entry = (const StubEntry *)table_next(&cursor)) != NULL;)
+        if (entry->key == key && entry->kind == kind)
+            return entry->stub;
+    return NULL;
 }
 
 void *stub_remember(const void *key, uint32_t kind, void *stub) {
-    RegionRange range;
-    StubTable **table = table_for(key, &range);
     lock_acquire(&table_lock);
-    if (*table == NULL || 2 * (*table)->count >= (*table)->capacity)
-        STORE_RELEASE(*table, grown(*table, range));
-    StubEntry *entry = probe(*table, key, kind);
-    if (entry->key == NULL) {
-        entry->stub = stub;
-        entry->kind = kind;
-        STORE_RELEASE(entry->key, key);
-        (*table)->count++;
+    void *earlier = stub_find(key, kind);
+    if (earlier == NULL) {
+        StubEntry *entry = SAVED_NEW(StubEntry);
+        *entry = (StubEntry){key, stub, kind};
+        table_add(table_for(key), hash_combine(kind, (uintptr_t)key), (uintptr_t)entry);
     }
-    stub = entry->stub;
     lock_release(&table_lock);
-    return stub;
+    return earlier != NULL ? earlier : stub;
 }
 
 static bool delegate_thunk(Method *target, StubKind kind, Method **thunk, Error *error) {
