@@ -5,14 +5,34 @@
 
 // UnmanagedType (ECMA-335 II.23.4).
 enum {
-    NATIVE_BOOL = 0x02, NATIVE_I1, NATIVE_U1, NATIVE_I2, NATIVE_U2, NATIVE_I4, NATIVE_U4, NATIVE_I8, NATIVE_U8, NATIVE_R4, NATIVE_R8,
+    NATIVE_BOOL = 0x02,
+    NATIVE_I1,
+    NATIVE_U1,
+    NATIVE_I2,
+    NATIVE_U2,
+    NATIVE_I4,
+    NATIVE_U4,
+    NATIVE_I8,
+    NATIVE_U8,
+    NATIVE_R4,
+    NATIVE_R8,
     NATIVE_CURRENCY = 0x0F,
-    NATIVE_BSTR = 0x13, NATIVE_ANSI_STRING, NATIVE_WIDE_STRING, NATIVE_PLATFORM_STRING, NATIVE_INLINE_STRING,
+    NATIVE_BSTR = 0x13,
+    NATIVE_ANSI_STRING,
+    NATIVE_WIDE_STRING,
+    NATIVE_PLATFORM_STRING,
+    NATIVE_INLINE_STRING,
     NATIVE_STRUCT = 0x1B,
-    NATIVE_INLINE_ARRAY = 0x1E, NATIVE_NINT, NATIVE_NUINT,
-    NATIVE_ANSI_BSTR = 0x23, NATIVE_PLATFORM_BSTR,
+    NATIVE_INLINE_ARRAY = 0x1E,
+    NATIVE_NINT,
+    NATIVE_NUINT,
+    NATIVE_ANSI_BSTR = 0x23,
+    NATIVE_PLATFORM_BSTR,
     NATIVE_FUNCTION = 0x26,
-    NATIVE_ARRAY = 0x2A, NATIVE_STRUCT_POINTER, NATIVE_CUSTOM, NATIVE_ERROR,
+    NATIVE_ARRAY = 0x2A,
+    NATIVE_STRUCT_POINTER,
+    NATIVE_CUSTOM,
+    NATIVE_ERROR,
     NATIVE_UTF8_STRING = 0x30,
     NATIVE_DEFAULT = 0x50,
 };
@@ -32,8 +52,15 @@ static bool refuse(Choice *choice, const char *reason) {
 }
 
 static bool refuse_pairing(Choice *choice) {
-    return error_set(choice->error, ERROR_MARSHAL_DIRECTIVE, "Invalid managed/unmanaged type combination (%s cannot be marshaled as unmanaged type %d here).",
-                     choice->conversion.type->name, choice->native_type);
+    Arena arena = {0};
+    const char *native = choice->native_type == NATIVE_DEFAULT
+                             ? "without MarshalAs"
+                             : arena_format(&arena, "as UnmanagedType %d", choice->native_type);
+    error_format(choice->error, ERROR_MARSHAL_DIRECTIVE,
+                 "Invalid managed/unmanaged type combination (%s cannot be marshaled %s here).",
+                 type_full_name(&arena, choice->conversion.type), native);
+    arena_release(&arena);
+    return false;
 }
 
 static bool choose_sized(Choice *choice, ConversionKind kind, uint32_t size, uint32_t alignment) {
@@ -105,12 +132,14 @@ static bool choose_primitive(Choice *choice, Type *type) {
     bool is_default = native_type == NATIVE_DEFAULT, is_byte = is_native_type_of(native_type, KIND_U1);
     if (type->kind == KIND_BOOL) {
         uint32_t size = is_byte ? 1 : 4;
-        return is_byte || is_default || native_type == NATIVE_BOOL ? choose_sized(choice, CONVERT_BOOL, size, size) : refuse_pairing(choice);
+        return is_byte || is_default || native_type == NATIVE_BOOL ? choose_sized(choice, CONVERT_BOOL, size, size)
+                                                                   : refuse_pairing(choice);
     }
     if (type->kind == KIND_CHAR && (is_byte || (is_default && !choice->declaration->is_wide)))
         return choose_sized(choice, CONVERT_NARROW_CHAR, 1, 1);
     // Stock ignores a mismatched directive on the elements of an array of numbers.
-    if (!is_default && choice->declaration->use != USE_ELEMENT && !is_native_type_of(native_type, type->kind == KIND_CHAR ? KIND_U2 : type->kind))
+    if (!is_default && choice->declaration->use != USE_ELEMENT &&
+        !is_native_type_of(native_type, type->kind == KIND_CHAR ? KIND_U2 : type->kind))
         return refuse_pairing(choice);
     return choose_sized(choice, CONVERT_NOTHING, type->size, type->size);
 }
@@ -151,7 +180,8 @@ static bool choose_element(Choice *choice, uint32_t native_type) {
     declaration.directive = (Blob){&directive, 1};
     Type *element = choice->conversion.type->element;
     if (type_is_reference(element) && element != known_type(KNOWN_STRING))
-        return refuse(choice, type_is_array(element) ? "There is no marshaling support for nested arrays." : "Signature is not Interop compatible.");
+        return refuse(choice, type_is_array(element) ? "There is no marshaling support for nested arrays."
+                                                     : "Signature is not Interop compatible.");
     TRY(conversion_choose(element, &declaration, &choice->conversion.element, choice->error));
     return choice->conversion.type->kind == KIND_VECTOR || choice->conversion.element->kind == CONVERT_NOTHING ||
            refuse(choice, "brisk marshals arrays of several dimensions only if their elements are blittable.");
@@ -161,14 +191,16 @@ static bool choose_array(Choice *choice) {
     Conversion *conversion = &choice->conversion;
     uint32_t element_type = NATIVE_DEFAULT;
     if (choice->native_type == NATIVE_INLINE_ARRAY) {
-        TRY(read_optional(choice, &conversion->count) && read_optional(choice, &element_type) && choose_element(choice, element_type));
+        TRY(read_optional(choice, &conversion->count) && read_optional(choice, &element_type) &&
+            choose_element(choice, element_type));
         return choose_inline(choice, CONVERT_INLINE_ARRAY, conversion->element->size, conversion->element->alignment);
     }
-    if (choice->declaration->use != USE_PARAMETER || (choice->native_type != NATIVE_DEFAULT && choice->native_type != NATIVE_ARRAY))
+    if (choice->declaration->use != USE_PARAMETER ||
+        (choice->native_type != NATIVE_DEFAULT && choice->native_type != NATIVE_ARRAY))
         return refuse_pairing(choice);
     uint32_t parameter = UINT32_MAX, has_parameter = 1;
-    TRY(read_optional(choice, &element_type) && read_optional(choice, &parameter) && read_optional(choice, &conversion->count) &&
-        read_optional(choice, &has_parameter));
+    TRY(read_optional(choice, &element_type) && read_optional(choice, &parameter) &&
+        read_optional(choice, &conversion->count) && read_optional(choice, &has_parameter));
     conversion->count_parameter = (has_parameter & 1) != 0 ? (int32_t)parameter : NO_COUNT_PARAMETER;
     if (parameter == UINT32_MAX)
         conversion->count = 1;
@@ -197,7 +229,8 @@ static bool choose_struct(Choice *choice, Type *type) {
     if (choice->native_type == NATIVE_STRUCT_POINTER && choice->declaration->use == USE_PARAMETER &&
         (is_corelib_type(type, "Guid") || is_corelib_type(type, "Decimal")))
         return choose_word(choice, CONVERT_STRUCT_POINTER);
-    if (choice->native_type != NATIVE_DEFAULT && choice->native_type != NATIVE_STRUCT && choice->declaration->use != USE_ELEMENT)
+    if (choice->native_type != NATIVE_DEFAULT && choice->native_type != NATIVE_STRUCT &&
+        choice->declaration->use != USE_ELEMENT)
         return refuse_pairing(choice);
     if (is_corelib_type(type, "DateTime"))
         return choose_word(choice, CONVERT_DATE);
@@ -208,7 +241,8 @@ static bool choose_struct(Choice *choice, Type *type) {
     if (layout->marshaler != NULL && type->arguments.count != 0 && choice->declaration->use != USE_FIELD)
         return refuse(choice, "Non-blittable generic types cannot be marshaled.");
     choice->conversion.layout = layout;
-    return choose_sized(choice, layout->marshaler == NULL ? CONVERT_NOTHING : CONVERT_STRUCT, layout->size, layout->alignment);
+    return choose_sized(choice, layout->marshaler == NULL ? CONVERT_NOTHING : CONVERT_STRUCT, layout->size,
+                        layout->alignment);
 }
 
 static bool choose_class(Choice *choice, Type *type) {
@@ -217,20 +251,24 @@ static bool choose_class(Choice *choice, Type *type) {
     if (type->arguments.count != 0)
         return refuse(choice, "Non-blittable generic types cannot be marshaled.");
     if (derives_from(type, "Delegate"))
-        return choice->native_type == NATIVE_FUNCTION ? choose_word(choice, CONVERT_DELEGATE) : choose_word_by_default(choice, CONVERT_DELEGATE, false);
+        return choice->native_type == NATIVE_FUNCTION ? choose_word(choice, CONVERT_DELEGATE)
+                                                      : choose_word_by_default(choice, CONVERT_DELEGATE, false);
     if (derives_from(type, "SafeHandle"))
         return choose_word_by_default(choice, CONVERT_SAFE_HANDLE, false);
     if (derives_from(type, "CriticalHandle"))
         return choose_word_by_default(choice, CONVERT_CRITICAL_HANDLE, false);
     if (!type_has_declared_layout(type))
-        return refuse(choice, "brisk does not support COM interfaces, VARIANTs or AsAny, and this class has no declared layout.");
+        return refuse(
+            choice, "brisk does not support COM interfaces, VARIANTs or AsAny, and this class has no declared layout.");
     bool is_field = choice->declaration->use == USE_FIELD;
-    if (choice->native_type != NATIVE_DEFAULT && choice->native_type != (is_field ? NATIVE_STRUCT : NATIVE_STRUCT_POINTER))
+    if (choice->native_type != NATIVE_DEFAULT &&
+        choice->native_type != (is_field ? NATIVE_STRUCT : NATIVE_STRUCT_POINTER))
         return refuse_pairing(choice);
     const NativeLayout *layout;
     TRY(native_layout(type, choice->declaration->depth + 1, &layout, choice->error));
     choice->conversion.layout = layout;
-    return is_field ? choose_sized(choice, CONVERT_INLINE_CLASS, layout->size, layout->alignment) : choose_word(choice, CONVERT_CLASS);
+    return is_field ? choose_sized(choice, CONVERT_INLINE_CLASS, layout->size, layout->alignment)
+                    : choose_word(choice, CONVERT_CLASS);
 }
 
 static bool choose(Choice *choice) {
@@ -263,7 +301,8 @@ bool conversion_choose(Type *type, const Declaration *declaration, const Convers
 }
 
 Blob conversion_directive(const Assembly *assembly, uint32_t token) {
-    return metadata_blob(assembly->image, COLUMN_FIELD_MARSHAL_NATIVE_TYPE, metadata_find_row(assembly->image, COLUMN_FIELD_MARSHAL_PARENT, token));
+    return metadata_blob(assembly->image, COLUMN_FIELD_MARSHAL_NATIVE_TYPE,
+                         metadata_find_row(assembly->image, COLUMN_FIELD_MARSHAL_PARENT, token));
 }
 
 bool conversion_needs_release(const Conversion *conversion) {
@@ -274,6 +313,7 @@ bool conversion_needs_release(const Conversion *conversion) {
     case CONVERT_INLINE_ARRAY:
         return conversion_needs_release(conversion->element);
     default:
-        return (conversion->kind >= CONVERT_STRING && conversion->kind <= CONVERT_STRUCT_POINTER) || conversion->kind == CONVERT_CUSTOM;
+        return (conversion->kind >= CONVERT_STRING && conversion->kind <= CONVERT_STRUCT_POINTER) ||
+               conversion->kind == CONVERT_CUSTOM;
     }
 }
