@@ -1,11 +1,14 @@
 // The native half of StackTrace and StackFrame: fills a StackFrameHelper, which holds one array per property of a
 // frame.
 #include "corelib/corelib.h"
+#include "corelib/reflection/reflection.h"
 #include "engine/engine.h"
 #include "engine/exception_trace.h"
 #include "engine/stack_walk.h"
 #include "heap/values.h"
 #include "types/known.h"
+
+#include <unistd.h>
 
 static const char helper_name[] = "System.Diagnostics.StackFrameHelper";
 
@@ -29,13 +32,82 @@ static bool add_column(Object *helper, const char *field_name, uint32_t length, 
     return true;
 }
 
+// Whether the image embeds a portable PDB or has one beside it. Looking costs the class library far more than this.
+static bool may_have_symbols(const Image *image) {
+    enum { DEBUG_ENTRY_SIZE = 28, DEBUG_KIND_OFFSET = 12, DEBUG_KIND_EMBEDDED_PDB = 17 };
+    const Blob entries = image->debug_directory;
+    for (uint32_t offset = 0; offset + DEBUG_ENTRY_SIZE <= entries.size; offset += DEBUG_ENTRY_SIZE) {
+        if (load_u32(entries.bytes + offset + DEBUG_KIND_OFFSET) == DEBUG_KIND_EMBEDDED_PDB)
+            return true;
+    }
+    const char *extension = strrchr(image->path, '.');
+    if (entries.size == 0 || extension == NULL)
+        return false;
+    Arena arena = {0};
+    bool exists = access(arena_format(&arena, "%.*s.pdb", (int)(extension - image->path), image->path), R_OK) == 0;
+    arena_release(&arena);
+    return exists;
+}
+
+// What the class library needs to find files and lines. It skips the frames whose token is zero.
+typedef struct {
+    Array *tokens, *assemblies, *paths, *addresses, *sizes, *is_file_layout;
+} SourceColumns;
+
+static bool add_source_columns(Object *helper, uint32_t length, SourceColumns *columns, Error *error) {
+    static const char *const empty_columns[] = {"rgInMemoryPdbAddress", "rgiInMemoryPdbSize", "rgFilename",
+                                                "rgiLineNumber", "rgiColumnNumber"};
+    Array *unused;
+    for (size_t index = 0; index < COUNT_OF(empty_columns); index++)
+        TRY(add_column(helper, empty_columns[index], length, &unused, error));
+    return add_column(helper, "rgiMethodToken", length, &columns->tokens, error) &&
+           add_column(helper, "rgAssembly", length, &columns->assemblies, error) &&
+           add_column(helper, "rgAssemblyPath", length, &columns->paths, error) &&
+           add_column(helper, "rgLoadedPeAddress", length, &columns->addresses, error) &&
+           add_column(helper, "rgiLoadedPeSize", length, &columns->sizes, error) &&
+           add_column(helper, "rgiIsFileLayout", length, &columns->is_file_layout, error);
+}
+
+static bool describe_source(const SourceColumns *columns, uint32_t index, const Method *method, Error *error) {
+    const Image *image = method->owner->assembly->image;
+    Object *assembly;
+    String *path;
+    TRY(assembly_object(method->owner->assembly, &assembly, error));
+    TRY(string_from_utf8(image->path, &path, error));
+    vector_store(columns->assemblies, index, assembly);
+    vector_store(columns->paths, index, path);
+    ((uint32_t *)columns->tokens->data)[index] = method->token;
+    ((const void **)columns->addresses->data)[index] = image->base;
+    ((uint32_t *)columns->sizes->data)[index] = (uint32_t)image->identity.size;
+    columns->is_file_layout->data[index] = true;
+    return true;
+}
+
+static bool fill_sources(Object *helper, TraceFrameList frames, Error *error) {
+    SourceColumns columns;
+    TRY(add_source_columns(helper, frames.count, &columns, error));
+    const Image *last_image = NULL;
+    bool has_symbols = false;
+    for (uint32_t index = 0; index < frames.count; index++) {
+        const Method *method = (const Method *)(uintptr_t)frames.items[index].method;
+        if (method->token == 0)
+            continue;
+        if (method->owner->assembly->image != last_image) {
+            last_image = method->owner->assembly->image;
+            has_symbols = may_have_symbols(last_image);
+        }
+        if (has_symbols)
+            TRY(describe_source(&columns, index, method, error));
+    }
+    return true;
+}
+
 static bool fill_helper(Object *helper, TraceFrameList frames, Error *error) {
-    Array *methods, *offsets, *il_offsets, *ends_foreign_frames, *tokens;
+    Array *methods, *offsets, *il_offsets, *ends_foreign_frames;
     TRY(add_column(helper, "rgMethodHandle", frames.count, &methods, error));
     TRY(add_column(helper, "rgiOffset", frames.count, &offsets, error));
     TRY(add_column(helper, "rgiILOffset", frames.count, &il_offsets, error));
     TRY(add_column(helper, "rgiLastFrameFromForeignExceptionStackTrace", frames.count, &ends_foreign_frames, error));
-    TRY(add_column(helper, "rgiMethodToken", frames.count, &tokens, error));
     for (uint32_t index = 0; index < frames.count; index++) {
         TraceFrame frame = frames.items[index];
         ((uintptr_t *)methods->data)[index] = frame.method;
@@ -48,14 +120,15 @@ static bool fill_helper(Object *helper, TraceFrameList frames, Error *error) {
     return true;
 }
 
-static void get_stack_frames(Object **helper, UNUSED int32_t needs_source, Object **exception) {
+static void get_stack_frames(Object **helper, int32_t needs_source, Object **exception) {
     FrameCollection collection = {0};
     if (*exception != NULL)
         collection.frames = trace_frames(&collection.arena, exception_trace(*exception));
     else
         stack_walk(collect_frame, &collection);
     Error error;
-    if (!fill_helper(*helper, collection.frames, &error))
+    if (!fill_helper(*helper, collection.frames, &error) ||
+        (needs_source && !fill_sources(*helper, collection.frames, &error)))
         engine_raise(&error);
     arena_release(&collection.arena);
 }
