@@ -5,7 +5,6 @@
 #include "engine/engine.h"
 #include "engine/faults.h"
 #include "engine/raise.h"
-#include "engine/resolution.h"
 #include "engine/tiering.h"
 #include "engine/x64/stubs.h"
 #include "heap/heap.h"
@@ -119,7 +118,6 @@ void engine_initialize(void) {
 #undef AS_STORE
     for (Helper helper = 0; helper < HELPER_COUNT; helper++)
         ASSERT(*helper_slot(helper) != 0);
-    resolution_initialize();
     faults_install_handlers();
 }
 

@@ -1,9 +1,6 @@
 #include "engine/resolution.h"
 
-#include "base/lock.h"
 #include "base/options.h"
-#include "base/region.h"
-#include "base/table.h"
 #include "engine/class_initialization.h"
 #include "engine/engine.h"
 #include "engine/tiering.h"
@@ -14,17 +11,6 @@
 
 // How long a thread waits for another that is compiling the same method.
 enum { RACE_POLL_MICROSECONDS = 50, RACE_POLL_COUNT = 400 };
-
-typedef struct {
-    uint32_t receiver, declared, target;
-} Resolution;
-
-static Table *resolutions;
-static Lock resolutions_lock;
-
-void resolution_initialize(void) {
-    resolutions = region_root("virtual resolutions", sizeof(Table));
-}
 
 void announce_code(const CodeInfo *code) {
     if (engine_hooks.code_compiled != NULL)
@@ -93,32 +79,13 @@ bool engine_prepare_method(Method *method, Error *error) {
     return true;
 }
 
-static bool resolve_virtual(Type *receiver, Method *declared, Method **result, Error *error) {
-    uint32_t key = hash_combine((uint32_t)(uintptr_t)receiver, (uintptr_t)declared);
-    TableCursor cursor = table_search(resolutions, key);
-    for (const Resolution *known; (known = (const Resolution *)table_next(&cursor)) != NULL;) {
-        if (known->receiver == (uintptr_t)receiver && known->declared == (uintptr_t)declared) {
-            *result = (Method *)(uintptr_t)known->target;
-            return true;
-        }
-    }
-    TRY(method_resolve_virtual(receiver, declared, result, error));
-    Resolution *resolution = SAVED_NEW(Resolution);
-    *resolution =
-        (Resolution){(uint32_t)(uintptr_t)receiver, (uint32_t)(uintptr_t)declared, (uint32_t)(uintptr_t)*result};
-    lock_acquire(&resolutions_lock);
-    table_add(resolutions, key, (uintptr_t)resolution);
-    lock_release(&resolutions_lock);
-    return true;
-}
-
 static bool expects_unboxed_this(const Method *method) {
     return type_has(method->owner, TRAIT_VALUE_TYPE);
 }
 
 bool resolve_virtual_entry_point(Type *receiver, Method *declared, CodeAddress *result, Error *error) {
     Method *target;
-    TRY(resolve_virtual(receiver, declared, &target, error));
+    TRY(method_resolve_virtual(receiver, declared, &target, error));
     *result = expects_unboxed_this(target) ? method_unboxing_entry_point(target) : method_entry_point(target);
     return true;
 }
@@ -179,7 +146,8 @@ CodeAddress helper_dispatch_miss(DispatchCell *cell, Object *receiver) {
     Type *type = object_type(receiver);
     Method *target;
     Error error;
-    if (!resolve_virtual(type, dispatch_cell_declared(cell), &target, &error) || !engine_prepare_method(target, &error))
+    if (!method_resolve_virtual(type, dispatch_cell_declared(cell), &target, &error) ||
+        !engine_prepare_method(target, &error))
         return raise_for_stub(&error);
     dispatch_cell_record_miss(cell, type, target);
     return code_for_virtual_call(target);

@@ -3,9 +3,6 @@
 
 #include "code/code_info.h"
 
-// Adopts the resolutions that a cache file brought.
-void resolution_initialize(void);
-
 // The entry point that a virtual call of `declared` reaches on this class. It takes a value type's box.
 MUST_USE bool resolve_virtual_entry_point(Type *receiver, Method *declared, CodeAddress *result, Error *error);
 
