@@ -5,6 +5,7 @@
 // convention, with `bool` as one byte.
 #pragma once
 
+#include "engine/engine.h"
 #include "heap/object.h"
 #include "types/body.h"
 
@@ -30,8 +31,8 @@ typedef struct {
     bool (*build)(Method *method, MethodBody **result, Error *error);
 } ReplacedMethod;
 
-#define REPLACE_METHOD(type_name, method_name, parameter_count, build)                                       \
-    static const ReplacedMethod build##_replacement = {type_name, method_name, parameter_count, build};      \
+#define REPLACE_METHOD(type_name, method_name, parameter_count, build)                                     \
+    static const ReplacedMethod build##_replacement = {type_name, method_name, parameter_count, build};    \
     __attribute__((used, section("replaced_methods"))) static const ReplacedMethod *const build##_listed = \
         &build##_replacement
 
@@ -49,7 +50,11 @@ typedef struct {
 typedef QCallAssembly QCallModule; // An assembly has one module.
 
 // For an entry's last step: raises the error unless the call succeeded, and says whether it did.
-bool corelib_check(bool succeeded, const Error *error);
+static inline bool corelib_check(bool succeeded, const Error *error) {
+    if (!succeeded)
+        engine_raise(error);
+    return succeeded;
+}
 
 // For engine_hooks.find_native_function. An entry that is not built fails by name.
 MUST_USE bool corelib_find_function(Method *method, void **function, Error *error);

@@ -81,7 +81,8 @@ static bool find_function(Method *method, void **function, Error *error) {
     Import import;
     TRY(import_read(method, &import, error));
     // The host's own library is part of brisk too.
-    if ((type_has(method->owner, TRAIT_CORELIB) && text_equals(import.library, "QCall")) || text_equals(import.library, "libhostpolicy"))
+    if ((type_has(method->owner, TRAIT_CORELIB) && text_equals(import.library, "QCall")) ||
+        text_equals(import.library, "libhostpolicy"))
         return require_entry(import.symbol, function, error);
     return native_libraries_bind(method, &import, function, error);
 }
@@ -114,7 +115,8 @@ bool corelib_synthesize_body(Method *method, MethodBody **result, Error *error) 
         return replaced->build(method, result, error);
     if (type_is_array(method->owner))
         return array_method_body(method, result, error);
-    if (type_has(method->owner, TRAIT_DELEGATE) && (method->implementation_attributes & METHOD_IMPL_RUNTIME) == METHOD_IMPL_RUNTIME)
+    if (type_has(method->owner, TRAIT_DELEGATE) &&
+        (method->implementation_attributes & METHOD_IMPL_RUNTIME) == METHOD_IMPL_RUNTIME)
         return delegate_method_body(method, result, error);
     if ((method->attributes & METHOD_PINVOKE) != 0)
         return import_body(method, result, error);
@@ -131,10 +133,4 @@ bool corelib_synthesize_body(Method *method, MethodBody **result, Error *error) 
         return synchronized_method_body(method, body, result, error);
     *result = body;
     return true;
-}
-
-bool corelib_check(bool succeeded, const Error *error) {
-    if (!succeeded)
-        engine_raise(error);
-    return succeeded;
 }

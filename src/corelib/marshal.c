@@ -1,4 +1,6 @@
 // marshal.c: the entry points of the Marshal class and of marshalling stubs.
+#include <stdlib.h>
+
 #include "code/method_code.h"
 #include "corelib/corelib.h"
 #include "corelib/delegates.h"
@@ -103,8 +105,8 @@ static bool create_custom_marshaler(const CustomMarshaler *custom, Object **resu
     Type *type;
     String *cookie;
     TRY(reflection_find_type(custom->type_name, custom->assembly, NULL, &type, error));
-    Method *factory = NULL;
-    for (Type *owner = type; owner != NULL && factory == NULL; owner = owner->parent)
+    Method *factory = type_find_method(type, "GetInstance", 1);
+    for (Type *owner = type->parent; owner != NULL && factory == NULL; owner = owner->parent)
         factory = type_find_method(owner, "GetInstance", 1);
     if (factory == NULL || !method_is_static(factory))
         return error_set(error, ERROR_MARSHAL_DIRECTIVE,
@@ -129,6 +131,45 @@ static Object *get_custom_marshaler(const CustomMarshaler *custom) {
         return NULL;
     STORE_RELEASE(*custom->instance, handle_new(HANDLE_STRONG, marshaler));
     return marshaler;
+}
+
+// These three serve CoreLib's AsAnyMarshaler, which passes only arrays of primitives. It names the native element by a
+// VarEnum, with two values of its own.
+enum { ELEMENT_NARROW_CHAR = 253, ELEMENT_WIDE_BOOL = 254 };
+
+static int16_t native_element(const char *state) {
+    return *(const int16_t *)(state +
+                              CORELIB_OFFSET("System.StubHelpers.MngdNativeArrayMarshaler+MarshalerState", "m_vt"));
+}
+
+static void allocate_any_array(const char *state, Array **array, void **native) {
+    size_t size =
+        native_element(state) == ELEMENT_WIDE_BOOL ? sizeof(int32_t) : object_type(&(*array)->header)->element->size;
+    *native = calloc((size_t)(*array)->length + 1, size);
+    if (*native == NULL)
+        engine_raise_new(ERROR_OUT_OF_MEMORY, "%s", "");
+}
+
+static void copy_any_array_out(const char *state, Array **array, void **native) {
+    void *data = array_data(*array);
+    int16_t element = native_element(state);
+    if (element != ELEMENT_WIDE_BOOL && element != ELEMENT_NARROW_CHAR)
+        memcpy(*native, data, (size_t)(*array)->length * object_type(&(*array)->header)->element->size);
+    for (size_t index = 0; element == ELEMENT_WIDE_BOOL && index < (*array)->length; index++)
+        ((int32_t *)*native)[index] = ((uint8_t *)data)[index] != 0;
+    for (size_t index = 0; element == ELEMENT_NARROW_CHAR && index < (*array)->length; index++)
+        ((uint8_t *)*native)[index] = ((uint16_t *)data)[index] < 0x80 ? (uint8_t)((uint16_t *)data)[index] : '?';
+}
+
+static void copy_any_array_back(const char *state, Array **array, void **native) {
+    void *data = array_data(*array);
+    int16_t element = native_element(state);
+    if (element != ELEMENT_WIDE_BOOL && element != ELEMENT_NARROW_CHAR)
+        memcpy(data, *native, (size_t)(*array)->length * object_type(&(*array)->header)->element->size);
+    for (size_t index = 0; element == ELEMENT_WIDE_BOOL && index < (*array)->length; index++)
+        ((uint8_t *)data)[index] = ((int32_t *)*native)[index] != 0;
+    for (size_t index = 0; element == ELEMENT_NARROW_CHAR && index < (*array)->length; index++)
+        ((uint16_t *)data)[index] = ((uint8_t *)*native)[index] < 0x80 ? ((uint8_t *)*native)[index] : 0xFFFD;
 }
 
 static const char *exception_for_status(uint32_t status) {
@@ -192,4 +233,7 @@ NATIVE_ENTRIES(marshal, {"MarshalNative_SizeOfHelper", size_of}, {"MarshalNative
                {"MarshalNative_GetDelegateForFunctionPointerInternal", get_delegate_for_function},
                {"MarshalNative_GetFunctionPointerForDelegateInternal", get_function_for_delegate},
                {"MarshalNative_Prelink", prelink}, {"MarshalNative_GetExceptionForHR", get_exception_for_status},
+               {"MngdNativeArrayMarshaler_ConvertSpaceToNative", allocate_any_array},
+               {"MngdNativeArrayMarshaler_ConvertContentsToNative", copy_any_array_out},
+               {"MngdNativeArrayMarshaler_ConvertContentsToManaged", copy_any_array_back},
                {"get_custom_marshaler", get_custom_marshaler}, {"get_entered_delegate", callback_entered_delegate});

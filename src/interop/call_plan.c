@@ -6,7 +6,8 @@
 enum { PARAMETER_IN = 1, PARAMETER_OUT = 2 };
 
 bool assembly_disables_marshalling(const Assembly *assembly) {
-    return metadata_find_attribute(assembly->image, token_make(TABLE_ASSEMBLY, 1), "System.Runtime.CompilerServices", "DisableRuntimeMarshallingAttribute") != 0;
+    return metadata_find_attribute(assembly->image, token_make(TABLE_ASSEMBLY, 1), "System.Runtime.CompilerServices",
+                                   "DisableRuntimeMarshallingAttribute") != 0;
 }
 
 // The Param row of the result (sequence 0) or of a parameter, or 0.
@@ -22,7 +23,8 @@ static uint32_t find_parameter_row(const Method *method, uint32_t sequence) {
 static bool pass_unconverted(Arena *arena, Type *type, Passing *passing, Error *error) {
     TRY(type_load(type, error));
     if (type->kind == KIND_BYREF || type_is_reference(type) || type->reference_count != 0)
-        return error_set(error, ERROR_MARSHAL_DIRECTIVE, "Cannot marshal managed types when the runtime marshalling system is disabled.");
+        return error_set(error, ERROR_MARSHAL_DIRECTIVE,
+                         "Cannot marshal managed types when the runtime marshalling system is disabled.");
     Conversion *conversion = ARENA_NEW(arena, Conversion);
     *conversion = (Conversion){.kind = CONVERT_NOTHING, .type = type, .count_parameter = NO_COUNT_PARAMETER};
     *passing = (Passing){.conversion = conversion, .carrier = type, .is_in = true};
@@ -31,8 +33,9 @@ static bool pass_unconverted(Arena *arena, Type *type, Passing *passing, Error *
 
 static bool check_passing(const CallPlan *plan, const Passing *passing, bool is_result, Error *error) {
     ConversionKind kind = passing->conversion->kind;
-    bool is_outward_only = kind == CONVERT_HANDLE_REFERENCE || kind == CONVERT_ARRAY_WITH_OFFSET;
-    if ((is_result && (passing->is_by_reference || kind == CONVERT_ARRAY)) || (is_outward_only && (is_result || passing->is_by_reference)))
+    bool is_outward_only = kind == CONVERT_HANDLE_REFERENCE || kind == CONVERT_ARRAY_WITH_OFFSET || kind == CONVERT_ANY;
+    if ((is_result && (passing->is_by_reference || kind == CONVERT_ARRAY)) ||
+        (is_outward_only && (is_result || passing->is_by_reference)))
         return error_set(error, ERROR_MARSHAL_DIRECTIVE, "Invalid managed/unmanaged type combination.");
     int32_t counter = passing->conversion->count_parameter;
     if (counter == NO_COUNT_PARAMETER)
@@ -42,7 +45,8 @@ static bool check_passing(const CallPlan *plan, const Passing *passing, bool is_
     return true;
 }
 
-static bool choose_passing(Arena *arena, const CallPlan *plan, Method *declared, uint32_t sequence, Passing *passing, Error *error) {
+static bool choose_passing(Arena *arena, const CallPlan *plan, Method *declared, uint32_t sequence, Passing *passing,
+                           Error *error) {
     Type *type = sequence == 0 ? plan->managed->result : plan->managed->parameters.types[sequence - 1];
     if (plan->options.is_unconverted)
         return pass_unconverted(arena, type, passing, error);
@@ -56,7 +60,9 @@ static bool choose_passing(Arena *arena, const CallPlan *plan, Method *declared,
 
     uint32_t direction = metadata_cell(assembly->image, COLUMN_PARAM_FLAGS, row) & (PARAMETER_IN | PARAMETER_OUT);
     if (direction == 0)
-        direction = PARAMETER_IN | (passing->is_by_reference || passing->conversion->kind == CONVERT_STRING_BUILDER ? PARAMETER_OUT : 0);
+        direction =
+            PARAMETER_IN |
+            (passing->is_by_reference || passing->conversion->kind == CONVERT_STRING_BUILDER ? PARAMETER_OUT : 0);
     passing->is_in = (direction & PARAMETER_IN) != 0;
     passing->is_out = (direction & PARAMETER_OUT) != 0;
     TRY(check_passing(plan, passing, sequence == 0, error));
@@ -78,7 +84,8 @@ static bool blame_parameter(Arena *arena, uint32_t sequence, Error *error) {
 static bool check_count_parameters(const CallPlan *plan, Error *error) {
     for (uint32_t index = 0; index < plan->managed->parameters.count; index++) {
         int32_t counter = plan->parameters[index].conversion->count_parameter;
-        TypeKind kind = counter == NO_COUNT_PARAMETER ? KIND_I4 : type_underlying(plan->parameters[counter].conversion->type)->kind;
+        TypeKind kind =
+            counter == NO_COUNT_PARAMETER ? KIND_I4 : type_underlying(plan->parameters[counter].conversion->type)->kind;
         if ((kind < KIND_I1 || kind > KIND_U8) && kind != KIND_NINT && kind != KIND_NUINT)
             return error_set(error, ERROR_MARSHAL_DIRECTIVE, "Array size control parameter must be an integral type.");
     }
@@ -91,7 +98,9 @@ bool call_plan_make(Arena *arena, Method *declared, CallOptions options, CallPla
     if (plan->managed->is_vararg)
         return error_set(error, ERROR_INVALID_PROGRAM, "Vararg calling convention not supported.");
     if (options.is_unconverted && (options.sets_last_error || options.returns_status))
-        return error_set(error, ERROR_MARSHAL_DIRECTIVE, "Setting SetLastError to 'true' or PreserveSig to 'false' is not supported when runtime marshalling is disabled.");
+        return error_set(error, ERROR_MARSHAL_DIRECTIVE,
+                         "Setting SetLastError to 'true' or PreserveSig to 'false' is not supported when runtime "
+                         "marshalling is disabled.");
     uint32_t count = plan->managed->parameters.count;
     plan->parameters = ARENA_ZEROED(arena, Passing, count);
     TypeList native = {ARENA_ZEROED(arena, Type *, count + 1), count};
@@ -119,7 +128,8 @@ bool call_plan_is_direct(const CallPlan *plan) {
     bool is_direct = !plan->options.sets_last_error && !plan->options.returns_status &&
                      (plan->result.conversion == NULL || plan->result.conversion->kind == CONVERT_NOTHING);
     for (uint32_t index = 0; index < plan->managed->parameters.count; index++)
-        is_direct &= !plan->parameters[index].is_by_reference && plan->parameters[index].conversion->kind == CONVERT_NOTHING;
+        is_direct &=
+            !plan->parameters[index].is_by_reference && plan->parameters[index].conversion->kind == CONVERT_NOTHING;
     return is_direct;
 }
 
@@ -129,7 +139,8 @@ Signature *call_plan_unmanaged_signature(const CallPlan *plan) {
     return signature_intern(&pattern);
 }
 
-void emit_declared_count(IlBuilder *builder, const CallPlan *plan, const Site *site, const Site *sites, bool is_native) {
+void emit_declared_count(IlBuilder *builder, const CallPlan *plan, const Site *site, const Site *sites,
+                         bool is_native) {
     if (site->conversion->kind != CONVERT_ARRAY)
         return;
     int32_t counter = site->conversion->count_parameter;

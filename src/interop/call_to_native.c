@@ -7,14 +7,19 @@
 // A string of up to this many units is converted on the stack.
 enum { SHORT_STRING_LENGTH = 256 };
 
+#define ANY_MARSHALER "System.StubHelpers.AsAnyMarshaler"
+enum { ANY_IS_IN = 0x10000000, ANY_IS_OUT = 0x20000000, ANY_IS_NARROW = 0xFF0000 };
+
 typedef struct {
     IlBuilder *builder;
     const CallPlan *plan;
     Place cleanup;
     // For each parameter, and then for the result:
     Site *sites;
-    uint32_t *passed;      // The local that holds what C is given.
-    uint32_t *new_handles; // The local with the SafeHandle made to receive a handle, and after it the handle that went in.
+    uint32_t *passed;         // The local that holds what C is given.
+    uint32_t *any_marshalers; // The local with the AsAnyMarshaler.
+    uint32_t
+        *new_handles; // The local with the SafeHandle made to receive a handle, and after it the handle that went in.
 } Stub;
 
 static void call(IlBuilder *builder, const char *type, const char *name, int parameter_count) {
@@ -30,7 +35,8 @@ static bool is_pinned(const Passing *passing) {
     const Conversion *conversion = passing->conversion;
     if (passing->is_by_reference)
         return conversion->kind == CONVERT_NOTHING;
-    return (conversion->kind == CONVERT_STRING && conversion->is_wide) || conversion->kind == CONVERT_ARRAY_WITH_OFFSET ||
+    return (conversion->kind == CONVERT_STRING && conversion->is_wide) ||
+           conversion->kind == CONVERT_ARRAY_WITH_OFFSET ||
            (conversion->kind == CONVERT_ARRAY && conversion->element->kind == CONVERT_NOTHING) ||
            (conversion->kind == CONVERT_CLASS && conversion->layout->marshaler == NULL);
 }
@@ -68,7 +74,8 @@ static void pass_pinned_object(const Stub *stub, uint32_t index) {
     emit_load_managed(stub->builder, site);
     il_branch(stub->builder, IL_BRFALSE, is_null);
     emit_load_managed(stub->builder, site);
-    emit_interior_address(stub->builder, site->conversion->kind == CONVERT_CLASS ? OBJECT_FIELDS_OFFSET : type->allocation_size);
+    emit_interior_address(stub->builder,
+                          site->conversion->kind == CONVERT_CLASS ? OBJECT_FIELDS_OFFSET : type->allocation_size);
     pin_and_pass(stub, index);
     il_place_label(stub->builder, is_null);
 }
@@ -103,6 +110,31 @@ static IlLabel pass_short_string(const Stub *stub, uint32_t index) {
     return done;
 }
 
+static void pass_any(const Stub *stub, uint32_t index) {
+    IlBuilder *builder = stub->builder;
+    const Passing *passing = &stub->plan->parameters[index];
+    uint32_t marshaler = stub->any_marshalers[index] = il_new_local(builder, corelib_type(ANY_MARSHALER));
+    il_load_local_address(builder, marshaler);
+    il_load_local_address(
+        builder, il_new_local(builder, corelib_type("System.StubHelpers.MngdNativeArrayMarshaler+MarshalerState")));
+    il_emit(builder, IL_CONV_U);
+    call(builder, ANY_MARSHALER, ".ctor", 1);
+    il_load_local_address(builder, marshaler);
+    emit_load_managed(builder, &stub->sites[index]);
+    il_load_int32(builder, (passing->is_in ? ANY_IS_IN : 0) | (passing->is_out ? ANY_IS_OUT : 0) |
+                               (passing->conversion->is_wide ? 0 : ANY_IS_NARROW));
+    call(builder, ANY_MARSHALER, "ConvertToNative", 2);
+    il_store_local(builder, stub->passed[index]);
+}
+
+static void finish_any(const Stub *stub, uint32_t index, MarshalStep step) {
+    il_load_local_address(stub->builder, stub->any_marshalers[index]);
+    if (step == MARSHAL_TO_MANAGED)
+        emit_load_managed(stub->builder, &stub->sites[index]);
+    il_load_local(stub->builder, stub->passed[index]);
+    call(stub->builder, ANY_MARSHALER, step == MARSHAL_TO_MANAGED ? "ConvertToManaged" : "ClearNative", -1);
+}
+
 static void pass_by_value(const Stub *stub, uint32_t index) {
     IlBuilder *builder = stub->builder;
     const Site *site = &stub->sites[index];
@@ -125,7 +157,8 @@ static bool prepare_new_handle(const Stub *stub, uint32_t index, Error *error) {
     const Site *site = &stub->sites[index];
     Type *type = site->conversion->type;
     if (type_has(type, TRAIT_ABSTRACT))
-        return error_set(error, ERROR_MARSHAL_DIRECTIVE, "Returned SafeHandles and CriticalHandles cannot be abstract.");
+        return error_set(error, ERROR_MARSHAL_DIRECTIVE,
+                         "Returned SafeHandles and CriticalHandles cannot be abstract.");
     Method *constructor = type_default_constructor(type);
     if (constructor == NULL)
         return error_set(error, ERROR_MISSING_METHOD, ".ctor");
@@ -168,6 +201,8 @@ static bool pass(const Stub *stub, uint32_t index, Error *error) {
         pin_and_pass(stub, index);
     } else if (passing->conversion->kind == CONVERT_ARRAY_WITH_OFFSET) {
         pass_array_with_offset(stub, index);
+    } else if (passing->conversion->kind == CONVERT_ANY) {
+        pass_any(stub, index);
     } else if (is_pinned(passing)) {
         pass_pinned_object(stub, index);
     } else {
@@ -211,6 +246,8 @@ static void receive(const Stub *stub, uint32_t index) {
             emit_contents(builder, site, MARSHAL_TO_MANAGED);
         else if (kind == CONVERT_CUSTOM)
             emit_to_managed(builder, site);
+        else if (kind == CONVERT_ANY)
+            finish_any(stub, index, MARSHAL_TO_MANAGED);
     } else if (is_handle(site->conversion)) {
         receive_handle(stub, index, passing->is_in);
     } else {
@@ -272,9 +309,12 @@ static void emit_cleanup(const Stub *stub, IlLabel try_start) {
     IlLabel done = il_new_label(builder);
     il_branch(builder, IL_LEAVE, done);
     IlLabel handler = il_label_here(builder);
-    for (uint32_t index = 0; index < count; index++)
-        if (needs_cleanup(&stub->plan->parameters[index]))
+    for (uint32_t index = 0; index < count; index++) {
+        if (stub->sites[index].conversion->kind == CONVERT_ANY)
+            finish_any(stub, index, MARSHAL_RELEASE);
+        else if (needs_cleanup(&stub->plan->parameters[index]))
             emit_release(builder, &stub->sites[index]);
+    }
     if (stub->plan->result.conversion != NULL)
         emit_release(builder, &stub->sites[count]);
     emit_place_address(builder, stub->cleanup);
@@ -292,6 +332,7 @@ bool emit_call_to_native(IlBuilder *builder, const CallPlan *plan, Method *impor
         .cleanup = {.index = il_new_local(builder, cleanup_list_type())},
         .sites = ARENA_ZEROED(&builder->arena, Site, count + 1),
         .passed = ARENA_ZEROED(&builder->arena, uint32_t, count + 1),
+        .any_marshalers = ARENA_ZEROED(&builder->arena, uint32_t, count + 1),
         .new_handles = ARENA_ZEROED(&builder->arena, uint32_t, count + 1),
     };
     const Conversion *result = plan->result.conversion;
@@ -299,7 +340,8 @@ bool emit_call_to_native(IlBuilder *builder, const CallPlan *plan, Method *impor
     IlLabel try_start = il_label_here(builder);
     for (uint32_t index = 0; index < count; index++) {
         const Passing *passing = &plan->parameters[index];
-        stub.sites[index] = make_site(&stub, passing, (Place){true, passing->is_by_reference, index + plan->managed->has_this, 0});
+        stub.sites[index] =
+            make_site(&stub, passing, (Place){true, passing->is_by_reference, index + plan->managed->has_this, 0});
         stub.passed[index] = il_new_local(builder, plan->native->parameters.types[index]);
         has_cleanup |= needs_cleanup(passing);
         TRY(pass(&stub, index, error));

@@ -29,6 +29,7 @@ enum {
     NATIVE_ANSI_BSTR = 0x23,
     NATIVE_PLATFORM_BSTR,
     NATIVE_FUNCTION = 0x26,
+    NATIVE_ANY = 0x28,
     NATIVE_ARRAY = 0x2A,
     NATIVE_STRUCT_POINTER,
     NATIVE_CUSTOM,
@@ -257,9 +258,14 @@ static bool choose_class(Choice *choice, Type *type) {
         return choose_word_by_default(choice, CONVERT_SAFE_HANDLE, false);
     if (derives_from(type, "CriticalHandle"))
         return choose_word_by_default(choice, CONVERT_CRITICAL_HANDLE, false);
+    if (type == known_type(KNOWN_OBJECT) && choice->native_type == NATIVE_ANY &&
+        choice->declaration->use == USE_PARAMETER) {
+        choice->conversion.is_wide = choice->declaration->is_wide;
+        return choose_word(choice, CONVERT_ANY);
+    }
     if (!type_has_declared_layout(type))
-        return refuse(
-            choice, "brisk does not support COM interfaces, VARIANTs or AsAny, and this class has no declared layout.");
+        return refuse(choice,
+                      "brisk does not support COM interfaces or VARIANTs, and this class has no declared layout.");
     bool is_field = choice->declaration->use == USE_FIELD;
     if (choice->native_type != NATIVE_DEFAULT &&
         choice->native_type != (is_field ? NATIVE_STRUCT : NATIVE_STRUCT_POINTER))

@@ -1,5 +1,5 @@
-// conversion.h: how a managed value looks to C, as a field, an element, a parameter or a result. Conversions and layouts
-// are saved data. Choosing one can fail; emitting its code cannot.
+// conversion.h: how a managed value looks to C, as a field, an element, a parameter or a result. Conversions and
+// layouts are saved data. Choosing one can fail; emitting its code cannot.
 #pragma once
 
 #include "types/assembly.h"
@@ -28,6 +28,7 @@ typedef enum {
     CONVERT_CRITICAL_HANDLE,
     CONVERT_HANDLE_REFERENCE,
     CONVERT_ARRAY_WITH_OFFSET,
+    CONVERT_ANY, // An object marked AsAny, whose class decides when the call is made.
     CONVERT_CUSTOM,
 } ConversionKind;
 
@@ -89,7 +90,8 @@ struct NativeLayout {
     const NativeField *fields; // Inherited ones first.
     uint32_t field_count;
     bool needs_release;
-    // void (ref byte managed, byte *native, MarshalStep, ref CleanupWorkListElement); NULL if a copy of the bytes will do.
+    // void (ref byte managed, byte *native, MarshalStep, ref CleanupWorkListElement); NULL if a copy of the bytes will
+    // do.
     Method *marshaler;
 };
 

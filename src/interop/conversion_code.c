@@ -21,7 +21,9 @@ Type *cleanup_list_type(void) {
 }
 
 Field *conversion_handle_field(const Conversion *conversion) {
-    return corelib_field(conversion->kind == CONVERT_SAFE_HANDLE ? "System.Runtime.InteropServices.SafeHandle" : "System.Runtime.InteropServices.CriticalHandle", "handle");
+    return corelib_field(conversion->kind == CONVERT_SAFE_HANDLE ? "System.Runtime.InteropServices.SafeHandle"
+                                                                 : "System.Runtime.InteropServices.CriticalHandle",
+                         "handle");
 }
 
 void emit_place_address(IlBuilder *builder, Place place) {
@@ -118,7 +120,8 @@ static void copy_bytes(IlBuilder *builder, uint32_t size) {
     il_emit(builder, IL_CPBLK);
 }
 
-static void emit_layout_step(IlBuilder *builder, const NativeLayout *layout, Place managed, Place native, Place cleanup, MarshalStep step) {
+static void emit_layout_step(IlBuilder *builder, const NativeLayout *layout, Place managed, Place native, Place cleanup,
+                             MarshalStep step) {
     if (step == MARSHAL_RELEASE && !layout->needs_release)
         return;
     if (layout->marshaler == NULL) {
@@ -140,7 +143,8 @@ static void emit_layout_step(IlBuilder *builder, const NativeLayout *layout, Pla
 
 // Takes an address from the stack.
 static Place place_at_address(IlBuilder *builder, bool is_managed) {
-    Place place = {.is_indirect = true, .index = il_new_local(builder, is_managed ? type_byref_to(primitive_type(KIND_U1)) : word_type())};
+    Place place = {.is_indirect = true,
+                   .index = il_new_local(builder, is_managed ? type_byref_to(primitive_type(KIND_U1)) : word_type())};
     il_store_local(builder, place.index);
     return place;
 }
@@ -208,7 +212,9 @@ static void emit_elements(IlBuilder *builder, const Site *site, MarshalStep step
     il_load_local(builder, index);
     load_count(builder, site);
     il_branch(builder, IL_BGE, done);
-    Site item = {.conversion = element, .cleanup = site->cleanup, .native = element_place(builder, native, index, element->size, false)};
+    Site item = {.conversion = element,
+                 .cleanup = site->cleanup,
+                 .native = element_place(builder, native, index, element->size, false)};
     if (step != MARSHAL_RELEASE)
         item.managed = element_place(builder, managed, index, element->type->size, true);
     emit_step(builder, &item, step);
@@ -252,7 +258,8 @@ static void emit_present_contents(IlBuilder *builder, const Site *site, MarshalS
         emit_elements(builder, site, step);
     } else if (site->conversion->layout != NULL) {
         Place managed = managed_contents(builder, site, step);
-        emit_layout_step(builder, site->conversion->layout, managed, native_contents(builder, site), site->cleanup, step);
+        emit_layout_step(builder, site->conversion->layout, managed, native_contents(builder, site), site->cleanup,
+                         step);
     } else if (step != MARSHAL_RELEASE) {
         emit_builder_contents(builder, site, step);
     }
@@ -324,7 +331,9 @@ static void emit_inline_container(IlBuilder *builder, const Site *site, MarshalS
         call(builder, "System.Array", "get_Length", 0);
         load_count(builder, site);
         il_branch(builder, IL_BGE, is_long_enough);
-        il_throw(builder, ERROR_ARGUMENT, "Type could not be marshaled because the length of an embedded array instance does not match the declared length in the layout.");
+        il_throw(builder, ERROR_ARGUMENT,
+                 "Type could not be marshaled because the length of an embedded array instance does not match the "
+                 "declared length in the layout.");
         il_place_label(builder, is_long_enough);
     } else if (step == MARSHAL_TO_MANAGED) {
         new_managed_container(builder, site);
@@ -359,7 +368,11 @@ static void emit_string(IlBuilder *builder, const Site *site, MarshalStep step) 
         store_native_word(builder, site);
     } else if (step == MARSHAL_TO_NATIVE) {
         emit_load_managed(builder, site);
-        call(builder, MARSHAL, is_counted ? "StringToBSTR" : is_wide ? "StringToCoTaskMemUni" : "StringToCoTaskMemUTF8", 1);
+        call(builder, MARSHAL,
+             is_counted ? "StringToBSTR"
+             : is_wide  ? "StringToCoTaskMemUni"
+                        : "StringToCoTaskMemUTF8",
+             1);
         store_native_word(builder, site);
     } else if (step == MARSHAL_TO_MANAGED) {
         load_native_word(builder, site);
@@ -405,7 +418,9 @@ static void emit_delegate(IlBuilder *builder, const Site *site, MarshalStep step
     if (step == MARSHAL_TO_NATIVE) {
         keep_alive_in_list(builder, site);
         emit_load_managed(builder, site);
-        il_emit_method(builder, IL_CALL, corelib_overload(corelib_type(MARSHAL), "GetFunctionPointerForDelegate", TYPE_LIST(known_type(KNOWN_DELEGATE))));
+        il_emit_method(builder, IL_CALL,
+                       corelib_overload(corelib_type(MARSHAL), "GetFunctionPointerForDelegate",
+                                        TYPE_LIST(known_type(KNOWN_DELEGATE))));
         store_native_word(builder, site);
     } else {
         load_native_word(builder, site);
@@ -440,12 +455,14 @@ static void emit_handle(IlBuilder *builder, const Site *site, MarshalStep step) 
     load_native_word(builder, site);
     il_branch(builder, IL_BEQ, is_unchanged);
     il_place_label(builder, is_null);
-    call(builder, STUB_HELPER("HandleMarshaler"), is_safe ? "ThrowSafeHandleFieldChanged" : "ThrowCriticalHandleFieldChanged", 0);
+    call(builder, STUB_HELPER("HandleMarshaler"),
+         is_safe ? "ThrowSafeHandleFieldChanged" : "ThrowCriticalHandleFieldChanged", 0);
     il_place_label(builder, is_unchanged);
 }
 
 static void emit_custom(IlBuilder *builder, const Site *site, const char *helper) {
-    Signature *signature = SIGNATURE_OF(false, corelib_type("System.Runtime.InteropServices.ICustomMarshaler"), word_type());
+    Signature *signature =
+        SIGNATURE_OF(false, corelib_type("System.Runtime.InteropServices.ICustomMarshaler"), word_type());
     il_load_address(builder, site->conversion->custom);
     il_emit_method(builder, IL_CALL, method_shared_internal_call("get_custom_marshaler", signature));
     emit_place_address(builder, site->managed);
@@ -458,7 +475,10 @@ void emit_release_custom_object(IlBuilder *builder, const Site *site) {
 }
 
 static Type *native_scalar_type(const Conversion *conversion) {
-    return primitive_type(conversion->kind == CONVERT_DATE ? KIND_R8 : conversion->size == 1 ? KIND_U1 : conversion->size == 4 ? KIND_I4 : KIND_I8);
+    return primitive_type(conversion->kind == CONVERT_DATE ? KIND_R8
+                          : conversion->size == 1          ? KIND_U1
+                          : conversion->size == 4          ? KIND_I4
+                                                           : KIND_I8);
 }
 
 // Converts the number on the stack.
@@ -473,7 +493,8 @@ static void convert_scalar(IlBuilder *builder, const Conversion *conversion, boo
     } else if (conversion->kind == CONVERT_NARROW_CHAR) {
         call(builder, STUB_HELPER("AnsiCharMarshaler"), "ConvertToManaged", 1);
     } else if (conversion->kind == CONVERT_DATE) {
-        call(builder, is_outward ? STUB_HELPER("DateMarshaler") : "System.DateTime", is_outward ? "ConvertToNative" : "FromOADate", 1);
+        call(builder, is_outward ? STUB_HELPER("DateMarshaler") : "System.DateTime",
+             is_outward ? "ConvertToNative" : "FromOADate", 1);
     } else {
         call(builder, "System.Decimal", is_outward ? "ToOACurrency" : "FromOACurrency", 1);
     }
@@ -537,6 +558,7 @@ static void emit_step(IlBuilder *builder, const Site *site, MarshalStep step) {
         break;
     case CONVERT_HANDLE_REFERENCE:
     case CONVERT_ARRAY_WITH_OFFSET:
+    case CONVERT_ANY:
         UNREACHABLE(); // Only ever passed by value to C, which the call's stub does itself.
     }
 }
@@ -570,7 +592,8 @@ static void emit_fields(IlBuilder *builder, const NativeLayout *layout, MarshalS
         };
         emit_step(builder, &site, step);
         // Releasing twice, as fDeleteOld after DestroyStructure does, must be harmless.
-        if (step == MARSHAL_RELEASE && field->conversion->size == sizeof(void *) && conversion_needs_release(field->conversion)) {
+        if (step == MARSHAL_RELEASE && field->conversion->size == sizeof(void *) &&
+            conversion_needs_release(field->conversion)) {
             il_load_address(builder, NULL);
             store_native_word(builder, &site);
         }
