@@ -9,17 +9,17 @@ typedef struct {
     pthread_mutex_t mutex;
 } Lock;
 
-// Over all threads. Whenever it is zero, no change to saved data is half made.
+// Held or asked for, over all threads. Whenever it is zero, no change to saved data is half made.
 extern unsigned locks_held;
 
 static inline void lock_acquire(Lock *lock) {
-    pthread_mutex_lock(&lock->mutex);
     __atomic_fetch_add(&locks_held, 1, __ATOMIC_ACQUIRE);
+    pthread_mutex_lock(&lock->mutex);
 }
 
 static inline void lock_release(Lock *lock) {
-    __atomic_fetch_sub(&locks_held, 1, __ATOMIC_RELEASE);
     pthread_mutex_unlock(&lock->mutex);
+    __atomic_fetch_sub(&locks_held, 1, __ATOMIC_RELEASE);
 }
 
 // Gives the lock up until the condition is signalled.

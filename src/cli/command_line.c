@@ -36,7 +36,6 @@ static const struct option long_options[] = {COMMAND_OPTIONS(AS_LONG_OPTION){NUL
 
 static const char *const command_words[] = {
     [COMMAND_EXPLAIN] = "explain", [COMMAND_IL] = "il", [COMMAND_COMPILE] = "compile", [COMMAND_CACHE] = "cache"};
-static const char *const cache_words[] = {"list", "clear"};
 static const char *const jit_words[] = {
     [JIT_TIERED] = "tiered", [JIT_BASELINE] = "baseline", [JIT_OPTIMIZED] = "optimized"};
 
@@ -178,6 +177,11 @@ static bool read_environment(Command *command, Error *error) {
                      expansion.we_wordv[optind]);
 }
 
+static bool is_cache_command(int count, char **words) {
+    return (count == 1 && (text_equals(words[0], "list") || text_equals(words[0], "clear"))) ||
+           (count == 2 && text_equals(words[0], "extend"));
+}
+
 static bool check(const Command *command, Error *error) {
     if (command->kind != COMMAND_EXPLAIN &&
         (options.explain_pattern != NULL || options.explain_assembly || options.explain_ir))
@@ -201,8 +205,7 @@ bool command_line_parse(int count, char **words, Command *command, Error *error)
     }
     if (command->kind == COMMAND_HELP || command->kind == COMMAND_VERSION)
         return true;
-    if (command->kind == COMMAND_CACHE &&
-        (optind + 1 != count || find_word(cache_words, COUNT_OF(cache_words), words[optind]) < 0))
+    if (command->kind == COMMAND_CACHE && !is_cache_command(count - optind, words + optind))
         return error_set(error, ERROR_ARGUMENT, "use `brisk cache list` or `brisk cache clear`");
     if (optind >= count)
         return error_set(error, ERROR_ARGUMENT, "no program was named; run `brisk app.dll`, or see brisk --help");

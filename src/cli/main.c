@@ -1,4 +1,5 @@
 // The `brisk` command. When brisk itself cannot go on, it prints one line and exits with 1, or 2 for wrong usage.
+#include "base/options.h"
 #include "base/region.h"
 #include "cli/command_line.h"
 #include "cli/script.h"
@@ -20,8 +21,24 @@ static const char *pattern_of(const Command *command) {
 static bool manage_cache(const Command *command, Error *error) {
     if (text_equals(command->subject, "clear"))
         return cache_folder_clear(error);
-    cache_folder_list();
+    if (text_equals(command->subject, "list")) {
+        cache_folder_list();
+        return true;
+    }
+    TRY(host_start_frameworks(command->arguments[0], error));
+    cache_extend();
     return true;
+}
+
+// A report on compiling needs the compiler to run, and options for experiments should not fill the cache folder.
+static CacheMode choose_cache_mode(const Command *command) {
+    if (command->kind != COMMAND_RUN || command->forbids_cache || options.perf_map)
+        return CACHE_OFF;
+    if (options.cache_path != NULL)
+        return CACHE_NAMED_FILE;
+    bool is_experiment =
+        options.jit != JIT_TIERED || options.passes_off != NULL || options.stress_gc || options.stress_tier;
+    return is_experiment || getenv("BRISK_CACHE_MEGABYTES") == NULL ? CACHE_OFF : CACHE_AUTOMATIC;
 }
 
 static bool use_program(const Command *command, Error *error) {
@@ -34,7 +51,7 @@ static bool use_program(const Command *command, Error *error) {
         return host_open_image(path, &image, error) && il_listing_print(image, pattern_of(command), error);
     }
     Assembly *assembly;
-    TRY(host_start(path, &assembly, error));
+    TRY(host_start(path, choose_cache_mode(command), &assembly, error));
     if (command->kind == COMMAND_COMPILE)
         return compile_check_run(assembly, pattern_of(command), error);
     return host_run_main(assembly, command->arguments, command->argument_count, error);

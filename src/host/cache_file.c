@@ -1,42 +1,31 @@
 // The file is a header, a manifest of what the contents depend on, the saved data and the saved code; the last two
 // start on page boundaries. It is written under another name and renamed, so a reader sees a whole file or none.
-//
-// A child process does the writing. Its copy of memory is the state at one instant, however busy the other threads are,
-// and that state is consistent if no lock was held. Being a copy of one thread among many, it must not call malloc.
 #include "host/cache_file.h"
 
 #include "arch/x64/cpu.h"
 #include "base/lock.h"
 #include "base/options.h"
 #include "base/region_layout.h"
-#include "base/statistics.h"
-#include "engine/engine.h"
-#include "host/saved_scan.h"
 #include "image/image.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/platform/x86.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 #include <xxhash.h>
-
-enum { SNAPSHOT_ATTEMPTS = 20, MICROSECONDS_BETWEEN_ATTEMPTS = 500 };
-// The child's exit codes; any other is an errno.
-enum { CHILD_DONE = 0, CHILD_FOUND_LOCKS_HELD = 254, CHILD_FOUND_STRAY_POINTER = 255 };
 
 static const char magic[8] = "brisk\x1a\r\n";
 
 typedef struct {
     char magic[sizeof magic];
     uint64_t checksum; // Of the rest of the file.
-    uint64_t key;      // Of what the whole file is for; see compute_key.
+    uint64_t key;      // Of what the whole file is for; see cache_file_key.
     RegionLayout layout;
     size_t manifest_size;
 } Header;
@@ -52,8 +41,6 @@ typedef struct {
 } Dependency;
 
 static struct {
-    const char *path;
-    uint64_t key;
     Lock lock;
     Arena arena;
     LIST_OF(const Dependency *) searches;
@@ -72,7 +59,7 @@ static int hash_program_notes(struct dl_phdr_info *program, UNUSED size_t size, 
     return 1;
 }
 
-static uint64_t compute_key(const Application *application) {
+uint64_t cache_file_key(const Application *application, CacheScope scope) {
     uint64_t key = 0;
     dl_iterate_phdr(hash_program_notes, &key);
     for (unsigned leaf = CPUID_INDEX_1; leaf <= CPUID_INDEX_7_ECX_1; leaf++) {
@@ -82,7 +69,9 @@ static uint64_t compute_key(const Application *application) {
     const int settings[] = {options.jit, options.stress_gc, options.stress_tier, (int)cpu_features};
     key = XXH3_64bits_withSeed(settings, sizeof settings, key);
     key = hash_text(key, options.passes_off ?: "");
-    return hash_text(hash_text(key, application->path), application_core_folder(application));
+    for (uint32_t index = 0; index < application->frameworks.count; index++)
+        key = hash_text(key, application->frameworks.items[index].folder);
+    return scope == CACHE_APPLICATION ? hash_text(key, application->path) : key;
 }
 
 static size_t data_offset(const Header *header) {
@@ -115,8 +104,6 @@ static const char *path_found(const Dependency *search) {
 }
 
 void cache_file_note_search(const char *name, const char *path) {
-    if (cache.path == NULL)
-        return;
     lock_acquire(&cache.lock);
     uint32_t index = 0;
     while (index < cache.searches.count && !text_equals(cache.searches.items[index]->text, name))
@@ -141,8 +128,8 @@ static bool still_holds(const Dependency *dependency, const Application *applica
     return memcmp(&identity, &dependency->identity, sizeof identity) == 0;
 }
 
-static bool is_usable(const Header *header, size_t size, const Application *application) {
-    TRY(header->key == cache.key && file_size(header) == size && header->checksum == compute_checksum(header, size));
+static bool is_usable(const Header *header, size_t size, uint64_t key, const Application *application) {
+    TRY(header->key == key && file_size(header) == size && header->checksum == compute_checksum(header, size));
     const char *manifest = (const char *)(header + 1);
     for (size_t offset = 0; offset < header->manifest_size; offset += ((const Dependency *)(manifest + offset))->size)
         TRY(still_holds((const Dependency *)(manifest + offset), application));
@@ -150,12 +137,12 @@ static bool is_usable(const Header *header, size_t size, const Application *appl
 }
 
 // The file becomes executable code, so it must be one that nobody else could have written.
-static bool restore(int file, const struct stat *status, const Application *application) {
+static bool restore(int file, const struct stat *status, uint64_t key, const Application *application) {
     size_t size = (size_t)status->st_size;
     TRY(status->st_uid == geteuid() && (status->st_mode & (S_IWGRP | S_IWOTH)) == 0 && size >= sizeof(Header));
     Header *header = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, file, 0);
     TRY(header != MAP_FAILED);
-    bool restored = is_usable(header, size, application) &&
+    bool restored = is_usable(header, size, key, application) &&
                     region_restore(&header->layout, file, (off_t)data_offset(header), (off_t)code_offset(header));
     munmap(header, size);
     return restored;
@@ -168,31 +155,17 @@ static bool may_be_replaced(int file, const struct stat *status) {
     return length >= 0 && memcmp(start, magic, (size_t)length) == 0;
 }
 
-bool cache_file_load(const char *path, const Application *application, Error *error) {
-    // The program may change its working folder before the file is saved.
-    char *folder = path[0] == '/' ? NULL : get_current_dir_name();
-    cache.path = folder != NULL ? arena_format(&cache.arena, "%s/%s", folder, path) : path;
-    free(folder);
-    cache.key = compute_key(application);
-
-    bool restored = false;
+CacheLoad cache_file_load(const char *path, uint64_t key, const Application *application, struct stat *status) {
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (file >= 0) {
-        struct stat status;
-        bool is_cache = fstat(file, &status) == 0 && may_be_replaced(file, &status);
-        restored = is_cache && restore(file, &status, application);
-        close(file);
-        if (!is_cache)
-            return error_set(error, ERROR_ARGUMENT, "%s is not a cache file; remove it, or give --cache another name",
-                             path);
-    }
-    if (!restored) {
+    if (file < 0)
+        return errno == ENOENT ? CACHE_UNUSABLE : CACHE_OF_ANOTHER_KIND;
+    CacheLoad outcome = fstat(file, status) != 0 || !may_be_replaced(file, status) ? CACHE_OF_ANOTHER_KIND
+                        : restore(file, status, key, application)                  ? CACHE_LOADED
+                                                                                   : CACHE_UNUSABLE;
+    close(file);
+    if (outcome != CACHE_LOADED)
         cache.searches.count = 0;
-        region_initialize();
-    }
-    return !restored || image_map_all_again() ||
-           error_set(error, ERROR_FILE_LOAD, "an assembly changed while %s was starting; run it again",
-                     application->path);
+    return outcome;
 }
 
 static bool write_at(int file, const void *bytes, size_t size, size_t offset) {
@@ -228,8 +201,8 @@ static bool write_range(int file, const RegionLayout *layout, RegionRange range,
     return write_at(file, (const void *)layout->start[range], layout->used[range], offset);
 }
 
-static bool write_contents(int file) {
-    Header header = {.key = cache.key, .layout = region_layout()};
+static bool write_contents(int file, uint64_t key) {
+    Header header = {.key = key, .layout = region_layout()};
     memcpy(header.magic, magic, sizeof magic);
     TRY(write_manifest(file, &header) && write_at(file, &header, sizeof header, 0) &&
         write_range(file, &header.layout, REGION_SAVED_DATA, data_offset(&header)) &&
@@ -238,54 +211,20 @@ static bool write_contents(int file) {
     const Header *written = mmap(NULL, file_size(&header), PROT_READ, MAP_SHARED | MAP_POPULATE, file, 0);
     TRY(written != MAP_FAILED);
     header.checksum = compute_checksum(written, file_size(&header));
+    munmap((void *)written, file_size(&header));
     return write_at(file, &header, sizeof header, 0);
 }
 
-// The child's work; the result is its exit code.
-static int write_snapshot(char *temporary_path) {
-    if (locks_held != 0)
-        return CHILD_FOUND_LOCKS_HELD;
-    if (!region_may_be_saved())
-        return CHILD_DONE;
-    if ((options.verify || IS_CHECKED_BUILD) && !saved_scan_is_clean())
-        return CHILD_FOUND_STRAY_POINTER;
-    int file = mkstemp(temporary_path);
+int cache_file_write(const char *path, uint64_t key) {
+    char temporary_path[PATH_MAX];
+    if (snprintf(temporary_path, sizeof temporary_path, "%s.XXXXXX", path) >= (int)sizeof temporary_path)
+        return ENAMETOOLONG;
+    int file = mkostemp(temporary_path, O_CLOEXEC);
     if (file < 0)
         return errno;
-    if (write_contents(file) && rename(temporary_path, cache.path) == 0)
-        return CHILD_DONE;
-    int cause = errno;
-    unlink(temporary_path);
+    int cause = write_contents(file, key) && rename(temporary_path, path) == 0 ? 0 : errno;
+    if (cause != 0)
+        unlink(temporary_path);
+    close(file);
     return cause;
-}
-
-// Unlike fork, a bare clone runs no handlers and raises no SIGCHLD, which the class library would act on.
-static int write_in_child(char *temporary_path) {
-    pid_t child = (pid_t)syscall(SYS_clone, 0, NULL, NULL, NULL, 0);
-    if (child == 0)
-        _exit(write_snapshot(temporary_path));
-    int status;
-    if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, __WALL)) < 0)
-        return errno;
-    return WIFEXITED(status) ? WEXITSTATUS(status) : EINTR;
-}
-
-bool cache_file_save(Error *error) {
-    if (cache.path == NULL || !region_may_be_saved() ||
-        statistics[STATISTIC_BASELINE_METHODS] + statistics[STATISTIC_TYPES] == 0)
-        return true;
-    engine_prepare_to_save();
-    Arena arena = {0};
-    char *temporary_path = arena_format(&arena, "%s.XXXXXX", cache.path);
-    int outcome = write_in_child(temporary_path);
-    for (int attempt = 1; outcome == CHILD_FOUND_LOCKS_HELD && attempt < SNAPSHOT_ATTEMPTS; attempt++) {
-        usleep(MICROSECONDS_BETWEEN_ATTEMPTS);
-        outcome = write_in_child(temporary_path);
-    }
-    arena_release(&arena);
-    if (outcome == CHILD_FOUND_STRAY_POINTER)
-        fatal("the saved data points at memory that a later run would not have");
-    return outcome == CHILD_DONE ||
-           error_set(error, ERROR_FILE_LOAD, "%s was not saved: %s", cache.path,
-                     outcome == CHILD_FOUND_LOCKS_HELD ? "other threads were still loading code" : strerror(outcome));
 }

@@ -8,7 +8,6 @@
 #include "corelib/reflection/reflection.h"
 #include "engine/engine.h"
 #include "heap/values.h"
-#include "host/cache_file.h"
 #include "host/corelib_check.h"
 #include "host/deferred_startup.h"
 #include "host/properties.h"
@@ -27,13 +26,19 @@ static const char *find_assembly(const char *name) {
     static __thread Arena arena;
     arena_release(&arena);
     const char *path = application_find_assembly(&application, &arena, name);
-    cache_file_note_search(name, path);
+    cache_note_search(name, path);
     return path;
 }
 
 static void announce_assembly(Assembly *assembly) {
     if (current_thread != NULL)
         reflection_assembly_loaded(assembly);
+}
+
+static void note_compiled(const CodeInfo *code) {
+    cache_note_compiled(code);
+    if (options.perf_map)
+        perf_map_add(code);
 }
 
 static const char *configured_property(const char *name) {
@@ -65,17 +70,9 @@ static void set_hooks(void) {
     loader_hooks.assembly_loaded = announce_assembly;
     loader_hooks.request_type = reflection_request_type;
     engine_hooks.find_native_function = corelib_find_function;
-    engine_hooks.code_compiled = options.perf_map ? perf_map_add : NULL;
+    engine_hooks.code_compiled = note_compiled;
     engine_hooks.before_abort = shutdown_before_abort;
     native_library_set_search_folders(application.native_folders.items, application.native_folders.count);
-}
-
-// A report on compiling needs the compiler to run, so it does without the cache.
-static bool set_up_regions(Error *error) {
-    if (options.cache_path != NULL && !options.perf_map && !options.explain)
-        return cache_file_load(options.cache_path, &application, error);
-    region_initialize();
-    return true;
 }
 
 static bool load_corelib(Error *error) {
@@ -86,8 +83,8 @@ static bool load_corelib(Error *error) {
     return corelib_check_layouts(error);
 }
 
-bool host_start(const char *path, Assembly **result, Error *error) {
-    TRY(application_open(&application, path, error) && set_up_regions(error));
+static bool start_runtime(CacheMode cache_mode, Error *error) {
+    TRY(cache_start(cache_mode, &application, error));
     TRY(!options.perf_map || perf_map_open(error));
     TRY(!options.explain || explain_report_start(error));
     set_hooks();
@@ -96,6 +93,18 @@ bool host_start(const char *path, Assembly **result, Error *error) {
     thread_attach();
     engine_initialize();
     deferred_startup_initialize(&application);
+    return true;
+}
+
+bool host_start_frameworks(const char *path, Error *error) {
+    TRY(application_open(&application, path, error));
+    application.assets.count = 0;
+    application.has_deps = true;
+    return start_runtime(CACHE_EXTENDING, error);
+}
+
+bool host_start(const char *path, CacheMode cache_mode, Assembly **result, Error *error) {
+    TRY(application_open(&application, path, error) && start_runtime(cache_mode, error));
     if (!assembly_load_path(application.path, result, error))
         return explain_bad_assembly(error);
     reflection_entry_assembly = *result;

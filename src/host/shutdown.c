@@ -5,7 +5,7 @@
 #include "corelib/environment.h"
 #include "engine/engine.h"
 #include "heap/values.h"
-#include "host/cache_file.h"
+#include "host/cache.h"
 #include "inspect/explain_report.h"
 #include "inspect/statistics_report.h"
 #include "threads/thread.h"
@@ -73,7 +73,7 @@ void shutdown_process(void) {
     int exit_code = environment_exit_code;
     print_reports();
     Error error;
-    if (!cache_file_save(&error))
+    if (!cache_save(&error))
         fprintf(stderr, "brisk: %s\n", error.message);
     exit(exit_code);
 }

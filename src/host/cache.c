@@ -1,0 +1,241 @@
+// A child process does the saving. Its copy of memory is the state at one instant, however busy the other threads are,
+// and that state is consistent if no lock was held. Being a copy of one thread among many, it must not call malloc.
+#include "host/cache.h"
+
+#include "base/lock.h"
+#include "base/options.h"
+#include "base/region_layout.h"
+#include "host/cache_file.h"
+#include "host/cache_folder.h"
+#include "host/method_list.h"
+#include "host/saved_scan.h"
+#include "jit/jit.h"
+#include "threads/thread.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    SNAPSHOT_ATTEMPTS = 20,
+    MICROSECONDS_BETWEEN_ATTEMPTS = 200,
+    // Every application's file starts as a copy of the frameworks' one, and each run reads all of its file.
+    LARGEST_FRAMEWORKS_FILE = 6 << 20,
+    // A program that has compiled this much gets a thread that saves, in case it never exits.
+    METHODS_BEFORE_TIMER = 1500,
+    FIRST_TIMER_SECONDS = 5,
+    LONGEST_TIMER_SECONDS = 3600,
+    BACKGROUND_NICENESS = 10,
+};
+// The child's exit codes; any other is an errno.
+enum { CHILD_DONE = 0, CHILD_FOUND_LOCKS_HELD = 254, CHILD_FOUND_STRAY_POINTER = 255 };
+
+typedef struct {
+    const char *path;
+    uint64_t key;
+} CacheFile;
+
+static CacheMode mode;
+static const Application *application;
+static CacheFile own_file;
+static bool has_own_file;
+
+static Lock lock; // Guards the arena and the list.
+static Arena arena;
+static LIST_OF(Method *) compiled;
+static uint32_t saved_count; // How many of those an earlier save of this run took in.
+
+static CacheFile file_in_folder(const char *folder, CacheScope scope) {
+    uint64_t key = cache_file_key(application, scope);
+    const char *name = scope == CACHE_APPLICATION ? basename(application->path) : application->frameworks.items[0].name;
+    return (CacheFile){arena_format(&arena, "%s/%.64s-%016" PRIx64 ".cache", folder, name, key), key};
+}
+
+static bool load_from_folder(CacheFile file) {
+    struct stat status;
+    TRY(cache_file_load(file.path, file.key, application, &status) == CACHE_LOADED);
+    cache_folder_note_use(file.path, &status);
+    return true;
+}
+
+// Returns whether a file was loaded.
+static bool start_from_folder(void) {
+    const char *folder = cache_folder_find(&arena);
+    if (folder == NULL) {
+        mode = CACHE_OFF;
+        return false;
+    }
+    own_file = file_in_folder(folder, mode == CACHE_AUTOMATIC ? CACHE_APPLICATION : CACHE_FRAMEWORKS);
+    has_own_file = load_from_folder(own_file);
+    return has_own_file || (mode == CACHE_AUTOMATIC && load_from_folder(file_in_folder(folder, CACHE_FRAMEWORKS)));
+}
+
+static bool start_from_named_file(const char *path, Error *error) {
+    // The program may change its working folder before the file is saved.
+    char *folder = path[0] == '/' ? NULL : get_current_dir_name();
+    own_file = (CacheFile){folder != NULL ? arena_format(&arena, "%s/%s", folder, path) : path,
+                           cache_file_key(application, CACHE_APPLICATION)};
+    free(folder);
+    struct stat status;
+    CacheLoad outcome = cache_file_load(path, own_file.key, application, &status);
+    has_own_file = outcome == CACHE_LOADED;
+    return outcome != CACHE_OF_ANOTHER_KIND ||
+           error_set(error, ERROR_ARGUMENT,
+                     "%s is not a cache file that you can read; remove it, or give --cache another name", path);
+}
+
+bool cache_start(CacheMode chosen_mode, const Application *running, Error *error) {
+    mode = chosen_mode;
+    application = running;
+    if (mode == CACHE_NAMED_FILE)
+        TRY(start_from_named_file(options.cache_path, error));
+    if (mode == CACHE_NAMED_FILE ? has_own_file : mode != CACHE_OFF && start_from_folder())
+        return image_map_all_again() ||
+               error_set(error, ERROR_FILE_LOAD, "an assembly changed while %s was starting; run it again",
+                         application->path);
+    region_initialize();
+    return true;
+}
+
+void cache_note_search(const char *name, const char *path) {
+    if (mode != CACHE_OFF)
+        cache_file_note_search(name, path);
+}
+
+static int write_snapshot(void) {
+    if (!region_may_be_saved())
+        return CHILD_DONE;
+    method_code_detach_vtables();
+    if ((options.verify || IS_CHECKED_BUILD) && !saved_scan_is_clean())
+        return CHILD_FOUND_STRAY_POINTER;
+    return cache_file_write(own_file.path, own_file.key);
+}
+
+// Nobody may be kept waiting for this process: not a reader of the program's output, nor the next program.
+static void move_to_background(void) {
+    close_range(0, ~0U, 0);
+    setsid();
+    setpriority(PRIO_PROCESS, 0, BACKGROUND_NICENESS);
+}
+
+// Only a process that has never loaded the application can make the frameworks' file. The list becomes its standard
+// input, because every descriptor is closed.
+static void hand_over_method_list(void) {
+    int list = memfd_create("brisk-methods", 0);
+    if (list != STDIN_FILENO || open("/dev/null", O_WRONLY) != STDOUT_FILENO || dup(STDOUT_FILENO) != STDERR_FILENO)
+        return;
+    for (uint32_t index = saved_count; index < compiled.count; index++)
+        method_list_write(list, compiled.items[index], application);
+    sigset_t no_signals;
+    sigemptyset(&no_signals);
+    sigprocmask(SIG_SETMASK, &no_signals, NULL);
+    execl("/proc/self/exe", "brisk", "cache", "extend", application->path, NULL);
+}
+
+static int work_in_child(void) {
+    if (locks_held != 0)
+        return CHILD_FOUND_LOCKS_HELD;
+    if (mode == CACHE_NAMED_FILE)
+        return write_snapshot();
+    move_to_background();
+    int outcome = write_snapshot();
+    if (outcome == CHILD_DONE)
+        hand_over_method_list();
+    return outcome;
+}
+
+// Unlike fork, a bare clone runs no handlers and raises no SIGCHLD, which the class library would act on.
+static int save_in_child(bool waits) {
+    if (LOAD_ACQUIRE(locks_held) != 0)
+        return CHILD_FOUND_LOCKS_HELD;
+    pid_t child = (pid_t)syscall(SYS_clone, 0, NULL, NULL, NULL, 0);
+    if (child == 0)
+        _exit(work_in_child());
+    int status = 0;
+    if (child < 0 || (waits && TEMP_FAILURE_RETRY(waitpid(child, &status, __WALL)) < 0))
+        return errno;
+    return WIFEXITED(status) ? WEXITSTATUS(status) : EINTR;
+}
+
+static int save_additions(bool waits) {
+    uint32_t count = LOAD_ACQUIRE(compiled.count);
+    if (mode == CACHE_OFF || (count == LOAD_ACQUIRE(saved_count) && LOAD_ACQUIRE(has_own_file)) ||
+        (mode == CACHE_NAMED_FILE && !region_may_be_saved()))
+        return CHILD_DONE;
+    int outcome = save_in_child(waits);
+    for (int attempt = 1; outcome == CHILD_FOUND_LOCKS_HELD && attempt < SNAPSHOT_ATTEMPTS; attempt++) {
+        usleep(MICROSECONDS_BETWEEN_ATTEMPTS * attempt);
+        outcome = save_in_child(waits);
+    }
+    if (outcome != CHILD_FOUND_LOCKS_HELD) {
+        STORE_RELEASE(saved_count, count);
+        STORE_RELEASE(has_own_file, true);
+    }
+    return outcome;
+}
+
+bool cache_save(Error *error) {
+    int outcome = save_additions(mode == CACHE_NAMED_FILE);
+    if (outcome == CHILD_FOUND_STRAY_POINTER)
+        fatal("the saved data points at memory that a later run would not have");
+    return outcome == CHILD_DONE || mode != CACHE_NAMED_FILE ||
+           error_set(error, ERROR_FILE_LOAD, "%s was not saved: %s", own_file.path,
+                     outcome == CHILD_FOUND_LOCKS_HELD ? "other threads were still loading code" : strerror(outcome));
+}
+
+// With every signal blocked, it neither takes one meant for the program nor is woken early.
+static void *save_from_time_to_time(UNUSED void *argument) {
+    sigset_t signals;
+    sigfillset(&signals);
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    for (unsigned seconds = FIRST_TIMER_SECONDS;; seconds = MINIMUM(4 * seconds, (unsigned)LONGEST_TIMER_SECONDS)) {
+        sleep(seconds);
+        save_additions(true);
+    }
+    return NULL;
+}
+
+void cache_note_compiled(const CodeInfo *code) {
+    if (mode == CACHE_OFF || code->tier != TIER_BASELINE)
+        return;
+    lock_acquire(&lock);
+    LIST_PUSH(&arena, compiled, code->method);
+    bool starts_timer = compiled.count == METHODS_BEFORE_TIMER && mode == CACHE_AUTOMATIC;
+    lock_release(&lock);
+    // If the system refuses the thread, the save at exit remains.
+    UNUSED bool is_started = starts_timer && thread_spawn(save_from_time_to_time, NULL, 0);
+}
+
+static bool has_room(void) {
+    RegionLayout layout = region_layout();
+    return layout.used[REGION_SAVED_DATA] + layout.used[REGION_SAVED_CODE] < LARGEST_FRAMEWORKS_FILE;
+}
+
+// Returns whether it compiled anything.
+static bool compile_listed_methods(int list) {
+    off_t size = lseek(list, 0, SEEK_END);
+    const uint8_t *bytes = size > 0 ? mmap(NULL, (size_t)size, PROT_READ, MAP_PRIVATE, list, 0) : MAP_FAILED;
+    TRY(bytes != MAP_FAILED);
+    bool has_compiled = false;
+    for (Reader reader = {bytes, bytes + size}; reader_remaining(&reader) != 0 && has_room();) {
+        Method *method;
+        const CodeInfo *code;
+        Error error;
+        has_compiled |= method_list_read(&reader, &method, &error) && method_code(method)->baseline == NULL &&
+                        jit_compile(method, TIER_BASELINE, &code, &error);
+    }
+    return has_compiled;
+}
+
+void cache_extend(void) {
+    if (mode == CACHE_EXTENDING && compile_listed_methods(STDIN_FILENO))
+        write_snapshot();
+    cache_folder_trim();
+}
