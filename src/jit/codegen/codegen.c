@@ -26,6 +26,7 @@ const CodeInfo *codegen_emit(Graph *graph) {
     select_instructions(&machine);
     if (is_optimized)
         reuse_flags(&machine);
-    allocate_registers_quickly(&machine);
+    if (!is_optimized || !allocate_registers(&machine))
+        allocate_registers_quickly(&machine);
     return emit_method(&machine);
 }

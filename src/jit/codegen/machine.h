@@ -140,6 +140,7 @@ typedef struct Instruction {
 typedef struct {
     Value *value;
     Value **inputs; // One per predecessor.
+    uint32_t distance; // For the allocator: how far off its first use is.
 } Phi;
 
 typedef struct MachineBlock {
