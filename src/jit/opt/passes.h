@@ -5,6 +5,25 @@
 
 // Runs the passes in order, leaving the graph ready for codegen: no assume nodes, and the blocks laid out.
 void optimize(Graph *graph);
+// Whether --off leaves this pass on.
+bool pass_is_enabled(const char *name);
+
+// Scalars and memory. The comment at the top of each pass's file says what it does.
+
+bool promote_locals(Graph *graph);
+bool infer_phi_facts(Graph *graph);
+bool simplify(Graph *graph);
+bool remove_dead_code(Graph *graph);
+bool remove_assumptions(Graph *graph);
+bool clean_control_flow(Graph *graph);
+bool number_values(Graph *graph);
+bool thread_jumps(Graph *graph);
+bool remove_range_checks(Graph *graph);
+// Records why the remaining range checks remain.
+void explain_range_checks(Graph *graph);
+bool lower_division(Graph *graph);
+bool remove_barriers(Graph *graph);
+bool lay_out_blocks(Graph *graph);
 
 // Calls and objects. They do their best on a graph whose locals are promoted and whose nodes are simplified.
 

@@ -1,0 +1,109 @@
+// Chooses the order of the blocks: likely successors follow their block, a loop's warm blocks stay together with its
+// test at the bottom, and cold blocks go last.
+#include "jit/opt/loops.h"
+#include "jit/opt/passes.h"
+
+enum { WAITING, PLACED, COLD };
+
+typedef struct {
+    Graph *graph;
+    BlockList placed;
+} Layout;
+
+// A block is cold if it ends by throwing, or is only reached by edges that are cold or almost never taken.
+static bool is_cold(const Graph *graph, const Block *block) {
+    if (block == graph->entry)
+        return false;
+    if (block->last->opcode == OP_UNREACHABLE || block_is_handler(block))
+        return true;
+    for (uint32_t index = 0; index < block->predecessors.count; index++) {
+        const Block *predecessor = block_predecessor(block, index);
+        if (predecessor->order >= block->order || predecessor->mark == COLD)
+            continue;
+        // Leaving a loop is rare for each iteration, yet certain in the end.
+        bool leaves_loop = predecessor->loop != NULL && !loop_contains(predecessor->loop, block);
+        if (predecessor->successors.count == 1 || (leaves_loop && block->frequency > 0) ||
+            block->frequency > predecessor->frequency * COLD_FREQUENCY)
+            return false;
+    }
+    return true;
+}
+
+// Whether the block may follow `previous`: no predecessor that is still waiting has a better claim to precede it.
+static bool is_ready(const Block *block, const Block *previous, float frequency) {
+    for (uint32_t index = 0; index < block->predecessors.count; index++) {
+        const Block *other = block_predecessor(block, index);
+        if (other != previous && other->mark == WAITING && other->order < block->order &&
+            (other->frequency > frequency * 0.25F || block->predecessors.count > 8))
+            return false;
+    }
+    return true;
+}
+
+static Block *best_successor(const Block *block, const Loop *loop) {
+    Block *best = NULL;
+    float best_frequency = -1;
+    for (uint32_t edge = 0; edge < block->successors.count && edge < 16; edge++) {
+        Block *successor = block_successor(block, edge);
+        float frequency = edge_frequency(block, edge);
+        if (successor->mark == WAITING && loop_contains(loop, successor) && frequency > best_frequency &&
+            is_ready(successor, block, frequency)) {
+            best = successor;
+            best_frequency = frequency;
+        }
+    }
+    return best;
+}
+
+// If the loop ends in a jump back to a header that tests for the exit, the header moves to the bottom.
+static void rotate(Layout *layout, const Loop *loop, uint32_t start) {
+    Block **blocks = layout->placed.items + start;
+    uint32_t count = layout->placed.count - start;
+    const Block *last = blocks[count - 1];
+    int exit = loop_exit_index(loop, loop->header);
+    if (count < 2 || last->last->opcode != OP_JUMP || block_successor(last, 0) != loop->header || exit < 0 ||
+        block_successor(loop->header, 1 - exit) != blocks[1])
+        return;
+    memmove((void *)blocks, (const void *)(blocks + 1), (count - 1) * sizeof(Block *));
+    blocks[count - 1] = loop->header;
+}
+
+// Places the warm blocks of a loop, or with NULL of the method.
+static void place_loop(Layout *layout, const Loop *loop) {
+    const BlockList *blocks = loop != NULL ? &loop->blocks : &layout->graph->blocks;
+    uint32_t start = layout->placed.count;
+    for (uint32_t index = 0; index < blocks->count; index++) {
+        Block *block = blocks->items[index];
+        while (block != NULL && block->mark == WAITING) {
+            if (block->loop != loop && block_is_loop_header(block)) {
+                place_loop(layout, block->loop);
+            } else {
+                block->mark = PLACED;
+                LIST_PUSH(layout->graph->arena, layout->placed, block);
+            }
+            block = best_successor(layout->placed.items[layout->placed.count - 1], loop);
+        }
+    }
+    if (loop != NULL)
+        rotate(layout, loop, start);
+}
+
+bool lay_out_blocks(Graph *graph) {
+    find_loops(graph);
+    FOR_EACH_BLOCK (graph, block)
+        block->mark = is_cold(graph, block) ? COLD : WAITING;
+    Layout layout = {.graph = graph};
+    place_loop(&layout, NULL);
+    uint32_t warm_count = layout.placed.count;
+    FOR_EACH_BLOCK (graph, block) {
+        if (block->mark == COLD)
+            LIST_PUSH(graph->arena, layout.placed, block);
+    }
+    if (warm_count < layout.placed.count)
+        explain(graph, layout.placed.items[warm_count]->last, REASON_COLD_BLOCKS_LAST, "%u of %u",
+                layout.placed.count - warm_count, layout.placed.count);
+    graph->blocks = layout.placed;
+    FOR_EACH_BLOCK (graph, block)
+        block->order = block_index;
+    return true;
+}

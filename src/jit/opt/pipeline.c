@@ -1,0 +1,128 @@
+// The table of passes, and the order in which they run.
+#include "base/options.h"
+#include "jit/jit.h"
+#include "jit/opt/passes.h"
+
+// Columns: name, the name that --off takes (NULL if it always runs), function (NULL if it is part of another pass).
+#define PASSES(X)                                     \
+    X(PROMOTE, "promote", promote_locals)             \
+    X(PHI_FACTS, NULL, infer_phi_facts)               \
+    X(SIMPLIFY, "simplify", simplify)                 \
+    X(DEAD_CODE, NULL, remove_dead_code)              \
+    X(CONTROL_FLOW, NULL, clean_control_flow)         \
+    X(VALUES, "values", number_values)                \
+    X(LOADS, "loads", NULL)                           \
+    X(THREAD, "thread", thread_jumps)                 \
+    X(CALLS, NULL, NULL)                              \
+    X(INLINE, "inline", NULL)                         \
+    X(DEVIRTUALIZE, "devirtualize", NULL)             \
+    X(GUARD, "guard", NULL)                           \
+    X(ESCAPE, "escape", NULL)                         \
+    X(TYPE_TESTS, NULL, NULL)                         \
+    X(ASSUMPTIONS, NULL, remove_assumptions)          \
+    X(RANGES, "ranges", remove_range_checks)          \
+    X(DIVISION, "division", lower_division)           \
+    X(BARRIERS, "barriers", remove_barriers)          \
+    X(LAYOUT, "layout", lay_out_blocks)
+
+#define AS_ENUM(name, option, function) PASS_##name,
+typedef enum { PASSES(AS_ENUM) PASS_COUNT } Pass;
+#undef AS_ENUM
+
+#define AS_ROW(name, option, function) {option, #function, function},
+static const struct {
+    const char *option, *function_name;
+    bool (*function)(Graph *);
+} passes[PASS_COUNT] = {PASSES(AS_ROW)};
+#undef AS_ROW
+
+enum { MAXIMUM_INLINING_ROUNDS = 24, MAXIMUM_PROMOTION_ROUNDS = 6, MAXIMUM_THREADING_ROUNDS = 4 };
+
+const char *jit_pass_name(uint32_t index) {
+    for (Pass pass = 0; pass < PASS_COUNT; pass++) {
+        if (passes[pass].option != NULL && index-- == 0)
+            return passes[pass].option;
+    }
+    return NULL;
+}
+
+bool jit_has_pass(const char *name) {
+    for (Pass pass = 0; pass < PASS_COUNT; pass++) {
+        if (passes[pass].option != NULL && text_equals(passes[pass].option, name))
+            return true;
+    }
+    return false;
+}
+
+bool pass_is_enabled(const char *name) {
+    ASSERT(jit_has_pass(name));
+    for (const char *off = options.passes_off; off != NULL && *off != '\0'; off += *off == ',') {
+        size_t length = strcspn(off, ",");
+        if (length == strlen(name) && memcmp(off, name, length) == 0)
+            return false;
+        off += length;
+    }
+    return true;
+}
+
+static bool run(Graph *graph, Pass pass) {
+    if (passes[pass].function == NULL || (passes[pass].option != NULL && !pass_is_enabled(passes[pass].option)))
+        return false;
+    bool changed = passes[pass].function(graph);
+    if (IS_CHECKED_BUILD || options.verify)
+        graph_verify(graph, passes[pass].function_name);
+    if (changed && graph->is_explained && options.explain_ir)
+        LIST_PUSH(graph->arena, graph->ir_dumps, arena_format(graph->arena, "after %s:\n%s", passes[pass].function_name, graph_print(graph)));
+    return changed;
+}
+
+// Promoting one Local can reveal the address of another, which simplification then folds into its accesses.
+static bool promote(Graph *graph) {
+    int round = 0;
+    for (; round < MAXIMUM_PROMOTION_ROUNDS && run(graph, PASS_PROMOTE); round++) {
+        run(graph, PASS_SIMPLIFY);
+        run(graph, PASS_DEAD_CODE);
+    }
+    return round > 0;
+}
+
+static void tidy(Graph *graph) {
+    run(graph, PASS_PHI_FACTS);
+    if (pass_is_enabled("values"))
+        run(graph, PASS_VALUES);
+    else
+        run(graph, PASS_SIMPLIFY);
+    run(graph, PASS_DEAD_CODE);
+    run(graph, PASS_CONTROL_FLOW);
+}
+
+static void settle(Graph *graph) {
+    promote(graph);
+    tidy(graph);
+    for (int round = 0; round < MAXIMUM_THREADING_ROUNDS && (run(graph, PASS_THREAD) || promote(graph)); round++)
+        tidy(graph);
+}
+
+void optimize(Graph *graph) {
+    graph_order_blocks(graph);
+    settle(graph);
+    for (int round = 0; round < MAXIMUM_INLINING_ROUNDS; round++) {
+        bool changed = run(graph, PASS_CALLS);
+        if (!changed && !run(graph, PASS_ESCAPE))
+            break;
+        settle(graph);
+    }
+    if (run(graph, PASS_TYPE_TESTS))
+        settle(graph);
+    if (run(graph, PASS_RANGES))
+        tidy(graph);
+    run(graph, PASS_DIVISION);
+    tidy(graph);
+    run(graph, PASS_ASSUMPTIONS);
+    run(graph, PASS_DEAD_CODE);
+    run(graph, PASS_BARRIERS);
+    if (graph->is_explained)
+        explain_range_checks(graph);
+    run(graph, PASS_LAYOUT);
+    graph_apply_replacements(graph);
+}

@@ -1,0 +1,129 @@
+#include "jit/opt/rewrite.h"
+
+bool node_is_never_null(Node *value) {
+    for (;; value = node_input(value, 0)) {
+        if ((value->flags & NODE_NOT_NULL) != 0)
+            return true;
+        switch (value->opcode) {
+        case OP_CONSTANT:
+            return value->integer != 0;
+        case OP_LOCAL_ADDRESS:
+        case OP_NEW_OBJECT:
+        case OP_NEW_ARRAY:
+        case OP_LOAD_CLASS:
+        case OP_CURRENT_THREAD:
+            return true;
+        case OP_OFFSET_ADDRESS:
+        case OP_ELEMENT_ADDRESS:
+            // An address with an alias class points into an object that has been checked.
+            if (value->memory.alias != ALIAS_UNKNOWN)
+                return true;
+            break;
+        case OP_ASSUME:
+            break;
+        default:
+            return false;
+        }
+    }
+}
+
+uint32_t node_cost(const Node *node) {
+    switch (node->opcode) {
+    case OP_CONSTANT:
+    case OP_LOCAL_ADDRESS:
+    case OP_PARAMETER:
+    case OP_PHI:
+    case OP_ASSUME:
+    case OP_TRUNCATE:
+    case OP_OFFSET_ADDRESS:
+    case OP_ELEMENT_ADDRESS:
+    case OP_CALL_RESULT:
+    case OP_JUMP:
+        return 0;
+    case OP_CALL:
+        return 3 + node->input_count;
+    case OP_NEW_OBJECT:
+    case OP_NEW_ARRAY:
+    case OP_COPY_BLOCK:
+    case OP_ZERO_BLOCK:
+        return 6;
+    default:
+        return 1;
+    }
+}
+
+uint32_t block_cost(const Block *block) {
+    uint32_t cost = 0;
+    for (const Node *node = block->first; node != NULL; node = node->next)
+        cost += node_cost(node);
+    return cost;
+}
+
+Node *block_first_ordinary(const Block *block) {
+    Node *node = block->first;
+    while (node->opcode == OP_PHI || node->opcode == OP_PARAMETER || node->opcode == OP_CAUGHT_EXCEPTION ||
+           node->opcode == OP_UNWIND_TOKEN)
+        node = node->next;
+    return node;
+}
+
+uint32_t block_successor_index(const Block *block, const Block *successor) {
+    uint32_t index = 0;
+    while (block_successor(block, index) != successor)
+        index++;
+    return index;
+}
+
+Node *block_add_phi(Graph *graph, Block *block, Scalar type) {
+    Node *phi = node_create(graph, OP_PHI, type, block->predecessors.count);
+    phi->il_offset = block->first->il_offset;
+    phi->inline_frame = block->first->inline_frame;
+    node_insert_before(block->first, phi);
+    return phi;
+}
+
+void edge_add_like(Graph *graph, Block *from, Block *to, uint32_t predecessor_index) {
+    edge_add(graph, from, to);
+    FOR_EACH_PHI (to, phi)
+        node_add_input(graph, phi, node_input(phi, predecessor_index));
+}
+
+void block_add_side_exit(Graph *graph, Block *block, Node *condition, Block *otherwise, float probability) {
+    Node *jump = block->last;
+    Builder builder = builder_before(graph, jump);
+    BUILD(&builder, OP_BRANCH, SCALAR_NONE, condition)->probability = probability;
+    node_remove(jump);
+    edge_add(graph, block, otherwise);
+}
+
+void node_move_before(Node *position, Node *node) {
+    node_remove(node);
+    node_insert_before(position, node);
+}
+
+uint32_t *count_uses(Graph *graph, Arena *arena) {
+    uint32_t *uses = ARENA_ZEROED(arena, uint32_t, graph->node_count);
+    FOR_EACH_BLOCK (graph, block) {
+        for (Node *node = block->first; node != NULL; node = node->next) {
+            for (uint32_t index = 0; index < node->input_count; index++)
+                uses[node_input(node, index)->id]++;
+        }
+    }
+    return uses;
+}
+
+NodeTable node_table_create(const Graph *graph, Arena *arena) {
+    uint32_t capacity = graph->node_count + 64;
+    return (NodeTable){.arena = arena, .items = ARENA_ZEROED(arena, void *, capacity), .capacity = capacity};
+}
+
+void node_table_set(NodeTable *table, const Node *node, void *value) {
+    if (node->id >= table->capacity) {
+        uint32_t capacity = node->id + node->id / 2;
+        void **items = ARENA_ZEROED(table->arena, void *, capacity);
+        memcpy((void *)items, (const void *)table->items, table->capacity * sizeof(void *));
+        table->items = items;
+        table->capacity = capacity;
+    }
+    table->items[node->id] = value;
+}

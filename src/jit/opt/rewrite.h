@@ -1,0 +1,122 @@
+// rewrite.h: small questions and edits that many passes share.
+#pragma once
+
+#include "jit/ir/builder.h"
+
+// Below this many runs per entry, or this share of a neighbour's runs, code is not worth growing.
+#define COLD_FREQUENCY 0.001F
+
+static inline bool scalar_is_integer(Scalar scalar) {
+    return scalar != SCALAR_NONE && scalar <= SCALAR_REF;
+}
+
+static inline int scalar_bits(Scalar scalar) {
+    return (int)scalar_size(scalar) * 8;
+}
+
+// An input, looking through assume nodes.
+static inline Node *node_operand(Node *node, uint32_t index) {
+    return node_origin(node_input(node, index));
+}
+
+static inline bool node_is_integer(const Node *node, int64_t value) {
+    return node->opcode == OP_CONSTANT && node->integer == value && scalar_is_integer(node->type);
+}
+
+// Whether the node is this integer operation with a constant second input, which goes to `constant`.
+static inline bool node_has_constant(Node *node, Opcode opcode, int64_t *constant) {
+    if (node->opcode != opcode || !scalar_is_integer(node->type) || !node_is_constant(node_input(node, 1)))
+        return false;
+    *constant = node->inputs[1]->integer;
+    return true;
+}
+
+// Codegen makes these afresh at each use, so they cost nothing where they stand.
+static inline bool node_is_free(const Node *node) {
+    return node->opcode == OP_CONSTANT || node->opcode == OP_LOCAL_ADDRESS;
+}
+
+// Whether the node may run anywhere that its inputs are available.
+static inline bool node_is_pure(const Node *node) {
+    return (node_effects(node) & ~(unsigned)EFFECT_COMMUTES) == 0;
+}
+
+static inline bool condition_is_unsigned(Condition condition) {
+    return condition >= CONDITION_BELOW;
+}
+
+static inline Block *block_successor(const Block *block, uint32_t index) {
+    return block->successors.items[index];
+}
+
+static inline Block *block_predecessor(const Block *block, uint32_t index) {
+    return block->predecessors.items[index];
+}
+
+static inline Builder builder_at_end(Graph *graph, Block *block) {
+    return builder_before(graph, block->last);
+}
+
+// A constant of the type, cut to its width. A reference or pointer gives I64.
+static inline Node *build_integer(Builder *builder, Scalar type, int64_t value) {
+    return type == SCALAR_I32 ? build_int32(builder, (int32_t)value) : build_constant(builder, SCALAR_I64, value);
+}
+
+static inline Node *build_with_constant(Builder *builder, Opcode opcode, Node *left, int64_t right) {
+    bool is_count = opcode == OP_SHIFT_LEFT || opcode == OP_SHIFT_RIGHT || opcode == OP_SHIFT_RIGHT_UNSIGNED ||
+                    opcode == OP_ROTATE_LEFT;
+    return build_binary(builder, opcode, left, build_integer(builder, is_count ? SCALAR_I32 : left->type, right));
+}
+
+static inline Node *build_assumption(Builder *builder, Node *value, unsigned flags, Type *known_class) {
+    Node *assumption = BUILD(builder, OP_ASSUME, value->type, value);
+    assumption->flags = flags & (NODE_NOT_NULL | NODE_EXACT_CLASS);
+    assumption->known_class = known_class;
+    return assumption;
+}
+
+static inline bool node_is_allocation(const Node *node) {
+    return node->opcode == OP_NEW_OBJECT || node->opcode == OP_NEW_ARRAY;
+}
+
+// The value that an address is derived from.
+static inline Node *address_root(Node *address) {
+    for (address = node_origin(address); address->opcode == OP_OFFSET_ADDRESS || address->opcode == OP_ELEMENT_ADDRESS;)
+        address = node_operand(address, 0);
+    return address;
+}
+
+// Whether the value is never zero wherever it is available.
+bool node_is_never_null(Node *value);
+// A rough count of the machine instructions that the node, or the block, stands for.
+uint32_t node_cost(const Node *node);
+uint32_t block_cost(const Block *block);
+
+// The first node that need not be at the head of the block: not a phi, a parameter or what a handler receives.
+Node *block_first_ordinary(const Block *block);
+// The first position of `successor` among the block's successors.
+uint32_t block_successor_index(const Block *block, const Block *successor);
+// Adds a phi whose inputs the caller fills in.
+Node *block_add_phi(Graph *graph, Block *block, Scalar type);
+// Makes `to` a new successor of `from`, giving its phis the inputs that they have on an edge that exists.
+void edge_add_like(Graph *graph, Block *from, Block *to, uint32_t predecessor_index);
+// Replaces a block's final jump with a branch that goes the same way if `condition` holds, and else to `otherwise`.
+void block_add_side_exit(Graph *graph, Block *block, Node *condition, Block *otherwise, float probability);
+void node_move_before(Node *position, Node *node);
+
+// How many inputs name each node, by id.
+uint32_t *count_uses(Graph *graph, Arena *arena);
+
+// Pointers by node id, with room for nodes made later.
+typedef struct {
+    Arena *arena;
+    void **items;
+    uint32_t capacity;
+} NodeTable;
+
+NodeTable node_table_create(const Graph *graph, Arena *arena);
+void node_table_set(NodeTable *table, const Node *node, void *value);
+
+static inline void *node_table_get(const NodeTable *table, const Node *node) {
+    return node->id < table->capacity ? table->items[node->id] : NULL;
+}

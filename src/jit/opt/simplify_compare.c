@@ -1,0 +1,147 @@
+// The rules for comparisons and selections.
+#include "jit/opt/simplify.h"
+
+static bool is_equality(Condition condition) {
+    return condition == CONDITION_EQUAL || condition == CONDITION_NOT_EQUAL;
+}
+
+static bool holds_for_equal_values(Condition condition) {
+    return condition == CONDITION_EQUAL || condition == CONDITION_LESS_OR_EQUAL ||
+           condition == CONDITION_GREATER_OR_EQUAL || condition == CONDITION_BELOW_OR_EQUAL ||
+           condition == CONDITION_ABOVE_OR_EQUAL;
+}
+
+static Condition as_unsigned(Condition condition) {
+    switch (condition) {
+    case CONDITION_LESS:
+        return CONDITION_BELOW;
+    case CONDITION_LESS_OR_EQUAL:
+        return CONDITION_BELOW_OR_EQUAL;
+    case CONDITION_GREATER:
+        return CONDITION_ABOVE;
+    case CONDITION_GREATER_OR_EQUAL:
+        return CONDITION_ABOVE_OR_EQUAL;
+    default:
+        return condition;
+    }
+}
+
+static Node *build_opposite(Builder *builder, Node *compare) {
+    Node *left = node_input(compare, 0);
+    return build_compare(builder, condition_negated(compare->condition, left->type), left, node_input(compare, 1));
+}
+
+static Node *simplify_test_of_zero(Builder *builder, Node *node, Node *left, Node *zero) {
+    switch (node->condition) {
+    case CONDITION_BELOW:
+    case CONDITION_ABOVE_OR_EQUAL:
+        return build_int32(builder, node->condition == CONDITION_ABOVE_OR_EQUAL);
+    case CONDITION_ABOVE:
+        return build_compare(builder, CONDITION_NOT_EQUAL, left, zero);
+    case CONDITION_BELOW_OR_EQUAL:
+        return build_compare(builder, CONDITION_EQUAL, left, zero);
+    case CONDITION_LESS:
+    case CONDITION_GREATER_OR_EQUAL:
+        return node_is_non_negative(left) ? build_int32(builder, node->condition != CONDITION_LESS) : NULL;
+    case CONDITION_EQUAL:
+    case CONDITION_NOT_EQUAL:
+        break;
+    default:
+        return NULL;
+    }
+    bool wants_zero = node->condition == CONDITION_EQUAL;
+    // A derived address is left alone: Unsafe.IsNullRef may be asked about one that was never checked.
+    if (left->opcode != OP_OFFSET_ADDRESS && left->opcode != OP_ELEMENT_ADDRESS && node_is_never_null(left))
+        return build_int32(builder, !wants_zero);
+    if (left->opcode == OP_COMPARE)
+        return wants_zero ? build_opposite(builder, left) : left;
+    if (!wants_zero && left->opcode == OP_IS_INSTANCE)
+        return left;
+    if (left->opcode == OP_XOR || left->opcode == OP_SUBTRACT)
+        return build_compare(builder, node->condition, node_input(left, 0), node_input(left, 1));
+    return NULL;
+}
+
+// Compares what each side of a selection gives, where that is known.
+static Node *compare_selected(Builder *builder, Node *node, Node *select, Node *constant) {
+    for (uint32_t side = 1; side <= 2; side++) {
+        if (!node_is_constant(node_input(select, side)))
+            return NULL;
+    }
+    return BUILD(builder, OP_SELECT, SCALAR_I32, node_input(select, 0),
+                 build_compare(builder, node->condition, select->inputs[1], constant),
+                 build_compare(builder, node->condition, select->inputs[2], constant));
+}
+
+static Node *simplify_test_of_constant(Builder *builder, Node *node, Node *left, Node *right) {
+    Condition condition = node->condition;
+    int64_t value = right->integer, inner;
+    if (left->opcode == OP_SELECT) {
+        Node *selected = compare_selected(builder, node, left, right);
+        if (selected != NULL)
+            return selected;
+    }
+    if (left->opcode == OP_SIGN_EXTEND && fits_int32(value))
+        return build_compare(builder, condition, node_input(left, 0), build_int32(builder, (int32_t)value));
+    if (left->opcode == OP_ZERO_EXTEND && value == (uint32_t)value)
+        return build_compare(builder, as_unsigned(condition), node_input(left, 0), build_int32(builder, (int32_t)value));
+    if (value == 0)
+        return simplify_test_of_zero(builder, node, left, right);
+    if (!is_equality(condition))
+        return NULL;
+    if (value == 1 && left->opcode == OP_COMPARE)
+        return condition == CONDITION_EQUAL ? left : build_opposite(builder, left);
+    if (node_has_constant(left, OP_XOR, &inner))
+        return build_compare(builder, condition, node_input(left, 0), build_integer(builder, left->type, value ^ inner));
+    return NULL;
+}
+
+static bool are_different_objects(const Node *one, const Node *other) {
+    if (node_is_allocation(one))
+        return node_is_allocation(other) || other->opcode == OP_PARAMETER || node_is_constant(other);
+    return one->opcode == OP_LOCAL_ADDRESS && one->memory.local->is_object &&
+           (other->opcode == OP_LOCAL_ADDRESS ? other->memory.local != one->memory.local &&
+                                                    other->memory.offset == 0 && one->memory.offset == 0
+                                              : node_is_allocation(other) || node_is_constant(other));
+}
+
+Node *simplify_compare(Builder *builder, Node *node) {
+    Node *left = node_input(node, 0), *right = node_input(node, 1);
+    if (node_is_constant(left) && !node_is_constant(right)) {
+        node->inputs[0] = right;
+        node->inputs[1] = left;
+        node->condition = condition_swapped(node->condition);
+        return node;
+    }
+    if (!scalar_is_integer(left->type))
+        return NULL;
+    Node *one = node_origin(left), *other = node_origin(right);
+    if (one == other)
+        return build_int32(builder, holds_for_equal_values(node->condition));
+    if (is_equality(node->condition) && (are_different_objects(one, other) || are_different_objects(other, one)))
+        return build_int32(builder, node->condition == CONDITION_NOT_EQUAL);
+    if (node_is_constant(right))
+        return simplify_test_of_constant(builder, node, left, right);
+    if (left->opcode == right->opcode && (left->opcode == OP_SIGN_EXTEND || left->opcode == OP_ZERO_EXTEND)) {
+        Condition condition = left->opcode == OP_ZERO_EXTEND ? as_unsigned(node->condition) : node->condition;
+        return build_compare(builder, condition, node_input(left, 0), node_input(right, 0));
+    }
+    return NULL;
+}
+
+Node *simplify_select(Builder *builder, Node *node) {
+    Node *condition = node_input(node, 0), *if_true = node_input(node, 1), *if_false = node_input(node, 2);
+    if (node_is_constant(condition))
+        return condition->integer != 0 ? if_true : if_false;
+    if (if_true == if_false)
+        return if_true;
+    if (node->type != SCALAR_I32 || !node_is_constant(if_true) || !node_is_constant(if_false))
+        return NULL;
+    if (if_true->integer == if_false->integer)
+        return if_true;
+    int64_t step = if_true->integer - if_false->integer;
+    if (step != 1 && step != -1)
+        return NULL;
+    Node *bit = build_compare(builder, step == 1 ? CONDITION_NOT_EQUAL : CONDITION_EQUAL, condition, build_int32(builder, 0));
+    return build_binary(builder, OP_ADD, bit, step == 1 ? if_false : if_true);
+}

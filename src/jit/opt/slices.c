@@ -1,0 +1,245 @@
+#include "jit/opt/slices.h"
+
+enum { MAXIMUM_SLICES_PER_LOCAL = 96, MAXIMUM_RAW_COPY = 32 };
+
+typedef struct {
+    Graph *graph;
+    Arena *scratch;
+    Slices slices;
+    bool *escapes; // By local id.
+    NodeList copies, fills;
+} Cutter;
+
+static bool is_block_operation(const Node *node) {
+    return node->opcode == OP_COPY_BLOCK || node->opcode == OP_ZERO_BLOCK;
+}
+
+static void note_range(Cutter *cutter, const Node *access, uint32_t size) {
+    const Local *local = access->memory.local;
+    if (access->memory.offset < 0 || (uint64_t)access->memory.offset + size > local->size)
+        cutter->escapes[local->id] = true;
+}
+
+static void find_escapes(Cutter *cutter) {
+    Graph *graph = cutter->graph;
+    for (uint32_t index = 0; index < graph->locals.count; index++)
+        cutter->escapes[index] = graph->locals.items[index]->stays_in_memory;
+    FOR_EACH_BLOCK (graph, block) {
+        for (Node *node = block->first; node != NULL; node = node->next) {
+            if (node->opcode == OP_LOAD_LOCAL || node->opcode == OP_STORE_LOCAL)
+                note_range(cutter, node, scalar_size(node->memory.scalar));
+            else if (node->opcode == OP_COPY_BLOCK)
+                LIST_PUSH(cutter->scratch, cutter->copies, node);
+            else if (node->opcode == OP_ZERO_BLOCK)
+                LIST_PUSH(cutter->scratch, cutter->fills, node);
+            for (uint32_t index = 0; index < node->input_count; index++) {
+                Node *input = node_input(node, index);
+                if (input->opcode != OP_LOCAL_ADDRESS)
+                    continue;
+                if (is_block_operation(node))
+                    note_range(cutter, input, node->block_shape.size);
+                else
+                    cutter->escapes[input->memory.local->id] = true;
+            }
+        }
+    }
+}
+
+static bool is_private_address(const Cutter *cutter, const Node *address) {
+    return address->opcode == OP_LOCAL_ADDRESS && !cutter->escapes[address->memory.local->id];
+}
+
+static Scalar integer_of_size(int32_t size) {
+    switch (size) {
+    case 1:
+        return SCALAR_U8;
+    case 2:
+        return SCALAR_U16;
+    case 4:
+        return SCALAR_I32;
+    case 8:
+        return SCALAR_I64;
+    default:
+        return SCALAR_NONE;
+    }
+}
+
+// Makes `slice` cover an overlapping access too.
+static void merge_into(Slice *slice, int32_t start, int32_t end, Scalar scalar) {
+    bool same_range = slice->start == start && slice->end == end;
+    bool has_reference = scalar == SCALAR_REF || slice->scalar == SCALAR_REF;
+    if (same_range && scalar == slice->scalar)
+        return;
+    slice->start = MINIMUM(slice->start, start);
+    slice->end = MAXIMUM(slice->end, end);
+    if (scalar == SCALAR_NONE || slice->scalar == SCALAR_NONE || (has_reference && !same_range))
+        slice->scalar = SCALAR_NONE;
+    else
+        slice->scalar = has_reference ? SCALAR_REF : integer_of_size(slice->end - slice->start);
+}
+
+static void add_access(Cutter *cutter, Local *local, int32_t start, uint32_t size, Scalar scalar) {
+    if (cutter->escapes[local->id])
+        return;
+    Slice merged = {.local = local, .start = start, .end = start + (int32_t)size, .scalar = scalar};
+    Slice **link = &cutter->slices.by_local[local->id];
+    Slice *reused = NULL;
+    uint32_t count = 0;
+    for (Slice *slice; (slice = *link) != NULL; count++) {
+        if (slice->start == merged.start && slice->end == merged.end && slice->scalar == merged.scalar)
+            return;
+        if (slice->start < merged.end && merged.start < slice->end) {
+            merge_into(&merged, slice->start, slice->end, slice->scalar);
+            reused = slice;
+            *link = slice->next;
+        } else {
+            link = &slice->next;
+        }
+    }
+    *link = reused != NULL ? reused : ARENA_NEW(cutter->scratch, Slice);
+    **link = merged;
+    cutter->escapes[local->id] = count >= MAXIMUM_SLICES_PER_LOCAL;
+}
+
+// Covers a few bytes that hold no references with integers.
+static uint32_t raw_leaves(uint32_t size, Leaf *leaves) {
+    uint32_t count = 0;
+    for (uint32_t offset = 0, width = 8; size <= MAXIMUM_RAW_COPY && offset < size; offset += width) {
+        while (width > size - offset)
+            width /= 2;
+        leaves[count++] = (Leaf){.offset = offset, .scalar = integer_of_size((int32_t)width)};
+    }
+    return count;
+}
+
+static bool split_copy(Graph *graph, Node *copy) {
+    Leaf raw[TYPE_MAXIMUM_LEAVES];
+    const Leaf *leaves = raw;
+    Type *type = copy->block_shape.type;
+    if (type != NULL && (type->scalar != SCALAR_NONE || type->size != copy->block_shape.size))
+        return false;
+    uint32_t count = type != NULL ? type_leaves(type, &leaves) : raw_leaves(copy->block_shape.size, raw);
+    if (count == 0)
+        return false;
+    Builder builder = builder_before(graph, copy);
+    for (uint32_t index = 0; index < count; index++) {
+        MemoryAccess access = {.offset = (int32_t)leaves[index].offset, .scalar = leaves[index].scalar};
+        Node *value = build_load(&builder, node_input(copy, 1), access);
+        build_store(&builder, node_input(copy, 0), access, value)->flags |= copy->flags & NODE_NO_BARRIER;
+    }
+    node_remove(copy);
+    return true;
+}
+
+static void split_copies(Cutter *cutter) {
+    for (uint32_t index = 0; index < cutter->copies.count; index++) {
+        Node *copy = cutter->copies.items[index];
+        if (!is_private_address(cutter, copy->inputs[0]) && !is_private_address(cutter, copy->inputs[1]))
+            continue;
+        if (split_copy(cutter->graph, copy)) {
+            cutter->slices.changed = true;
+            continue;
+        }
+        for (uint32_t side = 0; side < 2; side++) {
+            Node *address = copy->inputs[side];
+            if (address->opcode == OP_LOCAL_ADDRESS)
+                add_access(cutter, address->memory.local, address->memory.offset, copy->block_shape.size, SCALAR_NONE);
+        }
+    }
+}
+
+// A slice that a fill covers only in part stays in memory.
+static void pin_partly_filled_slices(Cutter *cutter, Node *fill) {
+    Node *address = fill->inputs[0];
+    int32_t start = address->memory.offset, end = start + (int32_t)fill->block_shape.size;
+    for (Slice *slice = cutter->slices.by_local[address->memory.local->id]; slice != NULL; slice = slice->next) {
+        if (slice->start < end && start < slice->end && (slice->start < start || slice->end > end))
+            slice->scalar = SCALAR_NONE;
+    }
+}
+
+static void split_fill(Cutter *cutter, Node *fill) {
+    Node *address = fill->inputs[0];
+    int32_t start = address->memory.offset, end = start + (int32_t)fill->block_shape.size;
+    Builder builder = builder_before(cutter->graph, fill);
+    bool is_needed = false;
+    for (Slice *slice = cutter->slices.by_local[address->memory.local->id]; slice != NULL; slice = slice->next) {
+        if (slice->start >= end || start >= slice->end)
+            continue;
+        if (slice->scalar == SCALAR_NONE)
+            is_needed = true;
+        else
+            build_store_local(&builder, slice->local, slice->start, slice->scalar,
+                              build_constant(&builder, scalar_widened(slice->scalar), 0));
+    }
+    if (!is_needed) {
+        node_remove(fill);
+        cutter->slices.changed = true;
+    }
+}
+
+static void visit_private_fills(Cutter *cutter, void (*visit)(Cutter *, Node *)) {
+    for (uint32_t index = 0; index < cutter->fills.count; index++) {
+        if (is_private_address(cutter, cutter->fills.items[index]->inputs[0]))
+            visit(cutter, cutter->fills.items[index]);
+    }
+}
+
+Slices cut_locals_into_slices(Graph *graph, Arena *scratch) {
+    Cutter cutter = {.graph = graph, .scratch = scratch, .escapes = ARENA_ZEROED(scratch, bool, graph->locals.count)};
+    cutter.slices.by_local = ARENA_ZEROED(scratch, Slice *, graph->locals.count);
+    find_escapes(&cutter);
+    split_copies(&cutter);
+    FOR_EACH_BLOCK (graph, block) {
+        for (Node *node = block->first; node != NULL; node = node->next) {
+            if (node->opcode == OP_LOAD_LOCAL || node->opcode == OP_STORE_LOCAL)
+                add_access(&cutter, node->memory.local, node->memory.offset, scalar_size(node->memory.scalar),
+                           node->memory.scalar);
+        }
+    }
+    visit_private_fills(&cutter, pin_partly_filled_slices);
+    visit_private_fills(&cutter, split_fill);
+    for (uint32_t index = 0; index < graph->locals.count; index++) {
+        if (cutter.escapes[index])
+            cutter.slices.by_local[index] = NULL;
+        for (Slice *slice = cutter.slices.by_local[index]; slice != NULL; slice = slice->next) {
+            slice->index = cutter.slices.promoted.count;
+            if (slice->scalar != SCALAR_NONE)
+                LIST_PUSH(scratch, cutter.slices.promoted, slice);
+        }
+    }
+    return cutter.slices;
+}
+
+// Gives the bits of `value` the shape of a scalar of the same size.
+static Node *reinterpret(Builder *builder, Node *value, Scalar scalar) {
+    if (scalar_is_float(value->type) != scalar_is_float(scalar))
+        return build_unary(builder, OP_BIT_CAST, scalar, value);
+    return build_narrow(builder, scalar, value);
+}
+
+Node *slice_extract(Graph *graph, const Slice *slice, Node *load, Node *whole) {
+    Scalar scalar = load->memory.scalar;
+    if (scalar == slice->scalar)
+        return whole;
+    Builder builder = builder_before(graph, load);
+    if (load->memory.offset != slice->start)
+        whole = build_with_constant(&builder, OP_SHIFT_RIGHT_UNSIGNED, whole, (load->memory.offset - slice->start) * 8);
+    if (scalar_size(slice->scalar) == 8 && scalar_size(scalar) < 8)
+        whole = build_unary(&builder, OP_TRUNCATE, SCALAR_I32, whole);
+    return reinterpret(&builder, whole, scalar);
+}
+
+Node *slice_insert(Graph *graph, const Slice *slice, Node *store, Node *whole) {
+    Builder builder = builder_before(graph, store);
+    Node *value = node_input(store, 0);
+    if (slice_is_covered_by(slice, store))
+        return reinterpret(&builder, value, slice->scalar);
+    int32_t size = (int32_t)scalar_size(store->memory.scalar), shift = (store->memory.offset - slice->start) * 8;
+    value = reinterpret(&builder, value, integer_of_size(size));
+    if (slice->scalar == SCALAR_I64)
+        value = build_unary(&builder, OP_ZERO_EXTEND, SCALAR_I64, value);
+    uint64_t mask = ((UINT64_C(1) << size * 8) - 1) << shift;
+    return build_binary(&builder, OP_OR, build_with_constant(&builder, OP_AND, whole, (int64_t)~mask),
+                        build_with_constant(&builder, OP_SHIFT_LEFT, value, shift));
+}
