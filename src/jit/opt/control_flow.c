@@ -74,8 +74,10 @@ static bool is_empty(const Block *block, const uint32_t *uses, uint32_t counted_
     if (target == block || block->predecessors.count == 0)
         return false;
     // The block that gathers a loop's entries or back edges is worth keeping.
-    if (block->predecessors.count > 1 && target->order <= block->order)
-        return false;
+    for (uint32_t index = 0; block->predecessors.count > 1 && index < target->predecessors.count; index++) {
+        if (block_predecessor(target, index)->order >= target->order)
+            return false;
+    }
     uint32_t position = edge_predecessor_index(block, 0);
     FOR_EACH_PHI (block, phi) {
         uint32_t forwarded = 0;

@@ -19,7 +19,7 @@ static Node *demoted_use(Graph *graph, NodeTable *homes, Node *value, Node *posi
     return build_load_local(&builder, home, 0, value->type);
 }
 
-void demote_leaving_values(Graph *graph) {
+void demote_leaving_values(Graph *graph, bool groups_are_loops) {
     Arena scratch = {0};
     NodeTable homes = node_table_create(graph, &scratch);
     FOR_EACH_BLOCK (graph, block) {
@@ -28,8 +28,11 @@ void demote_leaving_values(Graph *graph) {
                 Node *value = node_input(node, index);
                 uint32_t group = value->block->mark;
                 Node *position = node->opcode == OP_PHI ? block_predecessor(block, index)->last : node;
-                if (group != 0 && group != position->block->mark)
-                    node->inputs[index] = demoted_use(graph, &homes, value, position);
+                if (group == 0 || group == position->block->mark)
+                    continue;
+                if (groups_are_loops && position->block->mark != 0)
+                    position = position->block->loop->preheader->last;
+                node->inputs[index] = demoted_use(graph, &homes, value, position);
             }
         }
     }
@@ -74,7 +77,6 @@ static void shift_frequency(Block *block, float moved, int only_successor) {
 Block *duplicate_on_edge(Graph *graph, Block *from, uint32_t edge, int only_successor, NodeTable *copies) {
     Block *block = block_successor(from, edge);
     Block *copy = block_create(graph, block->region, edge_frequency(from, edge));
-    copy->is_fallback = block->is_fallback;
     uint32_t position = edge_predecessor_index(from, edge);
     for (Node *node = block->first; node != NULL; node = node->next) {
         if (node->opcode == OP_PHI) {
@@ -128,9 +130,9 @@ Block *duplicate_loop(Graph *graph, const Loop *loop, float share, NodeTable *co
     for (uint32_t index = 0; index < loop->blocks.count; index++) {
         const Block *block = loop->blocks.items[index];
         Block *copy = block_create(graph, block->region, block->frequency * share);
-        copy->is_fallback = true;
         for (Node *node = block->first; node != NULL; node = node->next) {
             Node *clone = node_clone(graph, node);
+            clone->flags |= clone->type == SCALAR_NONE ? NODE_IN_FALLBACK : 0;
             node_append(copy, clone);
             node_table_set(copies, node, clone);
         }

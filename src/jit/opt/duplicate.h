@@ -6,8 +6,9 @@
 
 #include "jit/opt/loops.h"
 
-// Each block's `mark` is its group, or 0. Values used outside their group are passed through new Locals.
-void demote_leaving_values(Graph *graph);
+// Each block's `mark` is its group, or 0. Values used outside their group are passed through new Locals. If the groups
+// are innermost loops, what was invariant in one stays so.
+void demote_leaving_values(Graph *graph, bool groups_are_loops);
 void restore_values(Graph *graph);
 
 bool block_can_be_duplicated(const Block *block);

@@ -43,10 +43,13 @@ static bool evaluate_class_operation(Threading *threading, Node *node, int64_t *
         *bits = (int64_t)known.type;
         return known.is_exact;
     }
-    *bits = known.type != NULL && type_is_instance_of(known.type, node->class_type);
-    if (*bits != 0)
-        return facts_prove_not_null(&threading->facts, threading->place, object);
-    return known.is_exact || node_is_integer(object, 0);
+    bool matches = false;
+    Error error;
+    if (known.type != NULL && !type_check_instance(known.type, node->class_type, &matches, &error))
+        return false;
+    *bits = matches;
+    return matches ? facts_prove_not_null(&threading->facts, threading->place, object)
+                   : known.is_exact || node_is_integer(object, 0);
 }
 
 static bool evaluate_by_facts(Threading *threading, Node *compare, int64_t *bits) {
@@ -180,7 +183,7 @@ bool thread_jumps(Graph *graph) {
             study_block(&threading, block);
     }
     if (threading.threads.count > 0) {
-        demote_leaving_values(graph);
+        demote_leaving_values(graph, false);
         NodeTable copies = node_table_create(graph, &scratch);
         // Going backwards, a block's copies inherit the shortcuts that its own edges have been given.
         for (uint32_t index = threading.threads.count; index-- > 0;) {

@@ -34,8 +34,6 @@ static void discover_loop(Graph *graph, LoopForest *forest, Block *header, Block
             entry = predecessor;
         else if (block_dominates(header, predecessor))
             LIST_PUSH(graph->arena, *pending, predecessor);
-        else
-            forest->is_irreducible = true;
     }
     if (pending->count == 0)
         return;
@@ -48,6 +46,15 @@ static void discover_loop(Graph *graph, LoopForest *forest, Block *header, Block
         loop->preheader = entry;
     LIST_PUSH(graph->arena, forest->loops, loop);
     claim_body(graph, loop, pending);
+}
+
+static bool enters_irreducible_cycle(const Block *block) {
+    for (uint32_t index = 0; index < block->predecessors.count; index++) {
+        const Block *predecessor = block_predecessor(block, index);
+        if (predecessor->order >= block->order && !block_dominates(block, predecessor))
+            return true;
+    }
+    return false;
 }
 
 LoopForest find_loops(Graph *graph) {
@@ -64,6 +71,7 @@ LoopForest find_loops(Graph *graph) {
         for (Loop *loop = block->loop; loop != NULL; loop = loop->parent) {
             LIST_PUSH(graph->arena, loop->blocks, block);
             loop->has_regions |= block->last->opcode == OP_ENTER_TRY || block->region != loop->header->region;
+            loop->is_irreducible |= enters_irreducible_cycle(block);
             block->loop_depth++;
         }
     }

@@ -14,12 +14,12 @@ struct Loop {
     BlockList blocks; // In reverse postorder, those of inner loops included.
     uint32_t index;   // In LoopForest.loops.
     bool is_innermost;
+    bool is_irreducible; // It holds a cycle with two entries, which is no Loop.
     bool has_regions; // It enters a protected region, or lies in more than one.
 };
 
 typedef struct {
     LIST_OF(Loop *) loops; // Inner loops come before the loops around them.
-    bool is_irreducible;   // Some cycle has two entries, and so is not listed.
 } LoopForest;
 
 // Orders the blocks, computes dominators, and sets each block's `loop` and `loop_depth`.

@@ -21,9 +21,16 @@ bool thread_jumps(Graph *graph);
 bool remove_range_checks(Graph *graph);
 // Records why the remaining range checks remain.
 void explain_range_checks(Graph *graph);
+bool convert_to_selects(Graph *graph);
 bool lower_division(Graph *graph);
 bool remove_barriers(Graph *graph);
 bool lay_out_blocks(Graph *graph);
+
+// Loops.
+
+bool invert_loops(Graph *graph);
+bool hoist_invariants(Graph *graph);
+bool version_loops(Graph *graph);
 
 // Calls and objects. They do their best on a graph whose locals are promoted and whose nodes are simplified.
 

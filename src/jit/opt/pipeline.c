@@ -21,6 +21,10 @@
     X(TYPE_TESTS, NULL, NULL)                         \
     X(ASSUMPTIONS, NULL, remove_assumptions)          \
     X(RANGES, "ranges", remove_range_checks)          \
+    X(SELECT, "select", convert_to_selects) \
+    X(INVERT, "invert", invert_loops) \
+    X(HOIST, "hoist", hoist_invariants) \
+    X(VERSION, "version", version_loops) \
     X(DIVISION, "division", lower_division)           \
     X(BARRIERS, "barriers", remove_barriers)          \
     X(LAYOUT, "layout", lay_out_blocks)
@@ -36,7 +40,7 @@ static const struct {
 } passes[PASS_COUNT] = {PASSES(AS_ROW)};
 #undef AS_ROW
 
-enum { MAXIMUM_INLINING_ROUNDS = 24, MAXIMUM_PROMOTION_ROUNDS = 6, MAXIMUM_THREADING_ROUNDS = 4 };
+enum { MAXIMUM_INLINING_ROUNDS = 24, MAXIMUM_PROMOTION_ROUNDS = 6, MAXIMUM_THREADING_ROUNDS = 4, MAXIMUM_INVERSION_ROUNDS = 3, MAXIMUM_SELECT_ROUNDS = 3 };
 
 const char *jit_pass_name(uint32_t index) {
     for (Pass pass = 0; pass < PASS_COUNT; pass++) {
@@ -103,6 +107,36 @@ static void settle(Graph *graph) {
         tidy(graph);
 }
 
+static bool has_cycle(Graph *graph) {
+    graph_order_blocks(graph);
+    FOR_EACH_BLOCK (graph, block) {
+        for (uint32_t edge = 0; edge < block->successors.count; edge++) {
+            if (block->successors.items[edge]->order <= block->order)
+                return true;
+        }
+    }
+    return false;
+}
+
+static void optimize_loops(Graph *graph) {
+    for (int round = 0; round < MAXIMUM_INVERSION_ROUNDS && run(graph, PASS_INVERT); round++)
+        tidy(graph);
+    run(graph, PASS_ASSUMPTIONS);
+    if (run(graph, PASS_VERSION)) {
+        tidy(graph);
+        run(graph, PASS_RANGES);
+        tidy(graph);
+        run(graph, PASS_ASSUMPTIONS);
+    }
+    run(graph, PASS_HOIST);
+}
+
+static void convert_branches(Graph *graph) {
+    run(graph, PASS_ASSUMPTIONS);
+    for (int round = 0; round < MAXIMUM_SELECT_ROUNDS && run(graph, PASS_SELECT); round++)
+        run(graph, PASS_CONTROL_FLOW);
+}
+
 void optimize(Graph *graph) {
     graph_order_blocks(graph);
     settle(graph);
@@ -116,6 +150,9 @@ void optimize(Graph *graph) {
         settle(graph);
     if (run(graph, PASS_RANGES))
         tidy(graph);
+    convert_branches(graph);
+    if (has_cycle(graph))
+        optimize_loops(graph);
     run(graph, PASS_DIVISION);
     tidy(graph);
     run(graph, PASS_ASSUMPTIONS);

@@ -105,7 +105,7 @@ void explain_range_checks(Graph *graph) {
     FOR_EACH_BLOCK (graph, block) {
         Place place = {.block = block};
         for (Node *node = block->first; node != NULL; place_advance(&place, node), node = node->next) {
-            if (node->opcode != OP_CHECK_BOUNDS || block->is_fallback)
+            if (node->opcode != OP_CHECK_BOUNDS || (node->flags & NODE_IN_FALLBACK) != 0)
                 continue;
             Node *index = node_input(node, 0);
             Reason reason = index->opcode == OP_LOAD                             ? REASON_RANGE_CHECK_KEPT_LOADED

@@ -6,6 +6,9 @@
 // Below this many runs per entry, or this share of a neighbour's runs, code is not worth growing.
 #define COLD_FREQUENCY 0.001F
 
+// A flag of nodes without a value: they are in the plain copy of a loop, which runs when the fast one may not.
+enum { NODE_IN_FALLBACK = 1 << 15 };
+
 static inline bool scalar_is_integer(Scalar scalar) {
     return scalar != SCALAR_NONE && scalar <= SCALAR_REF;
 }

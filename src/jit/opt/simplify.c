@@ -81,8 +81,8 @@ static Node *simplify_access(Builder *builder, Node *node) {
         Local *local = address->memory.local;
         if (node->opcode == OP_OFFSET_ADDRESS)
             return build_local_address(builder, local, (int32_t)offset);
-        // Another thread may see a local whose address has escaped.
-        if ((node->flags & NODE_VOLATILE) != 0 && !local->is_object)
+        // Another thread may see a local whose address has escaped. An access that strays keeps the local in memory.
+        if (((node->flags & NODE_VOLATILE) != 0 && !local->is_object) || offset < 0 || offset + scalar_size(node->memory.scalar) > local->size)
             return NULL;
         if (node->opcode == OP_STORE)
             return build_store_local(builder, local, (int32_t)offset, node->memory.scalar, node_input(node, 1));
