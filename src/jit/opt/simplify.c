@@ -82,7 +82,8 @@ static Node *simplify_access(Builder *builder, Node *node) {
         if (node->opcode == OP_OFFSET_ADDRESS)
             return build_local_address(builder, local, (int32_t)offset);
         // Another thread may see a local whose address has escaped. An access that strays keeps the local in memory.
-        if (((node->flags & NODE_VOLATILE) != 0 && !local->is_object) || offset < 0 || offset + scalar_size(node->memory.scalar) > local->size)
+        if (((node->flags & NODE_VOLATILE) != 0 && !local->is_object) || offset < 0 ||
+            offset + scalar_size(node->memory.scalar) > local->size)
             return NULL;
         if (node->opcode == OP_STORE)
             return build_store_local(builder, local, (int32_t)offset, node->memory.scalar, node_input(node, 1));
@@ -106,7 +107,8 @@ static bool strip_narrowing(Node *store, uint32_t index) {
 
 static Node *simplify_element_address(Builder *builder, Node *node) {
     Node *base = node_input(node, 0), *index = node_input(node, 1);
-    if (node_is_constant(index) && fits_int32(index->integer) && fits_int32(index->integer * node->memory.scale + node->memory.offset)) {
+    if (node_is_constant(index) && fits_int32(index->integer) &&
+        fits_int32(index->integer * node->memory.scale + node->memory.offset)) {
         MemoryAccess access = {.offset = (int32_t)(index->integer * node->memory.scale + node->memory.offset),
                                .alias = node->memory.alias};
         return build_offset_address(builder, base, access);
@@ -299,8 +301,6 @@ bool simplify_node(Graph *graph, Node *node) {
         result = build_constant(&builder, node->type, bits);
     else
         result = apply_rule(&builder, node);
-    if (result == NULL)
-        result = simplify_class_operation(graph, node);
     if (result != NULL && result != node)
         node_replace(node, result);
     return result != NULL;
