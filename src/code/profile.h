@@ -42,4 +42,6 @@ typedef struct Profile {
     // more: how often the method was entered.
     uint32_t *counts;
     ProfileSite *sites;
+    // Saved, for a method with loops: where each IL block starts in the baseline code, or 0 if it cannot be resumed.
+    uint32_t *resume_offsets;
 } Profile;

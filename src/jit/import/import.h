@@ -1,0 +1,34 @@
+// import.h: IL to IR. The importer holds the meaning of every opcode and intrinsic, for both tiers. It folds constants as
+// it goes, and reads only the IL that remains reachable.
+#pragma once
+
+#include "jit/ir/graph.h"
+
+// Fills an empty graph with its method. Baseline code is instrumented, unless no other tier will follow.
+MUST_USE bool import_method(Graph *graph, Error *error);
+
+// Fills an empty graph with one loop of its method, entered from a baseline frame and handing back to it afterwards.
+// Variables are numbered as in IL, arguments first; the exposed ones are used where they lie in that frame.
+MUST_USE bool import_continuation(Graph *graph, const LoopSite *loop, const bool *is_exposed, Error *error);
+
+// A block of an inlinee that returns, still without its terminator.
+typedef struct {
+    Block *block;
+    Node *results[MAXIMUM_REGISTER_LEAVES];
+} InlineExit;
+
+typedef struct {
+    Block *entry;
+    LIST_OF(InlineExit) exits;
+} Inlinee;
+
+// Adds the body of a direct call's method to the graph, working on the call's inputs but not yet connected to it. All that
+// it adds comes last in the graph's lists, also after a failure.
+MUST_USE bool import_inlinee(Graph *graph, Node *call, Inlinee *result, Error *error);
+
+// The type of which a node is known to be the RuntimeType, or NULL.
+Type *node_represented_type(Node *node);
+
+// In optimized code, a constant for a load of a read-only static whose class is initialized. Otherwise NULL, though the
+// load may have gained facts.
+Node *import_fold_static(Graph *graph, Node *load);

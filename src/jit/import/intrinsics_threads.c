@@ -1,0 +1,97 @@
+// intrinsics_threads.c: atomic and volatile operations, and the fast paths of monitors.
+#include "jit/import/intrinsics.h"
+
+#include "heap/object.h"
+#include "threads/thread.h"
+
+static bool expand_atomic(Expansion *expansion) {
+    Importer *importer = expansion->importer;
+    Type *type = expansion->signature->parameters.types[1];
+    // References go through the runtime's barrier, and the other overloads come back here as integers.
+    if (!type_has(type, TRAIT_VALUE_TYPE) || type_is_struct(type) || scalar_is_float(type->scalar))
+        return decline(expansion);
+    uint32_t count = expansion->signature->parameters.count;
+    Node *inputs[3];
+    for (uint32_t index = count; index-- > 0;)
+        inputs[index] = pop_node(importer);
+    build_check_null(expansion->builder, inputs[0]);
+    Node *operation = build_node(expansion->builder, expansion->variant, scalar_widened(type->scalar), inputs, count);
+    operation->memory.scalar = type->scalar;
+    push_node(importer, operation);
+    return true;
+}
+
+static bool expand_fence(Expansion *expansion) {
+    BUILD_LEAF(expansion->builder, OP_FENCE, SCALAR_NONE)->is_full = expansion->variant != 0;
+    return true;
+}
+
+static bool expand_volatile_access(Expansion *expansion) {
+    Importer *importer = expansion->importer;
+    Type *type = expansion->signature->parameters.types[0]->element;
+    TRY(prepare_type(importer, type));
+    importer->prefixes.is_volatile = true;
+    if (expansion->signature->parameters.count == 1)
+        import_load_indirect(importer, type);
+    else
+        import_store_indirect(importer, type);
+    importer->prefixes.is_volatile = false;
+    return true;
+}
+
+static bool expand_keep_alive(Expansion *expansion) {
+    BUILD(expansion->builder, OP_KEEP_ALIVE, SCALAR_NONE, pop_node(expansion->importer));
+    return true;
+}
+
+static Node *emit_thread_id(Importer *importer) {
+    Place thread = {.address = BUILD_LEAF(&importer->builder, OP_CURRENT_THREAD, SCALAR_I64), .flags = NODE_IMMUTABLE};
+    return load_scalar(importer, thread, offsetof(Thread, managed_id), SCALAR_I32);
+}
+
+static bool expand_thread_id(Expansion *expansion) {
+    push_node(expansion->importer, emit_thread_id(expansion->importer));
+    return true;
+}
+
+// A thin lock is the owner's id in the header word; see heap/monitor.h. The variant says whether it is being taken, and is
+// also the method's result on success.
+static bool expand_thin_lock(Expansion *expansion) {
+    Importer *importer = expansion->importer;
+    Builder *builder = expansion->builder;
+    if (!importer->is_optimizing)
+        return decline(expansion);
+    Node *object = stack_at(importer, 0)->nodes[0], *id = emit_thread_id(importer), *unlocked = build_int32(builder, 0);
+    Node *expected = expansion->variant != 0 ? unlocked : id;
+    Node *word = build_offset_address(builder, object, (MemoryAccess){.offset = offsetof(Object, sync)});
+    Node *found = BUILD(builder, OP_COMPARE_EXCHANGE, SCALAR_I32, word, expansion->variant != 0 ? id : unlocked, expected);
+    found->memory.scalar = SCALAR_I32;
+    Choice choice = choice_begin(importer, build_compare(builder, CONDITION_EQUAL, found, expected), 0.9F);
+    choice_otherwise(importer, &choice, build_int32(builder, expansion->variant));
+    TRY(import_native_method_call(importer, expansion->method));
+    push_node(importer, choice_end(importer, &choice, pop_node(importer)));
+    return true;
+}
+
+// clang-format off
+const IntrinsicClass thread_intrinsics[] = {
+    {"System.Threading", "Interlocked", INTRINSICS(
+        {"Exchange", expand_atomic, OP_EXCHANGE},
+        {"ExchangeAdd", expand_atomic, OP_EXCHANGE_ADD},
+        {"CompareExchange", expand_atomic, OP_COMPARE_EXCHANGE},
+        {"MemoryBarrier", expand_fence, 1})},
+    {"System.Threading", "Volatile", INTRINSICS(
+        {"Read", expand_volatile_access, 0},
+        {"Write", expand_volatile_access, 0},
+        {"ReadBarrier", expand_fence, 0},
+        {"WriteBarrier", expand_fence, 0})},
+    {"System.Threading", "Monitor", INTRINSICS(
+        {"TryEnter_FastPath", expand_thin_lock, 1},
+        {"Exit_FastPath", expand_thin_lock, 0})},
+    // A signal can stop a thread anywhere, so it need not poll.
+    {"System.Threading", "Thread", INTRINSICS({"FastPollGC", expand_to_constant, 0})},
+    {"System", "Environment", INTRINSICS({"get_CurrentManagedThreadId", expand_thread_id, 0})},
+    {"System", "GC", INTRINSICS({"KeepAlive", expand_keep_alive, 0})},
+    {NULL, NULL, NULL},
+};
+// clang-format on

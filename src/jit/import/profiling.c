@@ -1,0 +1,146 @@
+// profiling.c: makes baseline code record a profile, and reads that profile when the same IL is optimized.
+#include "jit/import/importer.h"
+
+#include "base/options.h"
+#include "base/region.h"
+
+// What a continuation expects of its loop, for one entry.
+enum { CONTINUATION_TRIP_COUNT = 100 };
+
+static bool is_instrumenting(const Importer *importer) {
+    return !importer->is_optimizing && importer->profile != NULL;
+}
+
+// The copies of `finally` blocks that exceptions run are cold, and share the IL of the copy that is measured.
+static bool is_measured(const Importer *importer) {
+    return importer->profile != NULL && (importer->copy == NULL || importer->copy->parent == NULL);
+}
+
+static uint32_t *run_count(const Importer *importer, uint32_t il_block) {
+    return &importer->profile->counts[2 * (size_t)il_block];
+}
+
+static uint32_t *entry_count(const Importer *importer) {
+    return run_count(importer, importer->il_blocks[0].predecessor_count == 1 ? 0 : importer->il_block_count);
+}
+
+static bool will_be_optimized(const Importer *importer) {
+    const Method *method = importer->method;
+    bool runs_once = !importer->has_loops && method->name[0] == '.' && text_equals(method->name, ".cctor");
+    return options.jit == JIT_TIERED && !runs_once && (method->implementation_attributes & METHOD_IMPL_NO_OPTIMIZATION) == 0;
+}
+
+static void lay_out_profile(Importer *importer) {
+    if (!will_be_optimized(importer))
+        return;
+    Profile *profile = method_code(importer->method)->profile = importer->profile = SAVED_NEW(Profile);
+    BUILD_LEAF(&importer->builder, OP_COUNT_CALL, SCALAR_NONE);
+    if (importer->il_block_count == 1 && !importer->has_loops)
+        return;
+    profile->counts = PER_RUN_ZEROED(uint32_t, 2 * importer->il_block_count + 1);
+    if (entry_count(importer) != run_count(importer, 0))
+        BUILD_LEAF(&importer->builder, OP_COUNT, SCALAR_NONE)->counter = entry_count(importer);
+    if (importer->has_loops && importer->native_entry_frame == NULL) {
+        profile->resume_offsets = SAVED_ZEROED(uint32_t, importer->il_block_count);
+        importer->graph->has_loop_sites = true;
+    }
+}
+
+void profile_begin(Importer *importer, uint32_t first_il_block, float frequency) {
+    if (!importer->is_optimizing) {
+        lay_out_profile(importer);
+        return;
+    }
+    MethodCode *code = LOAD_ACQUIRE(importer->method->code);
+    if (code == NULL || LOAD_ACQUIRE(code->baseline) == NULL || code->profile == NULL)
+        return;
+    importer->profile = code->profile;
+    importer->graph->has_profile |= importer->inlinee == NULL;
+    if (code->profile->counts == NULL)
+        return;
+    uint32_t count = importer->loop != NULL ? *run_count(importer, first_il_block) : *entry_count(importer);
+    if (count != 0)
+        importer->frequency_per_count = frequency * (importer->loop != NULL ? CONTINUATION_TRIP_COUNT : 1) / (float)count;
+}
+
+void profile_count_block(Importer *importer) {
+    if (!is_instrumenting(importer) || !is_measured(importer) || importer->profile->counts == NULL)
+        return;
+    Builder *builder = &importer->builder;
+    const IlBlock *block = &importer->il_blocks[importer->il_block];
+    bool can_change_tier = importer->profile->resume_offsets != NULL && importer->depth == 0 && block->handler_clause == NO_CLAUSE;
+    if (can_change_tier)
+        BUILD_LEAF(builder, OP_RESUME_POINT, SCALAR_NONE)->counter = &importer->profile->resume_offsets[importer->il_block];
+    if (can_change_tier && block->loop_end != 0 && !block->needs_own_frame)
+        BUILD_LEAF(builder, OP_COUNT_LOOP, SCALAR_NONE)->loop = loop_site_create(importer->method, block->start);
+    BUILD_LEAF(builder, OP_COUNT, SCALAR_NONE)->counter = run_count(importer, importer->il_block);
+}
+
+static bool is_reached_only_one_way(const Importer *importer, uint32_t il_block) {
+    return importer->il_blocks[il_block].predecessor_count == 1;
+}
+
+// The header of a loop is left out: once its continuation exists, baseline code stops counting it.
+static bool taken_count_tells(const Importer *importer, uint32_t taken) {
+    return is_reached_only_one_way(importer, taken) && importer->il_blocks[taken].loop_end == 0;
+}
+
+uint32_t *profile_fall_through_counter(Importer *importer, uint32_t taken, uint32_t following) {
+    if (!is_instrumenting(importer) || !is_measured(importer) || is_reached_only_one_way(importer, following) || taken_count_tells(importer, taken))
+        return NULL;
+    return run_count(importer, importer->il_block) + 1;
+}
+
+static uint32_t measured_runs(const Importer *importer, uint32_t il_block) {
+    return is_measured(importer) && importer->frequency_per_count != 0 ? *run_count(importer, il_block) : 0;
+}
+
+// A block that has never run can still be reached by a warm edge, when constants have decided the branch to it.
+float profile_block_frequency(Importer *importer, uint32_t il_block, float incoming) {
+    uint32_t count = measured_runs(importer, il_block);
+    return count != 0 ? (float)count * importer->frequency_per_count : incoming;
+}
+
+static float guess_branch_probability(const Importer *importer, uint32_t taken, uint32_t following) {
+    int32_t taken_depth = importer->il_blocks[taken].loop_depth, following_depth = importer->il_blocks[following].loop_depth;
+    if (taken_depth == following_depth)
+        return 0.5F;
+    return taken_depth > following_depth ? 0.875F : 0.125F;
+}
+
+float profile_branch_probability(Importer *importer, uint32_t taken, uint32_t following) {
+    float runs = (float)measured_runs(importer, importer->il_block), probability;
+    if (runs == 0)
+        return guess_branch_probability(importer, taken, following);
+    if (is_reached_only_one_way(importer, following))
+        probability = 1 - (float)*run_count(importer, following) / runs;
+    else if (taken_count_tells(importer, taken))
+        probability = (float)*run_count(importer, taken) / runs;
+    else
+        probability = 1 - (float)run_count(importer, importer->il_block)[1] / runs;
+    // Baseline code goes on counting while the counts are read, and an exception ends a block early: a side that has
+    // never run must not be given a share by that.
+    if (*run_count(importer, taken) == 0 || *run_count(importer, following) == 0)
+        probability = *run_count(importer, taken) == 0 ? 0 : 1;
+    // Every loop ends some time, even if this one has not yet.
+    bool leaves_loop = importer->il_blocks[taken].loop_depth > importer->il_blocks[following].loop_depth;
+    float ceiling = leaves_loop ? 1 - 1 / (runs + 1) : 1;
+    return MAXIMUM(0, MINIMUM(probability, ceiling));
+}
+
+ValueProfile *profile_observe(Importer *importer, Opcode opcode, Node *value) {
+    if (!is_measured(importer))
+        return NULL;
+    uint32_t il_offset = importer->instruction.offset;
+    if (importer->is_optimizing) {
+        ProfileSite *site = importer->profile->sites;
+        while (site != NULL && site->il_offset != il_offset)
+            site = site->next;
+        return site != NULL ? site->values : NULL;
+    }
+    ProfileSite *site = SAVED_NEW(ProfileSite);
+    *site = (ProfileSite){importer->profile->sites, il_offset, PER_RUN_NEW(ValueProfile)};
+    importer->profile->sites = site;
+    BUILD(&importer->builder, opcode, SCALAR_NONE, value)->profile = site->values;
+    return NULL;
+}

@@ -1,0 +1,230 @@
+// scan.c: one quick pass over the IL, which finds its basic blocks, its loops and how its variables are used.
+#include "jit/import/importer.h"
+
+// While scanning, il_block_at holds these bits, and above them a count of predecessors.
+enum { STARTS_INSTRUCTION = 1, STARTS_BLOCK = 2, NEEDS_OWN_FRAME = 4, ONE_PREDECESSOR = 8 };
+
+typedef struct {
+    uint32_t target, end;
+} BackwardBranch;
+
+typedef struct {
+    Importer *importer;
+    uint32_t *marks;
+    LIST_OF(BackwardBranch) backward_branches;
+} Scan;
+
+bool il_is_branch(IlOpcode opcode) {
+    return (opcode >= IL_BR_S && opcode <= IL_BLT_UN) || opcode == IL_LEAVE || opcode == IL_LEAVE_S;
+}
+
+bool il_ends_flow(IlOpcode opcode) {
+    switch (opcode) {
+    case IL_BR: case IL_BR_S: case IL_LEAVE: case IL_LEAVE_S: case IL_RET: case IL_JMP: case IL_THROW: case IL_RETHROW:
+    case IL_ENDFINALLY: case IL_ENDFILTER:
+        return true;
+    default:
+        return false;
+    }
+}
+
+VariableAccess variable_access(const Importer *importer, const IlInstruction *instruction, uint32_t *index) {
+    IlOpcode opcode = instruction->opcode;
+    uint32_t number = (uint32_t)instruction->operand, form;
+    // The forms with an operand come as ldarg, ldarga, starg, ldloc, ldloca, stloc.
+    static const VariableAccess accesses[] = {VARIABLE_LOAD, VARIABLE_ADDRESS, VARIABLE_STORE};
+    if (opcode >= IL_LDARG_0 && opcode <= IL_STLOC_3) {
+        static const uint8_t forms[] = {0, 3, 5};
+        number = (opcode - IL_LDARG_0) % 4;
+        form = forms[(opcode - IL_LDARG_0) / 4];
+    } else if (opcode >= IL_LDARG_S && opcode <= IL_STLOC_S) {
+        form = opcode - IL_LDARG_S;
+    } else if (opcode >= IL_LDARG && opcode <= IL_STLOC) {
+        form = opcode - IL_LDARG;
+    } else {
+        return VARIABLE_NONE;
+    }
+    bool is_argument = form < 3;
+    uint32_t limit = is_argument ? importer->argument_count : importer->body->locals.count;
+    *index = number >= limit ? UINT32_MAX : number + (is_argument ? 0 : importer->argument_count);
+    return accesses[form % 3];
+}
+
+IlInstruction peek(const Importer *importer, uint32_t offset) {
+    IlInstruction instruction;
+    Error ignored;
+    const MethodBody *body = importer->body;
+    if (importer->il_blocks == NULL || offset >= importer->il_blocks[importer->il_block].end ||
+        !il_decode(body->il, body->il_size, offset, &instruction, &ignored))
+        return (IlInstruction){.opcode = IL_NOP, .offset = offset, .next = offset};
+    return instruction;
+}
+
+static bool malformed(const Importer *importer, const char *problem) {
+    return error_set(importer->error, ERROR_INVALID_PROGRAM, "Common Language Runtime detected an invalid program. %s: %s.",
+                     method_display_name(importer->arena, importer->method), problem);
+}
+
+static void mark_target(Scan *scan, const IlInstruction *branch, uint32_t target) {
+    scan->marks[target] = (scan->marks[target] | STARTS_BLOCK) + ONE_PREDECESSOR;
+    if (target <= branch->offset)
+        LIST_PUSH(scan->importer->arena, scan->backward_branches, (BackwardBranch){target, branch->next});
+}
+
+static bool is_in_filter(const MethodBody *body, uint32_t offset) {
+    for (uint32_t index = 0; index < body->clause_count; index++) {
+        const Clause *clause = &body->clauses[index];
+        if (clause->kind == CLAUSE_FILTER && offset >= clause->filter_start && offset < clause->handler_start)
+            return true;
+    }
+    return false;
+}
+
+static bool note_variable(Importer *importer, const IlInstruction *instruction, bool has_filters) {
+    uint32_t index;
+    VariableAccess access = variable_access(importer, instruction, &index);
+    if (access == VARIABLE_NONE)
+        return true;
+    if (index == UINT32_MAX)
+        return malformed(importer, "it names a variable that it does not have");
+    Variable *variable = &importer->variables[index];
+    variable->is_stored |= access == VARIABLE_STORE;
+    variable->is_address_taken |= access == VARIABLE_ADDRESS;
+    variable->is_used_by_filter |= has_filters && is_in_filter(importer->body, instruction->offset);
+    return true;
+}
+
+// The handler and the filter count as having two predecessors, so that their stacks pass through locals.
+static bool mark_clauses(Scan *scan) {
+    const MethodBody *body = scan->importer->body;
+    bool has_filters = false;
+    for (uint32_t index = 0; index < body->clause_count; index++) {
+        const Clause *clause = &body->clauses[index];
+        scan->marks[clause->try_start] |= STARTS_BLOCK;
+        scan->marks[clause->try_end] |= STARTS_BLOCK;
+        scan->marks[clause->handler_end] |= STARTS_BLOCK;
+        scan->marks[clause->handler_start] |= STARTS_BLOCK | 2 * ONE_PREDECESSOR;
+        if (clause->kind == CLAUSE_FILTER) {
+            scan->marks[clause->filter_start] |= STARTS_BLOCK | 2 * ONE_PREDECESSOR;
+            has_filters = true;
+        }
+    }
+    return has_filters;
+}
+
+// An instruction that follows another is marked as having that predecessor, which counts only if it starts a block.
+static bool mark_instructions(Scan *scan, bool has_filters) {
+    Importer *importer = scan->importer;
+    const MethodBody *body = importer->body;
+    IlInstruction instruction;
+    scan->marks[0] = (scan->marks[0] | STARTS_BLOCK) + ONE_PREDECESSOR;
+    for (uint32_t offset = 0; offset < body->il_size; offset = instruction.next) {
+        TRY(il_decode(body->il, body->il_size, offset, &instruction, importer->error));
+        IlOpcode opcode = instruction.opcode;
+        scan->marks[offset] |= STARTS_INSTRUCTION;
+        TRY(note_variable(importer, &instruction, has_filters));
+        if (il_is_branch(opcode)) {
+            mark_target(scan, &instruction, (uint32_t)instruction.operand);
+            scan->marks[instruction.next] |= STARTS_BLOCK;
+        } else if (opcode == IL_SWITCH) {
+            for (uint32_t index = 0; index < instruction.operand; index++)
+                mark_target(scan, &instruction, il_switch_target(body->il, &instruction, index));
+            scan->marks[instruction.next] |= STARTS_BLOCK;
+        } else if (opcode == IL_TAIL || opcode == IL_JMP || opcode == IL_LOCALLOC) {
+            scan->marks[offset] |= NEEDS_OWN_FRAME;
+        }
+        if (il_ends_flow(opcode))
+            scan->marks[instruction.next] |= STARTS_BLOCK;
+        else
+            scan->marks[instruction.next] += ONE_PREDECESSOR;
+    }
+    return true;
+}
+
+static bool make_blocks(Scan *scan) {
+    Importer *importer = scan->importer;
+    uint32_t size = importer->body->il_size, count = 0;
+    for (uint32_t offset = 0; offset < size; offset++)
+        count += (scan->marks[offset] & STARTS_BLOCK) != 0;
+    importer->il_blocks = ARENA_ZEROED(importer->arena, IlBlock, count);
+    importer->il_block_count = count;
+
+    IlBlock *block = importer->il_blocks;
+    for (uint32_t offset = 0, index = 0; offset < size; offset++) {
+        uint32_t mark = scan->marks[offset];
+        if ((mark & STARTS_BLOCK) != 0) {
+            if ((mark & STARTS_INSTRUCTION) == 0)
+                return malformed(importer, "a branch or a handler starts inside an instruction");
+            block = &importer->il_blocks[index];
+            *block = (IlBlock){.start = offset, .predecessor_count = mark / ONE_PREDECESSOR, .try_clause = NO_CLAUSE,
+                               .handler_clause = NO_CLAUSE};
+            scan->marks[offset] = index++;
+        }
+        block->end = offset + 1;
+        block->needs_own_frame |= (mark & NEEDS_OWN_FRAME) != 0;
+    }
+    scan->marks[size] = count;
+    return true;
+}
+
+static void find_loops(Scan *scan) {
+    Importer *importer = scan->importer;
+    IlBlock *blocks = importer->il_blocks;
+    for (uint32_t index = 0; index < scan->backward_branches.count; index++) {
+        BackwardBranch branch = scan->backward_branches.items[index];
+        blocks[importer->il_block_at[branch.target]].loop_end = branch.end;
+    }
+    // Depths are first recorded as changes, then summed.
+    for (uint32_t index = 0; index < importer->il_block_count; index++) {
+        if (blocks[index].loop_end != 0) {
+            blocks[index].loop_depth++;
+            if (blocks[index].loop_end < importer->body->il_size)
+                blocks[importer->il_block_at[blocks[index].loop_end]].loop_depth--;
+        }
+        if (index > 0)
+            blocks[index].loop_depth += blocks[index - 1].loop_depth;
+    }
+}
+
+// Outer clauses come last, so going backwards paints inner ranges over outer ones.
+static bool paint_clauses(Importer *importer) {
+    const MethodBody *body = importer->body;
+    const uint32_t *at = importer->il_block_at;
+    IlBlock *blocks = importer->il_blocks;
+    importer->clause_parents = ARENA_ZEROED(importer->arena, int32_t, body->clause_count);
+    for (int32_t index = (int32_t)body->clause_count; index-- > 0;) {
+        const Clause *clause = &body->clauses[index];
+        uint32_t handler_from = clause->kind == CLAUSE_FILTER ? clause->filter_start : clause->handler_start;
+        if (clause->try_start >= clause->try_end || clause->handler_start >= clause->handler_end ||
+            handler_from > clause->handler_start || (handler_from < clause->try_end && clause->try_start < clause->handler_end))
+            return malformed(importer, "an exception clause is empty or overlaps itself");
+        const IlBlock first = blocks[at[clause->try_start]];
+        importer->clause_parents[index] = first.try_clause;
+        for (uint32_t block = at[clause->try_start]; block < at[clause->try_end]; block++) {
+            if (blocks[block].try_clause != first.try_clause || blocks[block].is_in_filter)
+                return malformed(importer, "exception clauses are not properly nested");
+            blocks[block].try_clause = index;
+        }
+        for (uint32_t block = at[handler_from]; block < at[clause->handler_end]; block++) {
+            if (blocks[block].handler_clause != first.handler_clause)
+                return malformed(importer, "exception clauses are not properly nested");
+            blocks[block].handler_clause = index;
+            blocks[block].is_in_filter = block < at[clause->handler_start];
+        }
+    }
+    return true;
+}
+
+bool scan_body(Importer *importer) {
+    // IL offsets must fit the 24 bits that a node has for them.
+    if (importer->body->il_size == 0 || importer->body->il_size >= 1 << 24)
+        return malformed(importer, "its IL is empty, or 16 MB or more");
+    Scan scan = {importer, ARENA_ZEROED(importer->arena, uint32_t, importer->body->il_size + 1), {0}};
+    importer->il_block_at = scan.marks;
+    TRY(mark_instructions(&scan, mark_clauses(&scan)));
+    TRY(make_blocks(&scan));
+    importer->has_loops = scan.backward_branches.count != 0;
+    if (importer->has_loops)
+        find_loops(&scan);
+    return paint_clauses(importer);
+}
