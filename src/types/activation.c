@@ -3,11 +3,15 @@
 #include "types/known.h"
 #include "types/thunks.h"
 
+enum { ACTIVATION_STUB = STUB_REFLECTION + 255 };
 enum { METHOD_ACCESS_MASK = 7, METHOD_PUBLIC = 6 };
 
 // Whatever the constructor throws is wrapped in a TargetInvocationException.
 static void emit_construction(IlBuilder *builder, Method *constructor, uint32_t result) {
-    IlClause clause = {.kind = CLAUSE_CATCH, .try_start = il_label_here(builder), .handler_end = il_new_label(builder), .catch_type = known_type(KNOWN_EXCEPTION)};
+    IlClause clause = {.kind = CLAUSE_CATCH,
+                       .try_start = il_label_here(builder),
+                       .handler_end = il_new_label(builder),
+                       .catch_type = known_type(KNOWN_EXCEPTION)};
     il_emit_method(builder, IL_NEWOBJ, constructor);
     il_store_local(builder, result);
     il_branch(builder, IL_LEAVE, clause.handler_end);
@@ -20,7 +24,7 @@ static void emit_construction(IlBuilder *builder, Method *constructor, uint32_t 
 }
 
 bool activation_stub(Type *type, Method **result, Error *error) {
-    *result = stub_find(type, STUB_ACTIVATION);
+    *result = stub_find(type, ACTIVATION_STUB);
     if (*result != NULL)
         return true;
     TRY(type_load(type, error));
@@ -37,8 +41,9 @@ bool activation_stub(Type *type, Method **result, Error *error) {
         emit_construction(&builder, constructor, instance);
     il_load_local(&builder, instance);
     il_emit(&builder, IL_RET);
-    Method *stub = method_create_stub(known_type(KNOWN_OBJECT), "CreateInstance", signature_make(false, type, (TypeList){0}));
+    Method *stub =
+        method_create_stub(known_type(KNOWN_OBJECT), "CreateInstance", signature_make(false, type, (TypeList){0}));
     stub->body = il_finish(&builder);
-    *result = stub_remember(type, STUB_ACTIVATION, stub);
+    *result = stub_remember(type, ACTIVATION_STUB, stub);
     return true;
 }

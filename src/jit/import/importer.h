@@ -1,12 +1,13 @@
 // importer.h: the state and the vocabulary that the importer's files share.
 //
-// Ill-formed IL sets `problem` and yields harmless placeholders; the instruction loop turns that into an error. Functions
-// that resolve tokens or load types fail in the usual way, through `error`.
+// Ill-formed IL sets `problem` and yields harmless placeholders; the instruction loop turns that into an error.
+// Functions that resolve tokens or load types fail in the usual way, through `error`.
 #pragma once
 
 #include "image/il.h"
 #include "jit/import/import.h"
 #include "jit/ir/builder.h"
+#include "types/body.h"
 #include "types/known.h"
 
 // An entry of the evaluation stack.
@@ -20,8 +21,8 @@ typedef struct {
 typedef struct {
     Type *type;
     bool is_stored, is_address_taken, is_used_by_filter, is_pinned; // What the scan saw.
-    bool is_ready; // One of the next three says where it is.
-    bool is_bound; // An argument that never changes is just its value.
+    bool is_ready;                                                  // One of the next three says where it is.
+    bool is_bound;                                                  // An argument that never changes is just its value.
     Value value;
     Local *local;
     Node *address; // In a continuation: its place in the baseline frame.
@@ -164,8 +165,8 @@ void flow_switch(Importer *importer, Node *index);
 // Ends the block after a call that never returns.
 void flow_unreachable(Importer *importer);
 
-// A value that is computed in one of two ways: `choice_begin`, the code for a true condition, `choice_otherwise` with its
-// result, the other code, and `choice_end` with that result.
+// A value that is computed in one of two ways: `choice_begin`, the code for a true condition, `choice_otherwise` with
+// its result, the other code, and `choice_end` with that result.
 typedef struct {
     Block *otherwise, *join;
     Local *result;
@@ -178,7 +179,8 @@ Node *choice_end(Importer *importer, Choice *choice, Node *result);
 
 Copy *copy_create(Importer *importer, Copy *parent, int32_t clause);
 // Leads to `body` through the enter_try of each region that protects the IL block but not the source.
-Block *enter_regions(Importer *importer, Copy *copy, uint32_t il_block, uint32_t source_offset, Block *body, float frequency);
+Block *enter_regions(Importer *importer, Copy *copy, uint32_t il_block, uint32_t source_offset, Block *body,
+                     float frequency);
 void import_leave(Importer *importer, uint32_t target_offset);
 void import_end_finally(Importer *importer);
 void import_end_filter(Importer *importer);
@@ -196,8 +198,8 @@ void profile_count_block(Importer *importer);
 uint32_t *profile_fall_through_counter(Importer *importer, uint32_t taken, uint32_t following);
 float profile_block_frequency(Importer *importer, uint32_t il_block, float incoming);
 float profile_branch_probability(Importer *importer, uint32_t taken, uint32_t following);
-// Has baseline code record the class of an object (OP_PROFILE_CLASS) or an address (OP_PROFILE_VALUE). In optimized code,
-// gives what was recorded, or NULL.
+// Has baseline code record the class of an object (OP_PROFILE_CLASS) or an address (OP_PROFILE_VALUE). In optimized
+// code, gives what was recorded, or NULL.
 ValueProfile *profile_observe(Importer *importer, Opcode opcode, Node *value);
 
 // continuation.c

@@ -53,7 +53,9 @@ static Node *class_behind(Expansion *expansion, Node *object) {
         return build_pointer(expansion->builder, type);
     object = node_origin(object);
     Node *call = object->opcode == OP_CALL_RESULT ? node_input(object, 0) : NULL;
-    return call != NULL && call->call->kind == CALL_HELPER && call->call->helper == HELPER_TYPE_OBJECT_OF_CLASS ? node_input(call, 0) : NULL;
+    return call != NULL && call->call->kind == CALL_HELPER && call->call->helper == HELPER_TYPE_OBJECT_OF_CLASS
+               ? node_input(call, 0)
+               : NULL;
 }
 
 static bool expand_type_comparison(Expansion *expansion) {
@@ -92,12 +94,14 @@ static bool expand_is_generic(Expansion *expansion) {
 
 static bool expand_generic_definition(Expansion *expansion) {
     Type *type = constant_type(expansion, 0);
-    return type != NULL && type->generic_definition != NULL ? answer_with_type(expansion, type->generic_definition) : decline(expansion);
+    return type != NULL && type->generic_definition != NULL ? answer_with_type(expansion, type->generic_definition)
+                                                            : decline(expansion);
 }
 
 static bool expand_underlying_type(Expansion *expansion) {
     Type *type = constant_type(expansion, 0);
-    return type != NULL && type_has(type, TRAIT_ENUM) ? answer_with_type(expansion, type_underlying(type)) : decline(expansion);
+    return type != NULL && type_has(type, TRAIT_ENUM) ? answer_with_type(expansion, type_underlying(type))
+                                                      : decline(expansion);
 }
 
 static bool expand_type_handle(Expansion *expansion) {
@@ -117,16 +121,21 @@ static bool expand_handle_value(Expansion *expansion) {
 
 // The variant is the distance of the source type from the top of the stack.
 static bool expand_assignable(Expansion *expansion) {
-    Type *source = constant_type(expansion, (uint32_t)expansion->variant), *target = constant_type(expansion, 1 - (uint32_t)expansion->variant);
-    if (source == NULL || target == NULL || type_is_description(source) || type_is_description(target) || source->kind == KIND_VOID)
+    Type *source = constant_type(expansion, (uint32_t)expansion->variant),
+         *target = constant_type(expansion, 1 - (uint32_t)expansion->variant);
+    if (source == NULL || target == NULL || type_is_description(source) || type_is_description(target) ||
+        source->kind == KIND_VOID)
         return decline(expansion);
-    return answer(expansion, source == target || type_is_instance_of(source, target));
+    bool is_assignable;
+    TRY(type_check_instance(source, target, &is_assignable, expansion->importer->error));
+    return answer(expansion, is_assignable);
 }
 
 static bool expand_contains_references(Expansion *expansion) {
     Type *type = expansion->method->arguments.types[0];
     TRY(prepare_type(expansion->importer, type));
-    return answer(expansion, type_is_reference(type) || (type_is_struct(type) && (type->reference_count != 0 || type_has(type, TRAIT_HAS_BYREFS))));
+    return answer(expansion, type_is_reference(type) || (type_is_struct(type) && (type->reference_count != 0 ||
+                                                                                  type_has(type, TRAIT_HAS_BYREFS))));
 }
 
 // Whether Equals is the same as comparing the bytes. To say no is always safe.
@@ -134,12 +143,14 @@ static bool expand_is_bitwise_equatable(Expansion *expansion) {
     Type *type = expansion->method->arguments.types[0];
     TRY(prepare_type(expansion->importer, type));
     bool is_integer = (is_primitive(type) || type_has(type, TRAIT_ENUM)) && !scalar_is_float(type->scalar);
-    return answer(expansion, is_integer || (type_has(type, TRAIT_CORELIB) && type_is_struct(type) && text_equals(type->name, "Rune")));
+    return answer(expansion, is_integer || (type_has(type, TRAIT_CORELIB) && type_is_struct(type) &&
+                                            text_equals(type->name, "Rune")));
 }
 
 static bool expand_is_known_constant(Expansion *expansion) {
     const Value *value = stack_at(expansion->importer, 0);
-    return answer(expansion, expansion->importer->is_optimizing && value->type == NULL && node_is_constant(value->nodes[0]));
+    return answer(expansion,
+                  expansion->importer->is_optimizing && value->type == NULL && node_is_constant(value->nodes[0]));
 }
 
 static bool expand_enum_equals(Expansion *expansion) {
@@ -172,7 +183,8 @@ static bool expand_has_flag(Expansion *expansion) {
     MemoryAccess payload = {.offset = OBJECT_FIELDS_OFFSET, .scalar = value->class_type->scalar, .alias = ALIAS_FIELD};
     flag = build_load(expansion->builder, pop_node(importer), payload);
     value = build_load(expansion->builder, pop_node(importer), payload);
-    push_node(importer, build_compare(expansion->builder, CONDITION_EQUAL, build_binary(expansion->builder, OP_AND, value, flag), flag));
+    push_node(importer, build_compare(expansion->builder, CONDITION_EQUAL,
+                                      build_binary(expansion->builder, OP_AND, value, flag), flag));
     return true;
 }
 
@@ -189,12 +201,19 @@ static bool expand_default_comparer(Expansion *expansion) {
     if (type == NULL || type_is_description(type) || type_has(type, TRAIT_BYREF_LIKE))
         return decline(expansion);
     TRY(instantiate_corelib_type(importer, orders ? "System.IComparable`1" : "System.IEquatable`1", type, &interface));
-    const char *kind = type_is_instance_of(type, interface) ? "Generic" : type_has(type, TRAIT_NULLABLE) ? "Nullable" : type_has(type, TRAIT_ENUM) ? "Enum" : "Object";
-    const char *name = arena_format(importer->arena, "System.Collections.Generic.%s%sComparer`1", kind, orders ? "" : "Equality");
+    bool implements;
+    TRY(type_check_instance(type, interface, &implements, importer->error));
+    const char *kind = implements                       ? "Generic"
+                       : type_has(type, TRAIT_NULLABLE) ? "Nullable"
+                       : type_has(type, TRAIT_ENUM)     ? "Enum"
+                                                        : "Object";
+    const char *name =
+        arena_format(importer->arena, "System.Collections.Generic.%s%sComparer`1", kind, orders ? "" : "Equality");
     if (!orders && type == known_type(KNOWN_STRING))
         comparer = corelib_type("System.Collections.Generic.StringEqualityComparer");
     else
-        TRY(instantiate_corelib_type(importer, name, type_has(type, TRAIT_NULLABLE) ? type->arguments.types[0] : type, &comparer));
+        TRY(instantiate_corelib_type(importer, name, type_has(type, TRAIT_NULLABLE) ? type->arguments.types[0] : type,
+                                     &comparer));
     // These classes have no fields, so their constructors have nothing to do.
     *stack_at(importer, 0) = scalar_value(emit_new_object(importer, comparer));
     return true;
@@ -214,9 +233,11 @@ static bool expand_is_nullable_for(Expansion *expansion) {
     Node *boxed = pop_node(importer);
     Place type = address_place(pop_node(importer));
     Node *traits = load_scalar(importer, type, offsetof(Type, traits), SCALAR_I32);
-    Choice choice = choice_begin(importer, build_binary(builder, OP_AND, traits, build_int32(builder, TRAIT_NULLABLE)), 0.5F);
+    Choice choice =
+        choice_begin(importer, build_binary(builder, OP_AND, traits, build_int32(builder, TRAIT_NULLABLE)), 0.5F);
     Place arguments = address_place(load_scalar(importer, type, offsetof(Type, arguments.types), SCALAR_I64));
-    choice_otherwise(importer, &choice, build_compare(builder, CONDITION_EQUAL, load_scalar(importer, arguments, 0, SCALAR_I64), boxed));
+    choice_otherwise(importer, &choice,
+                     build_compare(builder, CONDITION_EQUAL, load_scalar(importer, arguments, 0, SCALAR_I64), boxed));
     push_node(importer, choice_end(importer, &choice, build_int32(builder, 0)));
     return true;
 }

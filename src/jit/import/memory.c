@@ -4,6 +4,8 @@
 #include "heap/heap.h"
 #include "threads/thread.h"
 
+bool heap_peek(Object *const *slot, Type **type, uint32_t *length);
+
 // Blocks of a constant size up to this are copied or cleared inline.
 enum { MAXIMUM_INLINE_BLOCK = 128 };
 
@@ -29,7 +31,8 @@ void import_store_indirect(Importer *importer, Type *type) {
 // Sizes are unsigned.
 static Node *pop_size(Importer *importer) {
     Node *size = pop_node(importer);
-    return size->type == SCALAR_I32 ? build_unary(&importer->builder, OP_ZERO_EXTEND, SCALAR_I64, size) : coerce(importer, size, SCALAR_I64);
+    return size->type == SCALAR_I32 ? build_unary(&importer->builder, OP_ZERO_EXTEND, SCALAR_I64, size)
+                                    : coerce(importer, size, SCALAR_I64);
 }
 
 static bool is_small_constant(const Node *size) {
@@ -38,7 +41,8 @@ static bool is_small_constant(const Node *size) {
 
 // Overlapping ranges are unspecified in IL, yet stock moves them correctly; so does the helper, and one load and store.
 void import_copy_bytes(Importer *importer) {
-    Node *size = pop_size(importer), *source = pop_as(importer, SCALAR_I64), *destination = pop_as(importer, SCALAR_I64);
+    Node *size = pop_size(importer), *source = pop_as(importer, SCALAR_I64),
+         *destination = pop_as(importer, SCALAR_I64);
     static const Scalar scalars[9] = {[1] = SCALAR_U8, [2] = SCALAR_U16, [4] = SCALAR_I32, [8] = SCALAR_I64};
     if (!is_small_constant(size) || size->integer > 8 || scalars[size->integer] == SCALAR_NONE) {
         BUILD_HELPER(&importer->builder, HELPER_MOVE_BYTES, SCALAR_NONE, destination, source, size);
@@ -67,8 +71,10 @@ void import_stack_allocate(Importer *importer) {
     const IlBlock *block = &importer->il_blocks[importer->il_block];
     if (importer->loop != NULL || block->is_in_filter) {
         push_node(importer, invalid(importer, "`localloc` lies where its memory would not last"));
-    } else if (node_is_constant(size) && size->integer > 0 && size->integer <= MAXIMUM_LOCAL_BLOCK && block->loop_depth == 0) {
-        Node *address = build_local_address(builder, local_create(importer->graph, NULL, (uint32_t)align_up((size_t)size->integer, 8), 16), 0);
+    } else if (node_is_constant(size) && size->integer > 0 && size->integer <= MAXIMUM_LOCAL_BLOCK &&
+               block->loop_depth == 0) {
+        Node *address = build_local_address(
+            builder, local_create(importer->graph, NULL, (uint32_t)align_up((size_t)size->integer, 8), 16), 0);
         if (importer->body->zeroes_locals)
             BUILD(builder, OP_ZERO_BLOCK, SCALAR_NONE, address)->block_shape.size = (uint32_t)size->integer;
         push_node(importer, address);
@@ -118,12 +124,14 @@ Node *import_fold_static(Graph *graph, Node *load) {
     Field *field = load->memory.field;
     StaticLocation location;
     Error ignored;
-    if (graph->tier != TIER_OPTIMIZED || !node_is_constant(base) || (load->flags & NODE_IMMUTABLE) != 0 || !is_read_only_static(field) ||
-        load->memory.scalar > SCALAR_F64 || !field_static_location(field, &location, &ignored))
+    if (graph->tier != TIER_OPTIMIZED || !node_is_constant(base) || (load->flags & NODE_IMMUTABLE) != 0 ||
+        !is_read_only_static(field) || load->memory.scalar > SCALAR_F64 ||
+        !field_static_location(field, &location, &ignored))
         return NULL;
     const char *address = (const char *)base->integer + load->memory.offset;
     size_t size = type_has(field->type, TRAIT_VALUE_TYPE) ? field->type->size : sizeof(void *);
-    if (address < (char *)location.address || address + scalar_size(load->memory.scalar) > (char *)location.address + size)
+    if (address < (char *)location.address ||
+        address + scalar_size(load->memory.scalar) > (char *)location.address + size)
         return NULL;
     Builder builder = builder_before(graph, load);
     if (load->memory.scalar == SCALAR_REF)
@@ -152,7 +160,8 @@ static bool static_place(Importer *importer, Field *field, Place *place) {
 }
 
 static bool is_corelib_field(const Field *field, const char *owner, const char *name) {
-    return type_has(field->owner, TRAIT_CORELIB) && text_equals(field->owner->name, owner) && (name == NULL || text_equals(field->name, name));
+    return type_has(field->owner, TRAIT_CORELIB) && text_equals(field->owner->name, owner) &&
+           (name == NULL || text_equals(field->name, name));
 }
 
 // These read-only statics are set by no class constructor.
@@ -193,7 +202,8 @@ static Place field_place(Importer *importer, Field *field, Node *instance) {
     Place place = pointer_place(importer, instance);
     place.access = (MemoryAccess){.offset = (int32_t)field->offset, .field = field};
     // These classes are laid over the elements of strings and arrays, and over any object's fields.
-    bool is_overlay = is_corelib_field(field, "String", NULL) || is_corelib_field(field, "RawData", NULL) || is_corelib_field(field, "RawArrayData", NULL);
+    bool is_overlay = is_corelib_field(field, "String", NULL) || is_corelib_field(field, "RawData", NULL) ||
+                      is_corelib_field(field, "RawArrayData", NULL);
     if (type_is_array(field->owner))
         place.flags |= NODE_IMMUTABLE;
     else if (!type_has(field->owner, TRAIT_VALUE_TYPE) && !is_overlay)
@@ -294,7 +304,8 @@ static Place element_place(Importer *importer, Type *type, Node **array) {
 void import_load_element(Importer *importer, Type *type) {
     Node *array;
     Place place = element_place(importer, type, &array);
-    if (type_is_reference(type) && array->known_class != NULL && type_is_array(array->known_class) && type_is_reference(array->known_class->element))
+    if (type_is_reference(type) && array->known_class != NULL && type_is_array(array->known_class) &&
+        type_is_reference(array->known_class->element))
         type = array->known_class->element;
     push(importer, load_value(importer, place, type));
 }
@@ -317,7 +328,8 @@ bool import_element_address(Importer *importer, Type *type) {
         Type *expected = type_vector_of(type);
         TRY(type_load(expected, importer->error));
         Node *actual = BUILD(builder, OP_LOAD_CLASS, SCALAR_I64, array);
-        emit_throw_if(importer, build_compare(builder, CONDITION_NOT_EQUAL, actual, build_pointer(builder, expected)), ERROR_ARRAY_TYPE_MISMATCH);
+        emit_throw_if(importer, build_compare(builder, CONDITION_NOT_EQUAL, actual, build_pointer(builder, expected)),
+                      ERROR_ARRAY_TYPE_MISMATCH);
     }
     push_node(importer, place.address);
     return true;
@@ -332,7 +344,8 @@ bool import_new_array(Importer *importer, Type *element) {
         array = BUILD(builder, OP_NEW_ARRAY, SCALAR_REF, length);
         array->class_type = type;
     } else {
-        array = BUILD_HELPER(builder, HELPER_NEW_ARRAY, SCALAR_REF, build_pointer(builder, type), coerce(importer, length, SCALAR_I64));
+        array = BUILD_HELPER(builder, HELPER_NEW_ARRAY, SCALAR_REF, build_pointer(builder, type),
+                             coerce(importer, length, SCALAR_I64));
     }
     array->known_class = type;
     array->flags = NODE_NOT_NULL | NODE_EXACT_CLASS;

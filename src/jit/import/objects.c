@@ -12,7 +12,8 @@ static Node *with_exact_class(Node *object, Type *type) {
 Node *emit_new_object(Importer *importer, Type *type) {
     Builder *builder = &importer->builder;
     if ((type->flags & TYPE_FLAG_HAS_FINALIZER) != 0)
-        return with_exact_class(BUILD_HELPER(builder, HELPER_NEW_OBJECT, SCALAR_REF, build_pointer(builder, type)), type);
+        return with_exact_class(BUILD_HELPER(builder, HELPER_NEW_OBJECT, SCALAR_REF, build_pointer(builder, type)),
+                                type);
     Node *object = BUILD_LEAF(builder, OP_NEW_OBJECT, SCALAR_REF);
     object->class_type = type;
     return with_exact_class(object, type);
@@ -80,10 +81,12 @@ bool import_token(Importer *importer) {
         TRY(import_field_data_use(importer, target.field, &is_expanded));
     if (is_expanded)
         return true;
-    push_node(importer, build_pointer(&importer->builder, target.field != NULL ? (void *)target.field : (void *)target.method));
+    push_node(importer,
+              build_pointer(&importer->builder, target.field != NULL ? (void *)target.field : (void *)target.method));
     const char *stub = target.field != NULL ? "System.RuntimeFieldInfoStub" : "System.RuntimeMethodInfoStub";
     TRY(import_call_to(importer, corelib_method(stub, "FromPtr", 1), false));
-    push_handle(importer, target.field != NULL ? KNOWN_RUNTIME_FIELD_HANDLE : KNOWN_RUNTIME_METHOD_HANDLE, pop_node(importer));
+    push_handle(importer, target.field != NULL ? KNOWN_RUNTIME_FIELD_HANDLE : KNOWN_RUNTIME_METHOD_HANDLE,
+                pop_node(importer));
     return true;
 }
 
@@ -144,7 +147,8 @@ static bool peeked_type(Importer *importer, const IlInstruction *instruction, Ty
     return type_load(*type, importer->error);
 }
 
-// Generic code boxes a value just to test it or to cast it back. Neither needs the box, and a ref struct cannot have one.
+// Generic code boxes a value just to test it or to cast it back. Neither needs the box, and a ref struct cannot have
+// one.
 bool import_box(Importer *importer, Type *type) {
     if (!type_has(type, TRAIT_VALUE_TYPE))
         return true;
@@ -154,7 +158,7 @@ bool import_box(Importer *importer, Type *type) {
     Type *target;
     if (next.opcode == IL_ISINST) {
         TRY(peeked_type(importer, &next, &target));
-        is_instance = type_is_instance_of(is_nullable ? type->arguments.types[0] : type, target);
+        TRY(type_check_instance(is_nullable ? type->arguments.types[0] : type, target, &is_instance, importer->error));
         importer->instruction.next = next.next;
         next = peek(importer, next.next);
     }
@@ -164,7 +168,8 @@ bool import_box(Importer *importer, Type *type) {
             importer->instruction.next = next.next;
             Value value = coerce_value(importer, pop(importer), type);
             push(importer, value.leaf_count == 0 ? load_value(importer, address_place(value.nodes[0]), type)
-                           : value.type == NULL ? scalar_value(build_narrow(builder, type->scalar, value.nodes[0])) : value);
+                           : value.type == NULL  ? scalar_value(build_narrow(builder, type->scalar, value.nodes[0]))
+                                                 : value);
             return true;
         }
     }
@@ -176,7 +181,9 @@ bool import_box(Importer *importer, Type *type) {
         if (!is_nullable)
             result = build_int32(builder, 1);
         else
-            result = load_scalar(importer, value.leaf_count == 0 ? address_place(value.nodes[0]) : spill_value(importer, value), 0, SCALAR_U8);
+            result = load_scalar(importer,
+                                 value.leaf_count == 0 ? address_place(value.nodes[0]) : spill_value(importer, value),
+                                 0, SCALAR_U8);
         push_null_test(importer, result);
     } else {
         TRY(emit_box(importer, value, type, &result));
@@ -213,8 +220,10 @@ static bool is_null(const Node *node) {
 void import_is_instance(Importer *importer, Type *type) {
     Builder *builder = &importer->builder;
     Node *object = pop_as(importer, SCALAR_REF);
-    if (is_null(object) || (object->flags & NODE_EXACT_CLASS) != 0) {
-        push_node(importer, is_null(object) || type_is_instance_of(object->known_class, type) ? object : build_object(builder, NULL));
+    bool is_instance = true;
+    if (is_null(object) || ((object->flags & NODE_EXACT_CLASS) != 0 &&
+                            type_check_instance(object->known_class, type, &is_instance, importer->error))) {
+        push_node(importer, is_instance ? object : build_object(builder, NULL));
         return;
     }
     Node *test = emit_type_test(importer, OP_IS_INSTANCE, object, type);
@@ -246,10 +255,12 @@ static Place emit_unbox_nullable(Importer *importer, Node *object, Type *type) {
     Place nullable = local_place(local_create(importer->graph, type, type->size, type->alignment));
     zero_value(importer, nullable, type);
     emit_type_test(importer, OP_CHECK_CAST, object, type);
-    Choice choice = choice_begin(importer, build_compare(builder, CONDITION_EQUAL, object, build_object(builder, NULL)), 0.5F);
+    Choice choice =
+        choice_begin(importer, build_compare(builder, CONDITION_EQUAL, object, build_object(builder, NULL)), 0.5F);
     choice_otherwise(importer, &choice, NULL);
     store_scalar(importer, nullable, 0, SCALAR_U8, build_int32(builder, 1));
-    store_value(importer, nullable_value_place(nullable, type), inner, borrow_value(importer, box_place(object), inner));
+    store_value(importer, nullable_value_place(nullable, type), inner,
+                borrow_value(importer, box_place(object), inner));
     choice_end(importer, &choice, NULL);
     return nullable;
 }
@@ -294,12 +305,14 @@ bool import_typed_reference(Importer *importer) {
     Value reference = coerce_value(importer, pop(importer), reference_type);
     if (opcode == IL_REFANYVAL) {
         Node *expected = build_pointer(builder, (void *)type_handle(type));
-        emit_throw_if(importer, build_compare(builder, CONDITION_NOT_EQUAL, reference.nodes[1], expected), ERROR_INVALID_CAST);
+        emit_throw_if(importer, build_compare(builder, CONDITION_NOT_EQUAL, reference.nodes[1], expected),
+                      ERROR_INVALID_CAST);
         push_node(importer, reference.nodes[0]);
         return true;
     }
     push_node(importer, reference.nodes[1]);
-    TRY(import_call_to(importer, corelib_method("System.RuntimeTypeHandle", "GetRuntimeTypeFromHandleMaybeNull", 1), false));
+    TRY(import_call_to(importer, corelib_method("System.RuntimeTypeHandle", "GetRuntimeTypeFromHandleMaybeNull", 1),
+                       false));
     push_handle(importer, KNOWN_RUNTIME_TYPE_HANDLE, pop_node(importer));
     return true;
 }
