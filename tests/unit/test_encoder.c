@@ -117,9 +117,13 @@ static void every_form_of_every_mnemonic_has_its_name(UNUSED void **state) {
         Mnemonic mnemonic = turn / 2;
         const Encoding *encoding = &encodings[mnemonic];
         Scalar size = mnemonic_has(mnemonic, IS_SCALAR_FLOAT) ? SCALAR_F64 : SCALAR_I32;
-        Place place = at_offset(R12, 8);
+        if (mnemonic >= X64_PADDB)
+            size = mnemonic_has(mnemonic, IS_VEX_ONLY) ? SCALAR_V256 : SCALAR_V128;
+        Place place = mnemonic_has(mnemonic, NEEDS_REGISTER | SHIFTS_LANES) ? in_register(XMM9) : at_offset(R12, 8);
+        bool is_zero = mnemonic_has(mnemonic, HAS_OPCODE_ZERO),
+             has_immediate = mnemonic_has(mnemonic, HAS_BYTE_IMMEDIATE);
         cpu_features = turn % 2 == 0 ? 0 : CPU_AVX2;
-        if (encoding->load_opcode != 0) {
+        if (encoding->load_opcode != 0 || (is_zero && !has_immediate)) {
             encode_unary(&buffer, mnemonic, size, place);
             assert_named(&buffer, names[mnemonic]);
         }
@@ -127,7 +131,7 @@ static void every_form_of_every_mnemonic_has_its_name(UNUSED void **state) {
             encode_to(&buffer, mnemonic, size, place, RCX);
             assert_named(&buffer, names[mnemonic]);
         }
-        if (encoding->immediate_opcode != 0) {
+        if (encoding->immediate_opcode != 0 || (is_zero && has_immediate)) {
             encode_immediate(&buffer, mnemonic, size, place, 1);
             assert_named(&buffer, names[mnemonic]);
         }

@@ -104,7 +104,7 @@ static uint8_t *put_vex(uint8_t *out, const Encoding *encoding, Scalar size, uns
 static void put_instruction(CodeBuffer *buffer, const Encoding *encoding, unsigned opcode, Scalar size, unsigned reg,
                             Register left, Place place) {
     static const uint8_t prefix_bytes[] = {[PREFIX_66] = 0x66, [PREFIX_F3] = 0xF3, [PREFIX_F2] = 0xF2};
-    ASSERT(opcode != 0);
+    ASSERT(opcode != 0 || (encoding->traits & HAS_OPCODE_ZERO) != 0);
     uint8_t *out = reserve(buffer);
     unsigned traits = encoding->traits;
     unsigned rex = (reg & 8) >> 1 | (place.index & 8) >> 2 | (place.base & 8) >> 3;
@@ -180,6 +180,12 @@ void encode_three(CodeBuffer *buffer, Mnemonic mnemonic, Scalar size, Register r
 void encode_three_immediate(CodeBuffer *buffer, Mnemonic mnemonic, Scalar size, Register reg, Register left,
                             Place place, int32_t immediate) {
     put_with_immediate(buffer, &encodings[mnemonic], size, reg, left, place, immediate);
+}
+
+void encode_lane_shift(CodeBuffer *buffer, Mnemonic mnemonic, Scalar size, Register reg, Register source,
+                       uint8_t count) {
+    const Encoding *encoding = &encodings[mnemonic];
+    put_with_immediate(buffer, encoding, size, EXTENSION | encoding->extension, reg, in_register(source), count);
 }
 
 void encode_conditional_move(CodeBuffer *buffer, ConditionCode code, Scalar size, Register reg, Place place) {

@@ -60,6 +60,9 @@ void encode_three(CodeBuffer *buffer, Mnemonic mnemonic, Scalar size, Register r
 // mnemonic reg, left, place, immediate; likewise.
 void encode_three_immediate(CodeBuffer *buffer, Mnemonic mnemonic, Scalar size, Register reg, Register left,
                             Place place, int32_t immediate);
+// mnemonic reg, source, count. Without VEX the two registers are the same.
+void encode_lane_shift(CodeBuffer *buffer, Mnemonic mnemonic, Scalar size, Register reg, Register source,
+                       uint8_t count);
 
 // These take one of the processor's own conditions.
 void encode_conditional_move(CodeBuffer *buffer, ConditionCode code, Scalar size, Register reg, Place place);

@@ -40,7 +40,8 @@ static bool emit_as_address(Emitter *emitter, const Instruction *instruction) {
         sum = at_offset(left, immediate);
     else if (instruction->mnemonic == X64_SUB && instruction->has_immediate && immediate != INT32_MIN)
         sum = at_offset(left, -immediate);
-    else if (instruction->mnemonic == X64_ADD && right->value != NULL && right->reg != NO_REGISTER && right->reg != result)
+    else if (instruction->mnemonic == X64_ADD && right->value != NULL && right->reg != NO_REGISTER &&
+             right->reg != result)
         sum = at_indexed(left, right->reg, 0, 0);
     else if (instruction->mnemonic == X64_SHL && immediate <= 3)
         sum = immediate == 1 ? at_indexed(left, left, 0, 0) : at_indexed(NO_REGISTER, left, immediate, 0);
@@ -78,9 +79,35 @@ void emit_byte_swap(Emitter *emitter, const Instruction *instruction) {
     encode_byte_swap(bytes(emitter), instruction->size, result_register(instruction));
 }
 
+void emit_lane_shift(Emitter *emitter, const Instruction *instruction) {
+    Register result = result_register(instruction), source = instruction->operands[LEFT].reg;
+    if (!cpu_has(CPU_AVX2)) {
+        move_register(emitter, instruction->size, result, source);
+        source = result;
+    }
+    encode_lane_shift(bytes(emitter), instruction->mnemonic, instruction->size, result, source, instruction->immediate);
+}
+
+void emit_fused(Emitter *emitter, const Instruction *instruction) {
+    load_operand(emitter, result_register(instruction), &instruction->operands[LEFT]);
+    encode_with_source(emitter, instruction, instruction->operands[THIRD].reg, source_place(emitter, instruction));
+}
+
+// The immediate's upper four bits name the register of the mask.
+void emit_blend(Emitter *emitter, const Instruction *instruction) {
+    encode_three_immediate(bytes(emitter), instruction->mnemonic, instruction->size, result_register(instruction),
+                           instruction->operands[LEFT].reg, source_place(emitter, instruction),
+                           (instruction->operands[THIRD].reg - XMM0) << 4);
+}
+
 void emit_extract(Emitter *emitter, const Instruction *instruction) {
-    encode_to(bytes(emitter), instruction->mnemonic, instruction->size, in_register(result_register(instruction)),
-              instruction->operands[LEFT].reg);
+    if (instruction->has_immediate)
+        encode_three_immediate(bytes(emitter), instruction->mnemonic, instruction->size,
+                               instruction->operands[LEFT].reg, NO_REGISTER, in_register(result_register(instruction)),
+                               instruction->immediate);
+    else
+        encode_to(bytes(emitter), instruction->mnemonic, instruction->size, in_register(result_register(instruction)),
+                  instruction->operands[LEFT].reg);
 }
 
 void emit_compare(Emitter *emitter, const Instruction *instruction) {

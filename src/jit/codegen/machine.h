@@ -50,7 +50,7 @@ typedef struct __attribute__((packed, aligned(4))) {
 } Operand;
 
 // The operands of most forms. The *source* is the address if `source_is_memory`, and otherwise RIGHT.
-enum { RESULT, LEFT, RIGHT, BASE, INDEX, USUAL_OPERAND_COUNT };
+enum { RESULT, LEFT, RIGHT, BASE, INDEX, USUAL_OPERAND_COUNT, THIRD = USUAL_OPERAND_COUNT };
 
 enum {
     FORM_READS_FLAGS = 1 << 0,
@@ -69,11 +69,14 @@ enum {
     X(BINARY, binary, FORM_IS_PLAIN | FORM_TIES_LEFT) /* result = left; mnemonic result, source or immediate */        \
     X(UNARY, unary, FORM_IS_PLAIN | FORM_TIES_LEFT)   /* result = left; mnemonic result */                             \
     X(BYTE_SWAP, byte_swap, FORM_IS_PLAIN | FORM_TIES_LEFT)                                                            \
-    X(THREE, three, FORM_IS_PLAIN)      /* mnemonic result, left, source [, immediate] */                              \
-    X(EXTRACT, extract, FORM_IS_PLAIN)  /* mnemonic result, left, in the form that stores */                           \
-    X(COMPARE, compare, FORM_IS_PLAIN)  /* mnemonic left, source */                                                    \
-    X(EXAMINE, modify, FORM_IS_PLAIN)   /* mnemonic source, left or immediate */                                       \
-    X(MODIFY, modify, FORM_KEEPS_FLAGS) /* the same, writing the source; or mnemonic source */                         \
+    X(THREE, three, FORM_IS_PLAIN)                            /* mnemonic result, left, source [, immediate] */        \
+    X(EXTRACT, extract, FORM_IS_PLAIN)                        /* mnemonic result, left, in the form that stores */     \
+    X(LANE_SHIFT, lane_shift, FORM_IS_PLAIN | FORM_TIES_LEFT) /* mnemonic result, left, immediate */                   \
+    X(FUSED, fused, FORM_IS_PLAIN | FORM_TIES_LEFT)           /* result = left; mnemonic result, third, source */      \
+    X(BLEND, blend, FORM_IS_PLAIN)                            /* mnemonic result, left, source, third */               \
+    X(COMPARE, compare, FORM_IS_PLAIN)                        /* mnemonic left, source */                              \
+    X(EXAMINE, modify, FORM_IS_PLAIN)                         /* mnemonic source, left or immediate */                 \
+    X(MODIFY, modify, FORM_KEEPS_FLAGS)                       /* the same, writing the source; or mnemonic source */   \
     X(SHIFT_BY_CL, shift_by_cl, FORM_IS_SILENT | FORM_TIES_LEFT)                                                       \
     X(ACCUMULATE, accumulate, FORM_IS_SILENT) /* RAX = left; mnemonic source; result from its hint */                  \
     X(SET, set, FORM_IS_PLAIN | FORM_READS_FLAGS)                                                                      \
@@ -139,7 +142,7 @@ typedef struct Instruction {
 
 typedef struct {
     Value *value;
-    Value **inputs; // One per predecessor.
+    Value **inputs;    // One per predecessor.
     uint32_t distance; // For the allocator: how far off its first use is.
 } Phi;
 

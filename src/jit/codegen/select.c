@@ -258,6 +258,9 @@ static void select_node(Selector *selector, Node *node) {
     case OP_COMPARE:
         select_compare(selector, node);
         break;
+    case OP_VECTOR:
+        select_vector(selector, node);
+        break;
     case OP_SELECT:
         select_choice(selector, node);
         break;
@@ -361,7 +364,8 @@ static void select_block(Selector *selector, Block *block) {
 static void select_phis(Selector *selector, Block *block) {
     Machine *machine = selector->machine;
     FOR_EACH_PHI (block, node) {
-        Phi phi = {.value = own_value(selector, node), .inputs = ARENA_ZEROED(machine->arena, Value *, node->input_count)};
+        Phi phi = {.value = own_value(selector, node),
+                   .inputs = ARENA_ZEROED(machine->arena, Value *, node->input_count)};
         for (uint32_t index = 0; index < node->input_count; index++) {
             phi.inputs[index] = zero_extended_value_of(selector, node->inputs[index]);
             phi.inputs[index]->use_count++;

@@ -3,16 +3,11 @@
 #include "jit/codegen/selector.h"
 
 static const ConditionCode integer_codes[] = {
-    [CONDITION_EQUAL] = IF_EQUAL,
-    [CONDITION_NOT_EQUAL] = IF_NOT_EQUAL,
-    [CONDITION_LESS] = IF_LESS,
-    [CONDITION_LESS_OR_EQUAL] = IF_LESS_OR_EQUAL,
-    [CONDITION_GREATER] = IF_GREATER,
-    [CONDITION_GREATER_OR_EQUAL] = IF_GREATER_OR_EQUAL,
-    [CONDITION_BELOW] = IF_BELOW,
-    [CONDITION_BELOW_OR_EQUAL] = IF_BELOW_OR_EQUAL,
-    [CONDITION_ABOVE] = IF_ABOVE,
-    [CONDITION_ABOVE_OR_EQUAL] = IF_ABOVE_OR_EQUAL,
+    [CONDITION_EQUAL] = IF_EQUAL,     [CONDITION_NOT_EQUAL] = IF_NOT_EQUAL,
+    [CONDITION_LESS] = IF_LESS,       [CONDITION_LESS_OR_EQUAL] = IF_LESS_OR_EQUAL,
+    [CONDITION_GREATER] = IF_GREATER, [CONDITION_GREATER_OR_EQUAL] = IF_GREATER_OR_EQUAL,
+    [CONDITION_BELOW] = IF_BELOW,     [CONDITION_BELOW_OR_EQUAL] = IF_BELOW_OR_EQUAL,
+    [CONDITION_ABOVE] = IF_ABOVE,     [CONDITION_ABOVE_OR_EQUAL] = IF_ABOVE_OR_EQUAL,
 };
 
 static bool is_equality(Condition condition) {
@@ -76,8 +71,8 @@ static ConditionCode test_bits(Selector *selector, Node *left, Node *right, Load
         return test_one_bit(selector, left, operand_node(right, 1));
     if (is_single_bit(selector, left))
         return test_one_bit(selector, right, operand_node(left, 1));
-    if (is_integer(right, 1) && (can_absorb(selector, left, OP_SHIFT_RIGHT_UNSIGNED) ||
-                                 can_absorb(selector, left, OP_SHIFT_RIGHT)))
+    if (is_integer(right, 1) &&
+        (can_absorb(selector, left, OP_SHIFT_RIGHT_UNSIGNED) || can_absorb(selector, left, OP_SHIFT_RIGHT)))
         return test_one_bit(selector, operand_node(left, 0), operand_node(left, 1));
 
     bool is_low_byte = is_immediate(right) && (uint64_t)right->integer <= UINT8_MAX;
@@ -117,6 +112,10 @@ static bool can_compare_narrow(Scalar scalar, const Node *load, Condition condit
 
 static ConditionCode compare_with_constant(Selector *selector, Condition condition, Node *left, int64_t constant,
                                            LoadPolicy policy) {
+    if (constant == 0 && is_equality(condition) && is_vector_test(left) && left->block == selector->block) {
+        ConditionCode code = select_vector_test(selector, left);
+        return condition == CONDITION_EQUAL ? condition_code_negated(code) : code;
+    }
     bool is_nested = left->opcode == OP_COMPARE && policy == ABSORB_LOADS;
     if (constant == 0 && is_equality(condition) && (is_nested || can_absorb(selector, left, OP_AND))) {
         ConditionCode code = is_nested ? select_condition(selector, left)
@@ -168,7 +167,7 @@ ConditionCode select_condition(Selector *selector, Node *condition) {
                                  condition->opcode == OP_COMPARE ? KEEP_LOADS : ABSORB_LOADS);
 }
 
-static void add_set(Selector *selector, ConditionCode code) {
+void add_set(Selector *selector, ConditionCode code) {
     Instruction *set = add_instruction(selector, FORM_SET, X64_NONE, SCALAR_I32);
     set->condition = code;
     set_result(set, result_value(selector));
@@ -253,12 +252,12 @@ static bool take_flags_of_result(Instruction *producer, const Instruction *compa
 }
 
 void reuse_flags(Machine *machine) {
-    FOR_EACH_BLOCK(machine->graph, block) {
+    FOR_EACH_BLOCK (machine->graph, block) {
         Instruction *producer = NULL;
         for (Instruction **link = &machine_block(machine, block)->first, *next; (next = *link) != NULL;) {
             if (producer != NULL && is_comparison(next) &&
                 (is_same_comparison(producer, next) || take_flags_of_result(producer, next))) {
-                FOR_EACH_OPERAND(next, operand)
+                FOR_EACH_OPERAND (next, operand)
                     operand->value->use_count--;
                 *link = next->next;
                 continue;

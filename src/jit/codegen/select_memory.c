@@ -4,8 +4,8 @@
 #include "threads/thread.h"
 
 enum {
-    LOAD_SEARCH_LIMIT = 24,    // How many nodes a load may be moved across.
-    ACCESS_SEARCH_LIMIT = 12,  // How many instructions a null check may be moved across.
+    LOAD_SEARCH_LIMIT = 24,   // How many nodes a load may be moved across.
+    ACCESS_SEARCH_LIMIT = 12, // How many instructions a null check may be moved across.
     NULL_PAGE_SIZE = 4096,
     LARGEST_UNROLLED_BLOCK = 128,
     VECTOR_SIZE = 16,
@@ -238,6 +238,10 @@ void set_source(Selector *selector, Instruction *instruction, Node *node, unsign
         set_operand(instruction, RIGHT, value_of(selector, node), ROLE_ANYWHERE | role);
         return;
     }
+    absorb_load(selector, instruction, node, role);
+}
+
+void absorb_load(Selector *selector, Instruction *instruction, Node *node, unsigned role) {
     // Whatever computes the address goes before the instruction, which is the last one added.
     Instruction **link = &machine_block(selector->machine, selector->block)->first;
     while (*link != instruction)
@@ -249,9 +253,10 @@ void set_source(Selector *selector, Instruction *instruction, Node *node, unsign
 
 Mnemonic load_mnemonic(Scalar scalar) {
     static const Mnemonic mnemonics[] = {
-        [SCALAR_I8] = X64_MOVSX_BYTE, [SCALAR_U8] = X64_MOVZX_BYTE, [SCALAR_I16] = X64_MOVSX_WORD,
-        [SCALAR_U16] = X64_MOVZX_WORD, [SCALAR_I32] = X64_MOV, [SCALAR_I64] = X64_MOV, [SCALAR_REF] = X64_MOV,
-        [SCALAR_F32] = X64_MOVS, [SCALAR_F64] = X64_MOVS, [SCALAR_V128] = X64_MOVUPS, [SCALAR_V256] = X64_MOVUPS,
+        [SCALAR_I8] = X64_MOVSX_BYTE,  [SCALAR_U8] = X64_MOVZX_BYTE, [SCALAR_I16] = X64_MOVSX_WORD,
+        [SCALAR_U16] = X64_MOVZX_WORD, [SCALAR_I32] = X64_MOV,       [SCALAR_I64] = X64_MOV,
+        [SCALAR_REF] = X64_MOV,        [SCALAR_F32] = X64_MOVS,      [SCALAR_F64] = X64_MOVS,
+        [SCALAR_V128] = X64_MOVUPS,    [SCALAR_V256] = X64_MOVUPS,
     };
     return mnemonics[scalar];
 }
@@ -305,7 +310,8 @@ static bool loads_what_is_stored(const Selector *selector, Node *load, Node *sto
 
 static bool select_update_in_place(Selector *selector, Node *store, Node *operation) {
     Mnemonic mnemonic = in_place_mnemonic(operation->opcode);
-    if (mnemonic == X64_NONE || store->memory.scalar > SCALAR_I64 || !can_absorb(selector, operation, operation->opcode))
+    if (mnemonic == X64_NONE || store->memory.scalar > SCALAR_I64 ||
+        !can_absorb(selector, operation, operation->opcode))
         return false;
     Node *amount = operand_node(operation, 1);
     if (!loads_what_is_stored(selector, operand_node(operation, 0), store)) {

@@ -91,6 +91,7 @@ Scalar absorbable_load(const Selector *selector, const Node *node);
 Address loaded_address(Selector *selector, Node *load);
 // Makes the node the instruction's source: its memory if it can be absorbed, or else its value, anywhere.
 void set_source(Selector *selector, Instruction *instruction, Node *node, unsigned role);
+void absorb_load(Selector *selector, Instruction *instruction, Node *node, unsigned role);
 bool source_would_be_memory(const Selector *selector, const Node *node);
 Mnemonic load_mnemonic(Scalar scalar);
 void select_load(Selector *selector, Node *node);
@@ -112,9 +113,18 @@ void select_conversion(Selector *selector, Node *node);
 // Sets the flags, and returns the condition under which the I32 is not zero.
 ConditionCode select_condition(Selector *selector, Node *condition);
 ConditionCode select_comparison(Selector *selector, Condition condition, Node *left, Node *right);
+// Gives the node being selected the value 1 if the condition holds, and otherwise 0.
+void add_set(Selector *selector, ConditionCode code);
 void select_compare(Selector *selector, Node *node);
 void select_choice(Selector *selector, Node *node);
 void add_throw_if(Selector *selector, ConditionCode code, ErrorKind kind);
+
+// Vectors (select_vector.c).
+
+void select_vector(Selector *selector, Node *node);
+bool is_vector_test(const Node *node);
+// Sets the flags, and returns the condition under which the node gives 1.
+ConditionCode select_vector_test(Selector *selector, Node *node);
 
 // Calls (select_call.c).
 

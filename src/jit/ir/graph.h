@@ -138,6 +138,12 @@ struct Node {
             uint32_t slot, argument; // Both are addresses below 2 GB.
             Helper helper;           // A preserving helper.
         } lazy;
+        struct {
+            uint8_t mnemonic; // A Mnemonic of arch/x64/mnemonics.h.
+            Scalar size;
+            bool has_immediate;
+            uint8_t immediate;
+        } vector;
         Call *call;
         Region *region;
         uint32_t *counter;

@@ -57,8 +57,9 @@ enum { ANY_INPUTS = -1 };
     X(ADD_CHECKED, "add_checked", 2, EFFECT_THROWS) /* ; is_unsigned. These throw OverflowException */                 \
     X(SUBTRACT_CHECKED, "subtract_checked", 2, EFFECT_THROWS)                                                          \
     X(MULTIPLY_CHECKED, "multiply_checked", 2, EFFECT_THROWS)                                                          \
-    X(COMPARE, "compare", 2, EFFECT_NONE) /* ; condition. Gives I32 0 or 1 */                                          \
-    X(SELECT, "select", 3, EFFECT_NONE)   /* I32 condition, value if not zero, value if zero */                        \
+    X(COMPARE, "compare", 2, EFFECT_NONE)        /* ; condition. Gives I32 0 or 1 */                                   \
+    X(SELECT, "select", 3, EFFECT_NONE)          /* I32 condition, value if not zero, value if zero */                 \
+    X(VECTOR, "vector", ANY_INPUTS, EFFECT_NONE) /* ; vector. One x86 instruction: see codegen/select_vector.c */      \
     /* Conversions. */                                                                                                 \
     X(NARROW, "narrow", 1, EFFECT_NONE)           /* I32 to I32; narrow_to: I8, U8, I16 or U16 */                      \
     X(SIGN_EXTEND, "sign_extend", 1, EFFECT_NONE) /* I32 to I64 */                                                     \
