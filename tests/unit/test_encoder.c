@@ -57,7 +57,7 @@ static void assert_place(const ZydisDecodedOperand *operand, Place place) {
 }
 
 static void check_moves(CodeBuffer *buffer, Place place, Register reg) {
-    for (Scalar size = SCALAR_I8; size <= SCALAR_REF; size++) {
+    for (int size = SCALAR_I8; size <= SCALAR_REF; size++) {
         encode(buffer, X64_MOV, size, reg, place);
         Decoded load = take_instruction(buffer);
         assert_int_equal(load.instruction.operand_width, scalar_size(size) * 8);

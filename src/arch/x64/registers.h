@@ -14,7 +14,7 @@ typedef enum __attribute__((packed)) {
 // clang-format on
 
 typedef uint32_t RegisterSet;
-#define REGISTER_BIT(reg) ((RegisterSet)1 << (reg))
+#define REGISTER_BIT(reg) ((RegisterSet)(1ULL << (reg))) // Empty for NO_REGISTER.
 
 // Neither scratch register is ever allocated, so any instruction's expansion may use them.
 #define SCRATCH R11
@@ -32,7 +32,7 @@ static inline bool register_is_vector(Register reg) {
 }
 
 static inline bool registers_contain(RegisterSet set, Register reg) {
-    return ((uint64_t)set >> reg & 1) != 0;
+    return (set & REGISTER_BIT(reg)) != 0;
 }
 
 // The set is not empty.
@@ -44,7 +44,7 @@ static inline RegisterSet registers_for(Scalar scalar) {
     return scalar_uses_vector_register(scalar) ? VECTOR_REGISTERS : GENERAL_REGISTERS;
 }
 
-#define FOR_EACH_REGISTER(set, reg)                                                                     \
+#define FOR_EACH_REGISTER(set, reg)                                                                         \
     for (RegisterSet reg##_rest = (set), reg; reg##_rest != 0 && (reg = registers_first(reg##_rest), true); \
          reg##_rest &= reg##_rest - 1)
 

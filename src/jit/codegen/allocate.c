@@ -155,7 +155,8 @@ static float eviction_merit(const Allocator *allocator, Register reg) {
     float merit = (float)(lifetime->next_use - allocator->position) + 1;
     if (value->home != HOME_SLOT)
         merit *= 4;
-    else if (!registers_contain(allocator->state.dirty, reg) || lifetime->block->frequency * 2 < allocator->block->frequency)
+    else if (!registers_contain(allocator->state.dirty, reg) ||
+             lifetime->block->frequency * 2 < allocator->block->frequency)
         merit *= 3;
     // The loop would have to fetch it back before going round, besides wherever it is used.
     if (plan != NULL && registers_contain(plan->occupied, reg) &&
@@ -222,7 +223,8 @@ static void vacate(Allocator *allocator, RegisterSet registers, RegisterSet forb
             if (value == NULL || lifetime_of(allocator, holder)->next_use < lifetime_of(allocator, value)->next_use)
                 value = holder;
         }
-        RegisterSet allowed = ~forbidden & (2 * frequency > SAVING_COST ? ALL_REGISTERS : ~unsaved_registers(allocator));
+        RegisterSet allowed =
+            ~forbidden & (2 * frequency > SAVING_COST ? ALL_REGISTERS : ~unsaved_registers(allocator));
         bool is_worth_keeping = value->home == HOME_SLOT &&
                                 lifetime_of(allocator, value)->next_use - allocator->position < LOOP_EXIT_DISTANCE;
         Register reg = is_worth_keeping ? choose_free_register(allocator, value, allowed, NO_REGISTER) : NO_REGISTER;
@@ -260,7 +262,8 @@ static RegisterSet place_uses(Allocator *allocator, Instruction *instruction, co
             reg = take_register(allocator, value, ~(used | clobbers), used, NO_REGISTER);
         else if (later_uses[operand - instruction->operands] - allocator->position <= NEAR_DISTANCE &&
                  !form_has(instruction->form, FORM_HAS_LIST) && (value->home == HOME_SLOT || value->bits != 0))
-            reg = choose_free_register(allocator, value, ~(used | clobbers | unsaved_registers(allocator)), NO_REGISTER);
+            reg =
+                choose_free_register(allocator, value, ~(used | clobbers | unsaved_registers(allocator)), NO_REGISTER);
         if (reg == NO_REGISTER)
             continue;
         insert_move(allocator, value, reg, NO_REGISTER);
@@ -290,9 +293,10 @@ static void place_results(Allocator *allocator, Instruction *instruction, Regist
         if (!operand_is(operand, ROLE_DEFINE))
             continue;
         Value *value = operand->value;
-        arriving &= operand->hint == NO_REGISTER ? ALL_REGISTERS : ~REGISTER_BIT(operand->hint);
+        arriving &= ~REGISTER_BIT(operand->hint);
         RegisterSet allowed = ~(apart | arriving | (operand_is(operand, ROLE_APART) ? used : 0));
-        operand->reg = take_register(allocator, value, allowed, used | apart, preferred_result(allocator, instruction, operand));
+        operand->reg =
+            take_register(allocator, value, allowed, used | apart, preferred_result(allocator, instruction, operand));
         occupy_register(allocator, value, operand->reg, true);
         apart |= REGISTER_BIT(operand->reg);
         Lifetime *web = web_of(lifetime_of(allocator, value));
@@ -331,7 +335,8 @@ static void allocate_instruction(Allocator *allocator, Instruction *instruction)
         park_for_handler(allocator);
     RegisterSet used = place_uses(allocator, instruction, later_uses), apart = 0;
     FOR_EACH_OPERAND (instruction, operand) {
-        Distance next_use = lifetime_of(allocator, operand->value)->next_use = later_uses[operand - instruction->operands];
+        Distance next_use = lifetime_of(allocator, operand->value)->next_use =
+            later_uses[operand - instruction->operands];
         if (operand_is(operand, ROLE_APART) && operand->reg != NO_REGISTER)
             apart |= REGISTER_BIT(operand->reg);
         if (next_use == NEVER)
@@ -369,7 +374,8 @@ static void measure_uses(Allocator *allocator, const InstructionList *instructio
         position -= instruction_length(instruction);
         for (uint32_t operand = 0; operand < instruction->operand_count; operand++) {
             const Value *value = instruction->operands[operand].value;
-            LIST_PUSH(allocator->arena, allocator->later_uses, value == NULL ? NEVER : known_next_use(allocator, value));
+            LIST_PUSH(allocator->arena, allocator->later_uses,
+                      value == NULL ? NEVER : known_next_use(allocator, value));
         }
         FOR_EACH_OPERAND (instruction, operand) {
             Lifetime *lifetime = lifetime_of(allocator, operand->value);

@@ -46,9 +46,9 @@ uint32_t hottest_predecessor(const Allocator *allocator) {
 
 static void gather_voters(const Allocator *allocator, Electorate *electorate) {
     const Block *block = allocator->block;
-    electorate->count = 0;
     for (uint32_t index = 0; index < block->predecessors.count; index++) {
-        Voter voter = {&scan_block(allocator, block->predecessors.items[index])->exit, index, incoming_weight(block, index)};
+        Voter voter = {&scan_block(allocator, block->predecessors.items[index])->exit, index,
+                       incoming_weight(block, index)};
         if (electorate->count == MAXIMUM_VOTERS && voter.share <= electorate->voters[MAXIMUM_VOTERS - 1].share)
             continue;
         electorate->count = MINIMUM(electorate->count + 1, MAXIMUM_VOTERS);
@@ -129,7 +129,7 @@ static void admit_phi(Allocator *allocator, const Electorate *electorate, const 
 void enter_block(Allocator *allocator) {
     const LiveList *live_in = &scan_block(allocator, allocator->block)->live_in;
     const MachineBlock *selected = machine_block(allocator->machine, allocator->block);
-    Electorate electorate;
+    Electorate electorate = {0};
     gather_voters(allocator, &electorate);
     for (int may_move = false; may_move <= true; may_move++) {
         for (uint32_t index = 0; !may_move && index < live_in->count; index++)

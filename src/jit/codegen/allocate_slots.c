@@ -89,7 +89,7 @@ static void open_slot(SlotPlan *plan, Value *value) {
 // The root's mark and index remember the web's slot.
 static void assign_web_slot(SlotPlan *plan, Value *value, uint32_t has_slot) {
     Lifetime *web = web_of(lifetime_of(plan->allocator, value));
-    if (web->mark == has_slot) {
+    if (web->mark == has_slot && web->index < plan->slots.count) {
         try_slot(plan, &plan->slots.items[web->index], value);
         return;
     }
