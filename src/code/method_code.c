@@ -22,7 +22,6 @@ static Lock cells_lock;
 // The block that stubs are cut from. Its first stub is the gate to HELPER_FIRST_CALL.
 static CodeAddress stub_block, next_stub;
 static OptimizedMethod *optimized_methods;
-static bool vtables_are_detached;
 
 static StubPlace stub_place(CodeAddress address) {
     return (StubPlace){region_writable(address), address};
@@ -103,12 +102,6 @@ static void repoint(const Follower *follower, CodeAddress address) {
     }
 }
 
-static CodeAddress vtable_target(const MethodCode *code) {
-    if (!vtables_are_detached || !region_contains(REGION_TRANSIENT_CODE, *code->cell))
-        return *code->cell;
-    return code->baseline != NULL ? code->baseline->start : code->entry_point;
-}
-
 void method_set_code(Method *method, const CodeInfo *body) {
     MethodCode *code = method_code(method);
     lock_acquire(&cells_lock);
@@ -121,7 +114,7 @@ void method_set_code(Method *method, const CodeInfo *body) {
     if (body->tier == TIER_OPTIMIZED || !was_optimized) {
         STORE_RELEASE(*code->cell, body->start);
         repoint(code->state->followers, body->start);
-        repoint(code->vtable_slots, vtable_target(code));
+        repoint(code->vtable_slots, body->start);
     }
     lock_release(&cells_lock);
 }
@@ -134,16 +127,15 @@ void method_add_follower(Method *method, uint32_t *word) {
     lock_acquire(&cells_lock);
     *follower = (Follower){(uint32_t)(uintptr_t)word, (uint32_t)(uintptr_t)*list};
     *list = follower;
-    STORE_RELEASE(*word, (uint32_t)(is_saved ? vtable_target(code) : *code->cell));
+    STORE_RELEASE(*word, (uint32_t)*code->cell);
     lock_release(&cells_lock);
 }
 
 void method_code_detach_vtables(void) {
-    lock_acquire(&cells_lock);
-    vtables_are_detached = true;
-    for (const OptimizedMethod *record = optimized_methods; record != NULL; record = record->next)
-        repoint(record->code->vtable_slots, vtable_target(record->code));
-    lock_release(&cells_lock);
+    for (const OptimizedMethod *record = optimized_methods; record != NULL; record = record->next) {
+        const MethodCode *code = record->code;
+        repoint(code->vtable_slots, code->baseline != NULL ? code->baseline->start : code->entry_point);
+    }
 }
 
 static CodeAddress create_slot_stubs(uint32_t first_slot) {

@@ -53,7 +53,7 @@ CodeAddress method_current_code(Method *method);
 void method_set_code(Method *method, const CodeInfo *body);
 // Stores the method's current code in the word, now and whenever it changes. The method has code.
 void method_add_follower(Method *method, uint32_t *word);
-// From now on, no vtable slot points at optimized code.
+// Points vtable slots away from optimized code, in a copy of the process that is about to be saved. Takes no lock.
 void method_code_detach_vtables(void);
 
 // What an unfilled vtable slot holds: a stub that jumps to HELPER_SLOT_MISS.

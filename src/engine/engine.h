@@ -24,8 +24,6 @@ extern EngineHooks engine_hooks;
 void engine_set_hooks(void);
 // Fills the helper table and installs the fault handlers. Comes after the loader and the heap.
 void engine_initialize(void);
-// Stops background compilation, and resets the saved data that points at this run's code.
-void engine_prepare_to_save(void);
 
 // Calls exactly this method, with up to 8 arguments (`this` first) that are integers, pointers or references, and a
 // result of the same kinds, for which `result` may be NULL. Only the low half of a 32-bit or smaller result has

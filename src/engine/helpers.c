@@ -120,8 +120,3 @@ void engine_initialize(void) {
         ASSERT(*helper_slot(helper) != 0);
     faults_install_handlers();
 }
-
-void engine_prepare_to_save(void) {
-    tiering_stop();
-    method_code_detach_vtables();
-}

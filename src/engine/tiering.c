@@ -41,7 +41,7 @@ static Lock queue_lock;
 static pthread_cond_t queue_changed = PTHREAD_COND_INITIALIZER;
 static Arena queue_arena;
 static LIST_OF(Request) queue;
-static bool has_thread, is_compiling, is_stopped;
+static bool has_thread;
 static uint32_t total_expiries;
 
 bool tiering_may_optimize(const Method *method) {
@@ -131,20 +131,16 @@ static void *run_compiler(UNUSED void *argument) {
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
     pthread_setname_np(pthread_self(), "brisk compiler");
     lock_acquire(&queue_lock);
-    while (!is_stopped) {
+    for (;;) {
         Request request;
         if (!choose_request(&request)) {
             lock_wait(&queue_lock, &queue_changed);
             continue;
         }
-        is_compiling = true;
         lock_release(&queue_lock);
         optimize(&request);
         lock_acquire(&queue_lock);
-        is_compiling = false;
     }
-    pthread_cond_broadcast(&queue_changed);
-    lock_release(&queue_lock);
     return NULL;
 }
 
@@ -152,7 +148,7 @@ static void *run_compiler(UNUSED void *argument) {
 static bool submit(const Request *request) {
     bool compiles_here = false;
     lock_acquire(&queue_lock);
-    if (request->heat->stage == STAGE_COUNTING && !is_stopped) {
+    if (request->heat->stage == STAGE_COUNTING) {
         request->heat->stage = STAGE_QUEUED;
         compiles_here = options.stress_tier || options.explain;
         if (!compiles_here) {
@@ -201,12 +197,4 @@ void tiering_method_is_hot(Method *method) {
 CodeAddress tiering_loop_is_hot(const LoopSite *loop) {
     countdown_expired(loop->method, loop, &loop->state->heat);
     return LOAD_ACQUIRE(loop->state->continuation);
-}
-
-void tiering_stop(void) {
-    lock_acquire(&queue_lock);
-    is_stopped = true;
-    while (is_compiling)
-        lock_wait(&queue_lock, &queue_changed);
-    lock_release(&queue_lock);
 }
