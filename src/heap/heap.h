@@ -18,6 +18,9 @@
 
 enum { HEAP_CARD_SHIFT = 9, HEAP_INLINE_ALLOCATION_LIMIT = 8192 };
 
+// As on stock, where a program can tell: an object of this size starts in the oldest generation.
+enum { LARGE_OBJECT_SIZE = 85000 };
+
 typedef struct {
     // The value of a runtimeconfig property such as "System.GC.HeapHardLimit", or NULL. The host sets it; may be NULL.
     const char *(*find_setting)(const char *name);
@@ -50,3 +53,7 @@ void heap_barrier(Object **slot, Object *value);
 void heap_move_with_references(void *destination, const void *source, size_t size);
 // As memset to zero, by whole pointers.
 void heap_clear_with_references(void *destination, size_t size);
+
+// The class (NULL for null) and the length (0 unless it has one) of the object in a root slot. Any thread may call it,
+// attached or not. It always succeeds, after waiting for any collection.
+bool heap_peek(Object *const *slot, Type **type, uint32_t *length);

@@ -27,8 +27,6 @@ typedef enum { MONITOR_DONE, MONITOR_TIMED_OUT, MONITOR_INTERRUPTED, MONITOR_NOT
 
 // Positive, and the same for the object's whole life.
 int32_t object_hash(Object *object);
-// Zero if the object has no hash yet.
-int32_t object_hash_if_any(Object *object);
 
 // Never waits.
 bool monitor_try_enter(Object *object);

@@ -20,7 +20,7 @@ struct ThreadControl {
     uint32_t signals;
     Waitable ended;          // A manual event.
     Waitable *owned_mutexes; // Under the wait lock.
-    void *start_request;     // What the class library hands to a thread that it starts.
+    void *thread_object;     // The class library's handle to the Thread object of a thread that it created.
     ThreadControl *next_free;
 };
 

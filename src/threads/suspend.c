@@ -145,8 +145,10 @@ void threads_stop(void) {
     if (attached_threads->next == NULL)
         return;
     for (Thread *thread = attached_threads; thread != NULL; thread = thread->next) {
+        if (thread == self)
+            continue;
         thread->scanned_stack_pointer = 0;
-        STORE_RELEASE(thread->stop_requested, thread != self);
+        STORE_RELEASE(thread->stop_requested, 1);
     }
     fence_all_threads();
     for (Thread *thread = attached_threads; thread != NULL; thread = thread->next)

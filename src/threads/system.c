@@ -27,7 +27,12 @@ void futex_wake_all(uint32_t *word) {
 
 void *try_reserve_memory(size_t size) {
     void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    return memory == MAP_FAILED ? NULL : memory;
+    if (memory == MAP_FAILED)
+        return NULL;
+    // Writing gigabytes of zeros to a core file would make an abort take minutes.
+    if (size >= (size_t)1 << 30)
+        madvise(memory, size, MADV_DONTDUMP);
+    return memory;
 }
 
 void *reserve_memory(size_t size, const char *purpose) {

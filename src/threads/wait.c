@@ -166,8 +166,6 @@ static void clear_owner(Waitable *mutex, bool is_abandoned) {
     mutex->owner = NULL;
     mutex->count = 0;
     mutex->is_abandoned = is_abandoned;
-    if (mutex->released != NULL)
-        mutex->released(mutex);
 }
 
 bool mutex_release(Waitable *mutex) {

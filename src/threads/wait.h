@@ -5,7 +5,13 @@
 #include "threads/queue.h"
 #include "threads/thread.h"
 
-typedef enum { WAITABLE_MANUAL_EVENT, WAITABLE_AUTOMATIC_EVENT, WAITABLE_SEMAPHORE, WAITABLE_MUTEX } WaitableKind;
+typedef enum {
+    WAITABLE_MANUAL_EVENT,
+    WAITABLE_AUTOMATIC_EVENT,
+    WAITABLE_SEMAPHORE,
+    WAITABLE_MUTEX,
+    WAITABLE_NAMED_MUTEX, // Only for the functions of named_mutex.h.
+} WaitableKind;
 
 typedef struct Waitable {
     WaitableKind kind;
@@ -14,8 +20,6 @@ typedef struct Waitable {
     bool is_abandoned;
     ThreadControl *owner;
     struct Waitable *next_owned;
-    // Called, under the wait lock, when a mutex loses its owner. May be NULL.
-    void (*released)(struct Waitable *mutex);
     Queue waiters;
 } Waitable;
 

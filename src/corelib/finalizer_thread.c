@@ -1,0 +1,82 @@
+#include "corelib/finalizer_thread.h"
+
+#include "corelib/corelib.h"
+#include "engine/engine.h"
+#include "heap/finalizer.h"
+#include "threads/control.h"
+#include "types/known.h"
+
+// A request is served by a pass over the queue that starts after it.
+static uint32_t request_count, served_count;
+static Thread *finalizer_thread;
+
+static void wait_for_change(uint32_t *count, uint32_t seen) {
+    NativeScope scope;
+    thread_enter_native(&scope);
+    while (LOAD_ACQUIRE(*count) == seen)
+        futex_wait(count, seen, NO_DEADLINE);
+    thread_leave_native();
+}
+
+static void *serve_requests(UNUSED void *argument) {
+    ThreadControl *control = thread_control_for_finalizer();
+    thread_change_state(control, THREAD_BACKGROUND, THREAD_UNSTARTED);
+    STORE_RELEASE(finalizer_thread, thread_attach_with_control(control));
+    pthread_setname_np(pthread_self(), ".NET Finalizer");
+    Method *run_finalizers = corelib_method("System.GC", "RunFinalizers", 0);
+    for (;;) {
+        uint32_t requests = LOAD_ACQUIRE(request_count);
+        engine_call_root(run_finalizers, NULL, 0);
+        STORE_RELEASE(served_count, requests);
+        futex_wake_all(&served_count);
+        wait_for_change(&request_count, requests);
+    }
+    return NULL;
+}
+
+static uint32_t request_pass(void) {
+    static bool is_started;
+    uint32_t request = __atomic_add_fetch(&request_count, 1, __ATOMIC_SEQ_CST);
+    if (__atomic_exchange_n(&is_started, true, __ATOMIC_SEQ_CST))
+        futex_wake_all(&request_count);
+    else if (!thread_spawn(serve_requests, NULL, 0))
+        fatal("cannot start the finalizer thread");
+    return request;
+}
+
+void finalizer_thread_wake(void) {
+    request_pass();
+}
+
+static void wait_for_pending_finalizers(void) {
+    if (current_thread == LOAD_ACQUIRE(finalizer_thread))
+        return;
+    if (finalizer_pending_count() == 0 && LOAD_ACQUIRE(request_count) == 0)
+        return;
+    uint32_t request = request_pass();
+    for (uint32_t served; (int32_t)((served = LOAD_ACQUIRE(served_count)) - request) < 0;)
+        wait_for_change(&served_count, served);
+}
+
+// Returns the code of the object's Finalize.
+static CodeAddress take_next_object(Object **object) {
+    static uint32_t slot_plus_one;
+    if (slot_plus_one == 0) {
+        Error error;
+        uint32_t slot;
+        if (!method_slot(corelib_method("System.Object", "Finalize", 0), &slot, &error))
+            fatal("%s", error.message);
+        slot_plus_one = slot + 1;
+    }
+    *object = finalizer_take_next();
+    return *object == NULL ? 0 : LOAD_ACQUIRE(object_type(*object)->vtable[slot_plus_one - 1]);
+}
+
+static void register_again(Object **object) {
+    finalizer_register_again(*object);
+}
+
+NATIVE_ENTRIES(finalizers, {"GCInterface_GetNextFinalizableObject", take_next_object},
+               {"GCInterface_WaitForPendingFinalizers", wait_for_pending_finalizers},
+               {"GCInterface_ReRegisterForFinalize", register_again},
+               {"GC.SuppressFinalizeInternal", finalizer_suppress});

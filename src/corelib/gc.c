@@ -1,0 +1,196 @@
+// The GC and GCSettings classes.
+#include "corelib/corelib.h"
+#include "engine/engine.h"
+#include "heap/collector.h"
+#include "heap/heap.h"
+#include "threads/thread.h"
+#include "types/known.h"
+
+#define INFO_FIELD(type, info, name) OBJECT_FIELD(type, info, CORELIB_OFFSET("System.GCMemoryInfoData", name))
+
+// CoreLib's enumerations.
+enum { MODE_OPTIMIZED = 4, MODE_COMPACTING = 8, MODE_AGGRESSIVE = 16 };
+enum { WHICH_ANY, WHICH_EPHEMERAL, WHICH_FULL_BLOCKING };
+enum { LATENCY_INTERACTIVE = 1, LATENCY_NO_COLLECTIONS = 4 };
+enum { COMPACT_LARGE_NEVER = 1, COMPACT_LARGE_ONCE };
+enum { NOTIFICATION_NOT_APPLICABLE = 4 };
+enum { SETTING_INTEGER = 0, SETTING_BOOLEAN = 2 };
+enum { REFRESH_DONE, REFRESH_TOO_LOW, REFRESH_INVALID };
+enum { LONGEST_VECTOR = 0x7FFFFFC7, NANOSECONDS_PER_TICK = 100, HIGH_LOAD_PERCENTAGE = 90 };
+
+typedef struct {
+    int64_t size_before, fragmentation_before, size_after, fragmentation_after;
+} GenerationInfo;
+
+// Each is UINT64_MAX if it is not set.
+typedef struct {
+    uint64_t bytes, percentage;
+    uint64_t by_part_of_the_heap[6];
+} LimitRequest;
+
+static int32_t latency_mode = LATENCY_INTERACTIVE;
+// The count of full collections when the program asked for the next to compact, plus one.
+static uint64_t compaction_request;
+
+static int32_t get_compaction_mode(void) {
+    bool is_waiting = heap_history().counts[HEAP_OLDEST_GENERATION] < compaction_request;
+    return is_waiting ? COMPACT_LARGE_ONCE : COMPACT_LARGE_NEVER;
+}
+
+static void set_compaction_mode(int32_t mode) {
+    compaction_request = mode == COMPACT_LARGE_ONCE ? heap_history().counts[HEAP_OLDEST_GENERATION] + 1 : 0;
+}
+
+static void collect(int32_t generation, int32_t mode) {
+    // The program leaves it to the collector, which collects when that pays in any case.
+    if ((mode & MODE_OPTIMIZED) != 0)
+        return;
+    if (generation == 0 || generation == 1)
+        heap_collect(generation == 0 ? COLLECT_EDEN : COLLECT_YOUNG);
+    else if ((mode & MODE_AGGRESSIVE) != 0)
+        heap_collect(COLLECT_AND_RELEASE);
+    else
+        heap_collect((mode & MODE_COMPACTING) != 0 ? COLLECT_AND_COMPACT : COLLECT_ALL);
+}
+
+static void allocate_array(uintptr_t handle, int32_t length, uint32_t flags, Array **result) {
+    Error error;
+    Type *type = type_from_handle(handle);
+    if (!type_load(type, &error))
+        engine_raise(&error);
+    else if (length < 0)
+        engine_raise(&(Error){.kind = ERROR_OVERFLOW});
+    else if (length > LONGEST_VECTOR)
+        engine_raise_new(ERROR_OUT_OF_MEMORY, "Array dimensions exceeded supported range.");
+    else if ((*result = heap_new_array_with_flags(type, length, flags)) == NULL)
+        engine_raise(&(Error){.kind = ERROR_OUT_OF_MEMORY});
+}
+
+static void remove_pressure(int64_t bytes) {
+    heap_add_pressure(-bytes);
+}
+
+static int32_t get_oldest_generation(void) {
+    return HEAP_OLDEST_GENERATION;
+}
+
+// The special counts are those of background collections.
+static int32_t get_collection_count(int32_t generation, int32_t is_special) {
+    return is_special || generation > HEAP_OLDEST_GENERATION ? 0 : heap_history().counts[generation];
+}
+
+static int64_t get_total_pause(void) {
+    return heap_history().total_pause / NANOSECONDS_PER_TICK;
+}
+
+static CollectionRecord last_collection(int32_t kind) {
+    HeapHistory history = heap_history();
+    if (kind == WHICH_ANY)
+        kind = history.last_full.index > history.last_minor.index ? WHICH_FULL_BLOCKING : WHICH_EPHEMERAL;
+    if (kind == WHICH_EPHEMERAL)
+        return history.last_minor;
+    return kind == WHICH_FULL_BLOCKING ? history.last_full : (CollectionRecord){0};
+}
+
+// Arrays that were allocated as pinned count as generation 2, so the last of CoreLib's five is empty.
+static SizeChange generation_size(const CollectionRecord *record, int32_t generation) {
+    SizeChange sizes[] = {record->eden, record->survivors, record->old, record->large};
+    return (size_t)generation < COUNT_OF(sizes) ? sizes[generation] : (SizeChange){0, 0};
+}
+
+static uint64_t get_generation_size(int32_t generation) {
+    CollectionRecord record = last_collection(WHICH_ANY);
+    return generation_size(&record, generation).after;
+}
+
+static int32_t get_pause_percentage(void) {
+    return last_collection(WHICH_ANY).paused_per_ten_thousand / 100;
+}
+
+static void get_memory_info(Object *info, int32_t kind) {
+    CollectionRecord record = last_collection(kind);
+    size_t cgroup = cgroup_memory_limit(), physical = physical_memory();
+    INFO_FIELD(int64_t, info, "_highMemoryLoadThresholdBytes") = MINIMUM(cgroup, physical) / 100 * HIGH_LOAD_PERCENTAGE;
+    INFO_FIELD(int64_t, info, "_totalAvailableMemoryBytes") = heap_limit();
+    if (record.index == 0)
+        return;
+    INFO_FIELD(int64_t, info, "_memoryLoadBytes") = memory_load();
+    INFO_FIELD(int64_t, info, "_heapSizeBytes") = record.survivors.after + record.old.after + record.large.after;
+    INFO_FIELD(int64_t, info, "_fragmentedBytes") = record.fragmented_bytes;
+    INFO_FIELD(int64_t, info, "_totalCommittedBytes") = heap_committed_bytes();
+    INFO_FIELD(int64_t, info, "_promotedBytes") = record.promoted_bytes;
+    INFO_FIELD(int64_t, info, "_pinnedObjectsCount") = record.pinned_count;
+    INFO_FIELD(int64_t, info, "_finalizationPendingCount") = record.pending_finalizer_count;
+    INFO_FIELD(int64_t, info, "_index") = record.index;
+    INFO_FIELD(int32_t, info, "_generation") = record.generation;
+    INFO_FIELD(int32_t, info, "_pauseTimePercentage") = record.paused_per_ten_thousand;
+    INFO_FIELD(bool, info, "_compacted") = record.has_compacted;
+    INFO_FIELD(int64_t, info, "_pauseDuration0") = record.pause / NANOSECONDS_PER_TICK;
+    GenerationInfo *generations = &INFO_FIELD(GenerationInfo, info, "_generationInfo0");
+    for (int32_t generation = 0; generation <= HEAP_OLDEST_GENERATION + 1; generation++) {
+        generations[generation].size_before = generation_size(&record, generation).before;
+        generations[generation].size_after = generation_size(&record, generation).after;
+    }
+    generations[HEAP_OLDEST_GENERATION].fragmentation_after = record.fragmented_bytes;
+}
+
+static int32_t refresh_limit(LimitRequest request) {
+    if (request.percentage != UINT64_MAX && request.percentage >= 100)
+        return REFRESH_INVALID;
+    bool fits = heap_refresh_limit(request.bytes == UINT64_MAX ? 0 : request.bytes,
+                                   request.percentage == UINT64_MAX ? 0 : request.percentage);
+    return fits ? REFRESH_DONE : REFRESH_TOO_LOW;
+}
+
+static void list_settings(void *context, void (*add)(void *, const char *, const char *, int32_t, int64_t)) {
+    size_t limit = heap_limit(), eden = heap_budget(0);
+    NativeScope scope;
+    thread_enter_native(&scope);
+    add(context, "ServerGC", "System.GC.Server", SETTING_BOOLEAN, false);
+    add(context, "ConcurrentGC", "System.GC.Concurrent", SETTING_BOOLEAN, false);
+    add(context, "GCHeapHardLimit", "System.GC.HeapHardLimit", SETTING_INTEGER, limit < physical_memory() ? limit : 0);
+    add(context, "GCGen0MaxBudget", "System.GC.Gen0MaxBudget", SETTING_INTEGER, eden);
+    add(context, "LOHThreshold", "System.GC.LOHThreshold", SETTING_INTEGER, LARGE_OBJECT_SIZE);
+    thread_leave_native();
+}
+
+static int32_t get_latency_mode(void) {
+    return heap_is_in_truce() ? LATENCY_NO_COLLECTIONS : latency_mode;
+}
+
+// The modes are about background collections, of which there are none, so the choice is only remembered.
+static int32_t set_latency_mode(int32_t mode) {
+    if (heap_is_in_truce())
+        return true;
+    latency_mode = mode;
+    return false;
+}
+
+// There is one kind of collector, and like stock's default one it gives no notice of full collections.
+static bool answer_no(void) {
+    return false;
+}
+
+static int32_t wait_for_notification(void) {
+    return NOTIFICATION_NOT_APPLICABLE;
+}
+
+NATIVE_ENTRIES(gc, {"GCInterface_Collect", collect}, {"GCInterface_AllocateNewArray", allocate_array},
+               {"GCInterface_AddMemoryPressure", heap_add_pressure},
+               {"GCInterface_RemoveMemoryPressure", remove_pressure}, {"GCInterface_GetTotalMemory", heap_object_bytes},
+               {"GCInterface_GetTotalAllocatedBytesPrecise", heap_total_allocated},
+               {"GC.GetTotalAllocatedBytesApproximate", heap_total_allocated},
+               {"GC.GetAllocatedBytesForCurrentThread", heap_allocated_by_thread},
+               {"GC.GetGenerationInternal", heap_generation}, {"GC.GetMaxGeneration", get_oldest_generation},
+               {"GC._CollectionCount", get_collection_count}, {"GC._GetTotalPauseDuration", get_total_pause},
+               {"GC.GetGenerationSize", get_generation_size}, {"GC.GetLastGCPercentTimeInGC", get_pause_percentage},
+               {"GCInterface_GetGenerationBudget", heap_budget}, {"GC.GetSegmentSize", heap_limit},
+               {"GC.GetMemoryInfo", get_memory_info}, {"GCInterface_RefreshMemoryLimit", refresh_limit},
+               {"GCInterface_EnumerateConfigurationValues", list_settings},
+               {"GCInterface_StartNoGCRegion", heap_start_truce}, {"GCInterface_EndNoGCRegion", heap_end_truce},
+               {"GCSettings.GetGCLatencyMode", get_latency_mode}, {"GCSettings.SetGCLatencyMode", set_latency_mode},
+               {"GCSettings.GetLOHCompactionMode", get_compaction_mode},
+               {"GCSettings.SetLOHCompactionMode", set_compaction_mode}, {"GCSettings.get_IsServerGC", answer_no},
+               {"GC._RegisterForFullGCNotification", answer_no}, {"GC._CancelFullGCNotification", answer_no},
+               {"GCInterface_WaitForFullGCApproach", wait_for_notification},
+               {"GCInterface_WaitForFullGCComplete", wait_for_notification});

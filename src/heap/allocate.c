@@ -1,0 +1,138 @@
+#include "heap/finalizer.h"
+#include "heap/old.h"
+#include "heap/policy.h"
+#include "heap/young.h"
+#include "threads/suspend.h"
+
+// A thread's blocks start small, so that many idle threads do not fill eden, and grow to what stays in the first-level
+// cache between zeroing and use.
+enum { SMALLEST_BLOCK = 2 << 10, LARGEST_BLOCK = 32 << 10 };
+
+// The first 16 bytes of a new object.
+typedef struct {
+    const Type *type;
+    size_t length;
+} Shape;
+
+static inline Object *initialize_object(char *memory, Shape shape) {
+    *(uint64_t *)memory = (uintptr_t)shape.type;
+    *(uint64_t *)(memory + LENGTH_OFFSET) = shape.length;
+    return (Object *)memory;
+}
+
+// False if the heap is past its limit even after all that a collection can do. Eden is empty either way, so the
+// allocations that report the failure succeed.
+static bool collect_for_allocation(CollectionKind kind, size_t size) {
+    collect_locked(kind, false);
+    if (policy_exceeds_limit(size))
+        collect_locked(COLLECT_AND_COMPACT, false);
+    return !policy_exceeds_limit(size);
+}
+
+static void count_allocation(Thread *thread, ptrdiff_t bytes) {
+    thread->allocated_bytes += bytes;
+    policy.allocated += bytes;
+}
+
+static Object *allocate_old(Shape shape, size_t size, unsigned flags) {
+    bool needs_zeros = (flags & HEAP_ARRAY_UNINITIALIZED) == 0 || shape.type->reference_count != 0;
+    Object *object = NULL;
+    heap_lock();
+    if (!policy_wants_full_collection(size) || collect_for_allocation(COLLECT_ALL, size)) {
+        char *memory = old_allocate_directly(size, needs_zeros, (flags & HEAP_ARRAY_PINNED) != 0);
+        if (memory != NULL) {
+            object = initialize_object(memory, shape);
+            count_allocation(current_thread, size);
+        }
+    }
+    heap_unlock_after_collection();
+    return object;
+}
+
+// Returns with the heap lock held and room in eden's budget, or fails without it.
+static bool lock_eden(void) {
+    heap_lock();
+    while (young.eden.used >= policy_eden_budget()) {
+        bool has_room = collect_for_allocation(COLLECT_EDEN, 0);
+        heap_unlock_after_collection();
+        if (!has_room)
+            return false;
+        heap_lock();
+    }
+    return true;
+}
+
+// A small object starts a new block for the thread; a larger one gets a chunk to itself.
+static Object *allocate_in_new_chunk(Shape shape, size_t size) {
+    Thread *thread = current_thread;
+    if (!lock_eden())
+        return NULL;
+    bool starts_block = size <= HEAP_INLINE_ALLOCATION_LIMIT;
+    size_t preferred = MINIMUM(MAXIMUM(thread->allocated_bytes / 8, SMALLEST_BLOCK), LARGEST_BLOCK);
+    preferred = MINIMUM(preferred, policy_eden_budget() - young.eden.used) / 8 * 8;
+    char *untouched = young.eden.untouched;
+    Chunk chunk = area_take(&young.eden, size, starts_block ? preferred : size);
+    if (chunk.start == NULL) {
+        heap_unlock();
+        return NULL;
+    }
+    count_allocation(thread, chunk.end - chunk.start);
+    if (starts_block) {
+        count_allocation(thread, thread->allocation_next - thread->allocation_end);
+        thread->allocation_next = chunk.start + size;
+        thread->allocation_end = chunk.end;
+    }
+    thread_defer_stop(thread);
+    heap_unlock();
+    if (chunk.start < untouched)
+        memset(chunk.start, 0, MINIMUM(chunk.end, untouched) - chunk.start);
+    Object *object = initialize_object(chunk.start, shape);
+    thread_allow_stop(thread);
+    return object;
+}
+
+__attribute__((noinline)) static Object *allocate_slowly(Shape shape, size_t size) {
+    thread_allow_stop(current_thread);
+    return size >= LARGE_OBJECT_SIZE ? allocate_old(shape, size, 0) : allocate_in_new_chunk(shape, size);
+}
+
+static inline Object *allocate(Shape shape, size_t size) {
+    Thread *thread = current_thread;
+    thread_defer_stop(thread);
+    char *memory = thread->allocation_next;
+    if (UNLIKELY(size > (size_t)(thread->allocation_end - memory)))
+        return allocate_slowly(shape, size);
+    thread->allocation_next = memory + size;
+    Object *object = initialize_object(memory, shape);
+    thread_allow_stop(thread);
+    return object;
+}
+
+Object *heap_new_object(Type *type) {
+    Object *object = allocate((Shape){type, 0}, type->allocation_size);
+    if (UNLIKELY((type->flags & TYPE_FLAG_HAS_FINALIZER) != 0) && object != NULL)
+        finalizer_register(object);
+    return object;
+}
+
+Array *heap_new_array(Type *type, size_t length) {
+    if (UNLIKELY(length > UINT32_MAX))
+        return NULL;
+    return (Array *)allocate((Shape){type, length}, array_allocation_size(type, length));
+}
+
+Array *heap_new_array_with_flags(Type *type, size_t length, unsigned flags) {
+    size_t size = array_allocation_size(type, length);
+    if (length > UINT32_MAX || (size < LARGE_OBJECT_SIZE && (flags & HEAP_ARRAY_PINNED) == 0))
+        return heap_new_array(type, length);
+    return (Array *)allocate_old((Shape){type, length}, size, flags);
+}
+
+bool heap_peek(Object *const *slot, Type **type, uint32_t *length) {
+    heap_lock();
+    const Object *object = LOAD_ACQUIRE(*slot);
+    *type = object == NULL ? NULL : object_type(object);
+    *length = object != NULL && has_elements(*type) ? element_count(object) : 0;
+    heap_unlock();
+    return true;
+}

@@ -1,0 +1,242 @@
+// One collection from start to end, and the figures that it leaves. A full collection is a minor one, which empties
+// eden, followed by marking.
+#include "heap/collector.h"
+
+#include "base/options.h"
+#include "base/statistics.h"
+#include "heap/finalizer.h"
+#include "heap/old.h"
+#include "heap/policy.h"
+#include "heap/young.h"
+#include "threads/suspend.h"
+
+enum {
+    SPARSE_BLOCK = BLOCK_SIZE / 2,
+    LOOSE_BLOCK = BLOCK_SIZE / 8 * 7,
+    SMALLEST_EVACUATION_BUDGET = 1 << 20,
+    TOLERATED_WASTE = 16 << 20,
+};
+
+static HeapHistory history;
+static bool has_new_finalizers;
+static uint64_t allocated_at_last_verification;
+
+static size_t unused_bytes(const Thread *thread) {
+    char *next = LOAD_ACQUIRE(thread->allocation_next), *end = LOAD_ACQUIRE(thread->allocation_end);
+    return next < end ? end - next : 0;
+}
+
+static void take_allocation_block(Thread *thread) {
+    thread->allocated_bytes -= unused_bytes(thread);
+    policy.allocated -= unused_bytes(thread);
+    thread->allocation_next = thread->allocation_end = NULL;
+}
+
+void heap_forget_thread(void) {
+    heap_lock();
+    take_allocation_block(current_thread);
+    heap_unlock();
+}
+
+static size_t resident_bytes(void) {
+    size_t bytes = 0;
+    for (uint32_t index = 0; index < young.resident_count; index++)
+        bytes += young.residents[index].size;
+    return bytes;
+}
+
+static size_t wasted_bytes(void) {
+    return old_occupied_bytes() - old.object_bytes;
+}
+
+// Which blocks are sparse is known only from an earlier marking. So when most of the heap has just died, or the program
+// asks for it, a second marking follows the first at once. Returns whether it did.
+static bool collect_old(CollectionKind kind) {
+    if (options.stress_gc)
+        mark_and_sweep(SIZE_MAX, SIZE_MAX);
+    else
+        mark_and_sweep(MAXIMUM(old.used / 16, SMALLEST_EVACUATION_BUDGET), SPARSE_BLOCK);
+    size_t waste = wasted_bytes();
+    bool compacts = kind >= COLLECT_AND_COMPACT || policy_exceeds_limit(0)
+                        ? waste > old.object_bytes / 16 + BLOCK_SIZE
+                        : waste > 2 * old.object_bytes + TOLERATED_WASTE;
+    if (compacts)
+        mark_and_sweep(MAXIMUM(waste, SMALLEST_EVACUATION_BUDGET), LOOSE_BLOCK);
+    policy_after_marking(kind == COLLECT_AND_RELEASE);
+    return compacts;
+}
+
+// Verifying a large heap after each of very many small collections would take hours.
+static void verify_if_wanted(bool is_full) {
+    if (!IS_CHECKED_BUILD && !options.verify)
+        return;
+    if (is_full || policy.allocated - allocated_at_last_verification >= old.used / 16) {
+        heap_verify();
+        allocated_at_last_verification = policy.allocated;
+    }
+}
+
+static void note_sizes(CollectionRecord *record, bool is_after) {
+    *(is_after ? &record->eden.after : &record->eden.before) = young.eden.used;
+    *(is_after ? &record->survivors.after : &record->survivors.before) = policy.aged_bytes + resident_bytes();
+    *(is_after ? &record->old.after : &record->old.before) = old.used - old.large_bytes;
+    *(is_after ? &record->large.after : &record->large.before) = old.large_bytes;
+}
+
+static void finish_record(CollectionRecord *record, uint64_t start_time) {
+    note_sizes(record, true);
+    record->fragmented_bytes = old.used - old.object_bytes;
+    for (uint32_t index = 0; index < young.resident_count; index++)
+        record->pinned_count += young.residents[index].is_pinned;
+    record->pending_finalizer_count = finalizer_pending_count();
+    record->pause = clock_now() - start_time;
+
+    bool is_full = record->generation == HEAP_OLDEST_GENERATION;
+    for (int generation = 0; generation <= record->generation; generation++)
+        history.counts[generation]++;
+    record->index = history.counts[0];
+    history.total_pause += record->pause;
+    record->paused_per_ten_thousand = history.total_pause * 1e4 / (start_time + record->pause - space.start_time);
+    *(is_full ? &history.last_full : &history.last_minor) = *record;
+    statistic_add(is_full ? STATISTIC_FULL_COLLECTIONS : STATISTIC_MINOR_COLLECTIONS, 1);
+    statistic_add(STATISTIC_COLLECTION_TIME, record->pause);
+}
+
+// The calling thread's scanned_stack_pointer is set.
+__attribute__((noinline)) static void run_collection(CollectionKind kind, bool is_requested) {
+    if (kind < COLLECT_ALL && !is_requested && policy_wants_full_collection(0))
+        kind = COLLECT_ALL;
+    bool is_full = kind >= COLLECT_ALL;
+    policy_limit(); // It may read settings, and so use malloc, which is safe only now.
+    if (is_full)
+        mark_prepare_helpers();
+    CollectionRecord record = {.generation = MINIMUM((int)kind, HEAP_OLDEST_GENERATION)};
+    uint64_t start_time = clock_now();
+
+    threads_stop();
+    for (Thread *thread = attached_threads; thread != NULL; thread = thread->next)
+        take_allocation_block(thread);
+    note_sizes(&record, false);
+    size_t survivor_budget = is_requested ? policy_eden_budget() / 4 : policy_survivor_budget();
+    ScavengeResult result = scavenge((ScavengeRequest){survivor_budget, .keeps_weakly_reachable = is_full});
+    policy_after_scavenge(&result, clock_now() - start_time, is_requested);
+    if (is_full)
+        record.has_compacted = collect_old(kind);
+    young_end_collection();
+    verify_if_wanted(is_full);
+    record.has_compacted |= !is_full;
+    record.promoted_bytes = result.aged_bytes + (is_full ? old.object_bytes : result.promoted_bytes);
+    finish_record(&record, start_time);
+    has_new_finalizers = finalizer_pending_count() != 0;
+    threads_resume();
+}
+
+// The collector's own frames are not scanned: their unused slots hold whatever deeper calls once left there.
+void collect_locked(CollectionKind kind, bool is_requested) {
+    uintptr_t registers[CAPTURED_REGISTER_COUNT];
+    current_thread->scanned_stack_pointer = capture_registers(registers);
+    run_collection(kind, is_requested);
+    keep_alive(registers);
+}
+
+void heap_unlock_after_collection(void) {
+    bool has_finalizers = has_new_finalizers;
+    has_new_finalizers = false;
+    heap_unlock();
+    if (has_finalizers && heap_hooks.finalizers_ready != NULL)
+        heap_hooks.finalizers_ready();
+}
+
+void heap_collect(CollectionKind kind) {
+    heap_lock();
+    collect_locked(kind, true);
+    heap_unlock_after_collection();
+}
+
+void heap_add_pressure(int64_t bytes) {
+    heap_lock();
+    if (bytes < 0) {
+        policy.pressure -= MINIMUM((size_t)-bytes, policy.pressure);
+        policy.added_pressure -= MINIMUM((size_t)-bytes, policy.added_pressure);
+    } else {
+        policy.pressure += bytes;
+        policy.added_pressure += bytes;
+        if (policy_wants_full_collection(0))
+            collect_locked(COLLECT_ALL, false);
+    }
+    heap_unlock_after_collection();
+}
+
+HeapHistory heap_history(void) {
+    heap_lock();
+    HeapHistory copy = history;
+    heap_unlock();
+    return copy;
+}
+
+int heap_generation(const Object *object) {
+    // As on stock, for an object outside the heap.
+    if (!is_young(object))
+        return is_old(object) ? HEAP_OLDEST_GENERATION : INT32_MAX;
+    heap_lock();
+    const Resident *resident = young_find_resident(object);
+    int generation = resident != NULL ? 1 + resident->is_settled : (const char *)object >= young.eden.end;
+    heap_unlock();
+    return generation;
+}
+
+static size_t all_unused_bytes(void) {
+    size_t bytes = 0;
+    threads_lock();
+    for (const Thread *thread = attached_threads; thread != NULL; thread = thread->next)
+        bytes += unused_bytes(thread);
+    threads_unlock();
+    return bytes;
+}
+
+size_t heap_object_bytes(void) {
+    heap_lock();
+    size_t bytes = old.object_bytes + policy.aged_bytes + resident_bytes() + young.eden.used - all_unused_bytes();
+    heap_unlock();
+    return bytes;
+}
+
+size_t heap_committed_bytes(void) {
+    heap_lock();
+    size_t bytes = old_committed_bytes();
+    const Area *areas[] = {&young.eden, young.survivors, young.spare};
+    for (size_t index = 0; index < COUNT_OF(areas); index++)
+        bytes += areas[index]->untouched - areas[index]->start;
+    heap_unlock();
+    return bytes;
+}
+
+size_t heap_budget(int generation) {
+    heap_lock();
+    size_t budgets[] = {policy_eden_budget(), policy_survivor_budget(),
+                        policy.old_budget - MINIMUM(history.last_full.old.after, policy.old_budget)};
+    heap_unlock();
+    return budgets[MINIMUM(generation, HEAP_OLDEST_GENERATION)];
+}
+
+uint64_t heap_total_allocated(void) {
+    heap_lock();
+    uint64_t bytes = policy.allocated - all_unused_bytes();
+    heap_unlock();
+    return bytes;
+}
+
+uint64_t heap_allocated_by_thread(void) {
+    Thread *thread = current_thread;
+    thread_defer_stop(thread);
+    uint64_t bytes = thread->allocated_bytes - unused_bytes(thread);
+    thread_allow_stop(thread);
+    return bytes;
+}
+
+size_t heap_limit(void) {
+    heap_lock();
+    size_t limit = policy_limit();
+    heap_unlock();
+    return limit;
+}

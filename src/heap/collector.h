@@ -1,0 +1,67 @@
+// collector.h: asking for collections, and the heap's figures. Everything here needs managed mode.
+#pragma once
+
+#include "heap/object.h"
+
+// Eden is generation 0, what has survived once is generation 1, and the rest is generation 2.
+enum { HEAP_OLDEST_GENERATION = 2 };
+
+typedef enum {
+    COLLECT_EDEN,
+    COLLECT_YOUNG, // The same work, counted as a collection of generation 1.
+    COLLECT_ALL,
+    COLLECT_AND_COMPACT,
+    COLLECT_AND_RELEASE, // Also gives back every free page.
+} CollectionKind;
+
+void heap_collect(CollectionKind kind);
+// Memory outside the heap that objects hold, which brings full collections forward. Negative when it is freed.
+void heap_add_pressure(int64_t bytes);
+
+typedef struct {
+    size_t before, after;
+} SizeChange;
+
+typedef struct {
+    uint64_t index; // From 1.
+    int generation;
+    bool has_compacted;
+    uint64_t pause;                   // Nanoseconds.
+    uint32_t paused_per_ten_thousand; // Of the time since the heap was set up.
+    SizeChange eden, survivors, old, large;
+    size_t fragmented_bytes, promoted_bytes;
+    size_t pinned_count, pending_finalizer_count;
+} CollectionRecord;
+
+typedef struct {
+    uint64_t counts[HEAP_OLDEST_GENERATION + 1]; // The collections of at least each generation.
+    uint64_t total_pause;
+    CollectionRecord last_minor, last_full;
+} HeapHistory;
+
+HeapHistory heap_history(void);
+int heap_generation(const Object *object);
+// The bytes in objects, those that have died since their generation was collected included.
+size_t heap_object_bytes(void);
+size_t heap_committed_bytes(void);
+// The bytes that a generation may grow by between two of its collections.
+size_t heap_budget(int generation);
+uint64_t heap_total_allocated(void);
+uint64_t heap_allocated_by_thread(void);
+
+// What the heap may grow to: the configured limit, three quarters of the cgroup's, or physical memory.
+size_t heap_limit(void);
+// Works the limit out again, from bytes or else a percentage if one is not zero. False if the heap is larger already.
+MUST_USE bool heap_refresh_limit(size_t bytes, unsigned percentage);
+
+// The values of these two are CoreLib's.
+typedef enum { TRUCE_STARTED, TRUCE_LACKS_MEMORY, TRUCE_TOO_LARGE, TRUCE_ALREADY_STARTED } TruceStart;
+typedef enum { TRUCE_HELD, TRUCE_NOT_STARTED, TRUCE_BROKEN_BY_REQUEST, TRUCE_BROKEN_BY_ALLOCATION } TruceEnd;
+
+// A truce is CoreLib's "no-GC region": no collection happens until that many bytes have been allocated.
+TruceStart heap_start_truce(size_t bytes);
+TruceEnd heap_end_truce(void);
+bool heap_is_in_truce(void);
+
+// For a thread that detaches: counts the rest of its allocation block as not allocated.
+void heap_forget_thread(void);

@@ -1,0 +1,336 @@
+// The full collection's marking, on several threads when the heap is large. Each marker has a stack of marked objects
+// that it has still to scan, and moves the bottom of it to a shared pool whenever another marker is idle.
+//
+// Pinned objects are marked before all others, and a marked object never moves. Any other small object in a block that
+// is being evacuated is copied by whichever marker first swaps a forwarding address into its header.
+#include "heap/handle_table.h"
+#include "heap/old.h"
+#include "heap/trace.h"
+#include "heap/young.h"
+
+#include <sched.h>
+#include <signal.h>
+
+enum {
+    MOST_MARKERS = 8,
+    BYTES_PER_MARKER = 4 << 20, // A smaller heap is marked before a helper would have woken.
+    PREFETCH_DEPTH = 16,
+    POOL_CAPACITY = 4096,
+    LARGEST_GIFT = 256,
+    // An array with more elements is scanned in pieces, which markers can share. A task holds the piece's number above
+    // the object's offset in the heap.
+    PIECE_LENGTH = 2048,
+    PIECE_SHIFT = 42,
+    SPINS_BEFORE_YIELDING = 200,
+};
+
+typedef uint64_t Task;
+
+typedef struct {
+    _Alignas(128) Task *top;
+    Task *bottom, *memory;
+    Bump copies;
+    size_t object_bytes, large_bytes;
+    // The bytes found in one block since the last object in another.
+    size_t block;
+    uint32_t block_bytes;
+} Marker;
+
+static struct {
+    _Alignas(128) uint32_t idle_count; // Read by every marker, all the time.
+    uint32_t task_count;
+    _Alignas(128) uint32_t is_locked;
+    uint32_t busy_count;
+    uint32_t round; // Changes when helpers are wanted.
+    Task tasks[POOL_CAPACITY];
+} pool;
+
+static Marker markers[MOST_MARKERS];
+static uint32_t marker_count = 1;
+static bool is_parallel, is_evacuating;
+
+static void relax(unsigned *spins) {
+    if (++*spins < SPINS_BEFORE_YIELDING)
+        spin_pause();
+    else
+        sched_yield();
+}
+
+static void pool_lock(void) {
+    for (unsigned spins = 0; __atomic_exchange_n(&pool.is_locked, 1, __ATOMIC_ACQUIRE);)
+        relax(&spins);
+}
+
+static void pool_unlock(void) {
+    STORE_RELEASE(pool.is_locked, 0);
+}
+
+static inline void mark_object(Marker *marker, Object *object) {
+    uint64_t *word = bitmap_word(space.marks, object), bit = bitmap_bit(object);
+    if ((*word & bit) != 0)
+        return;
+    if (!is_parallel)
+        *word |= bit;
+    else if ((__atomic_fetch_or(word, bit, __ATOMIC_RELAXED) & bit) != 0)
+        return;
+    *marker->top++ = (uintptr_t)object - space.start;
+}
+
+// Returns where the object is from now on.
+static Object *evacuate(Marker *marker, Object *object) {
+    uint64_t header = LOAD_ACQUIRE(*header_word(object));
+    if ((header & HEADER_FORWARDED) != 0)
+        return header_copy(header);
+    size_t size = size_with_type(object, header_type(header));
+    if (size > LARGEST_EVACUATED_SIZE || is_marked(object))
+        return object;
+    if (size > (size_t)(marker->copies.end - marker->copies.next)) {
+        pool_lock();
+        marker->copies = old_take_block();
+        pool_unlock();
+        if (marker->copies.next == NULL)
+            fatal("the heap's address range is used up");
+    }
+    Object *copy = (Object *)marker->copies.next;
+    copy_object((char *)copy, (char *)object, size);
+    if (!__atomic_compare_exchange_n(header_word(object), &header, (uintptr_t)copy + HEADER_FORWARDED, false,
+                                     __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+        return header_copy(header);
+    marker->copies.next += size;
+    return copy;
+}
+
+static inline void mark_slot(Object **slot, void *context) {
+    Object *object = *slot;
+    if (!is_in_heap(object))
+        return;
+    if (UNLIKELY(is_young(object))) {
+        if ((object->type & HEADER_SETTLED) == 0 && is_old(slot))
+            *card_of(slot) = 1;
+    } else if (is_evacuating && old.states[block_index(object)] == BLOCK_EVACUATING) {
+        *slot = object = evacuate(context, object);
+    }
+    mark_object(context, object);
+}
+
+static void flush_block_bytes(Marker *marker) {
+    if (marker->block_bytes != 0)
+        __atomic_fetch_add(&old.blocks[marker->block].filled, marker->block_bytes, __ATOMIC_RELAXED);
+    marker->block_bytes = 0;
+}
+
+static inline void count_old_object(Marker *marker, const Object *object, size_t size) {
+    old_mark_lines(object, size);
+    marker->object_bytes += size;
+    if (UNLIKELY(size >= LARGE_OBJECT_SIZE))
+        marker->large_bytes += size;
+    if (block_index(object) != marker->block) {
+        flush_block_bytes(marker);
+        marker->block = block_index(object);
+    }
+    marker->block_bytes += MINIMUM(size, BLOCK_SIZE - (uintptr_t)object % BLOCK_SIZE);
+}
+
+static inline Object *task_object(Task task) {
+    return (Object *)(space.start + task % ((Task)1 << PIECE_SHIFT));
+}
+
+static inline void run_task(Marker *marker, Task task) {
+    Object *object = task_object(task);
+    const Type *type = header_type(*header_word(object));
+    size_t first = (task >> PIECE_SHIFT) * PIECE_LENGTH;
+    if (first == 0 && !is_young(object))
+        count_old_object(marker, object, size_with_type(object, type));
+    if (!has_elements(type)) {
+        visit_slots_at(object_fields(object), type, mark_slot, marker);
+    } else if (type->reference_count != 0) {
+        size_t end = MINIMUM(element_count(object), first + PIECE_LENGTH);
+        if (end < element_count(object))
+            *marker->top++ = task + ((Task)1 << PIECE_SHIFT);
+        visit_element_slots(object, type, first, end, mark_slot, marker);
+    }
+}
+
+static void give_tasks(Marker *marker) {
+    uint32_t count = MINIMUM((marker->top - marker->bottom) / 2, LARGEST_GIFT);
+    pool_lock();
+    count = MINIMUM(count, POOL_CAPACITY - pool.task_count);
+    memcpy(pool.tasks + pool.task_count, marker->bottom, count * sizeof(Task));
+    STORE_RELEASE(pool.task_count, pool.task_count + count);
+    pool_unlock();
+    marker->bottom += count;
+}
+
+// Tasks pass through a short queue, so that each object is in the cache by the time it is scanned.
+static void run_own_tasks(Marker *marker) {
+    Task queue[PREFETCH_DEPTH];
+    for (unsigned entered = 0, left = 0;;) {
+        while (entered - left < PREFETCH_DEPTH && marker->top != marker->bottom) {
+            Task task = queue[entered++ % PREFETCH_DEPTH] = *--marker->top;
+            __builtin_prefetch(task_object(task));
+            __builtin_prefetch((char *)task_object(task) + 32);
+        }
+        if (entered == left)
+            break;
+        run_task(marker, queue[left++ % PREFETCH_DEPTH]);
+        if (UNLIKELY(LOAD_ACQUIRE(pool.idle_count) > LOAD_ACQUIRE(pool.task_count)) && marker->top - marker->bottom > 1)
+            give_tasks(marker);
+    }
+    marker->top = marker->bottom = marker->memory;
+    flush_block_bytes(marker);
+}
+
+static bool take_tasks(Marker *marker) {
+    pool_lock();
+    uint32_t count = (pool.task_count + pool.idle_count - 1) / pool.idle_count;
+    STORE_RELEASE(pool.task_count, pool.task_count - count);
+    memcpy(marker->top, pool.tasks + pool.task_count, count * sizeof(Task));
+    marker->top += count;
+    if (count != 0) {
+        pool.busy_count++;
+        STORE_RELEASE(pool.idle_count, pool.idle_count - 1);
+    }
+    pool_unlock();
+    return count != 0;
+}
+
+static void change_counts(int idle_change, int busy_change) {
+    pool_lock();
+    STORE_RELEASE(pool.idle_count, pool.idle_count + idle_change);
+    STORE_RELEASE(pool.busy_count, pool.busy_count + busy_change);
+    pool_unlock();
+}
+
+static bool is_all_done(void) {
+    if (LOAD_ACQUIRE(pool.busy_count) != 0)
+        return false;
+    pool_lock();
+    bool is_done = pool.busy_count == 0 && pool.task_count == 0;
+    pool_unlock();
+    return is_done;
+}
+
+// Runs the pool's tasks until there can be no more. A helper that wakes late finds none, so nobody waits for it.
+static void run_shared_tasks(Marker *marker) {
+    change_counts(1, 0);
+    for (unsigned spins = 0; !is_all_done();) {
+        if (LOAD_ACQUIRE(pool.task_count) != 0 && take_tasks(marker)) {
+            run_own_tasks(marker);
+            change_counts(1, -1);
+            spins = 0;
+        }
+        relax(&spins);
+    }
+    change_counts(-1, 0);
+}
+
+static void *help_to_mark(void *marker) {
+    sigset_t signals;
+    sigfillset(&signals);
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    pthread_setname_np(pthread_self(), "brisk marker");
+    for (;;) {
+        uint32_t round = LOAD_ACQUIRE(pool.round);
+        run_shared_tasks(marker);
+        futex_wait(&pool.round, round, NO_DEADLINE);
+    }
+    return NULL;
+}
+
+static void reserve_stack(Marker *marker) {
+    // Room for 500 million objects that are marked and not yet scanned.
+    if (marker->memory == NULL)
+        marker->top = marker->bottom = marker->memory = reserve_memory(YOUNG_SIZE, "the collector's stack");
+}
+
+static uint32_t useful_marker_count(void) {
+    size_t useful = MINIMUM(old.object_bytes / BYTES_PER_MARKER, MOST_MARKERS);
+    return useful <= 1 ? 1 : MINIMUM(useful, processor_count());
+}
+
+void mark_prepare_helpers(void) {
+    for (; marker_count < useful_marker_count(); marker_count++) {
+        reserve_stack(&markers[marker_count]);
+        if (!thread_spawn(help_to_mark, &markers[marker_count], 1))
+            return;
+    }
+}
+
+static void finish_marking(void) {
+    Marker *marker = &markers[0];
+    if (!is_parallel || marker->top == marker->bottom) {
+        run_own_tasks(marker);
+        return;
+    }
+    change_counts(0, 1);
+    __atomic_fetch_add(&pool.round, 1, __ATOMIC_SEQ_CST);
+    futex_wake_all(&pool.round);
+    run_own_tasks(marker);
+    change_counts(0, -1);
+    run_shared_tasks(marker);
+}
+
+static void mark_root(Object **slot, UNUSED void *context) {
+    mark_slot(slot, &markers[0]);
+}
+
+static void mark_pinned(uintptr_t address) {
+    Object *object = is_old((void *)address) ? old_find_object((void *)address) : NULL;
+    if (object != NULL)
+        mark_object(&markers[0], object);
+}
+
+static bool survives(Object **slot) {
+    if (!is_in_heap(*slot))
+        return true;
+    if ((*header_word(*slot) & HEADER_FORWARDED) != 0)
+        *slot = header_copy(*header_word(*slot));
+    return is_marked(*slot);
+}
+
+static void mark_pinned_residents(void) {
+    for (Resident *resident = young.residents; resident < young.residents + young.resident_count; resident++) {
+        if (resident->is_pinned) {
+            mark_object(&markers[0], resident->object);
+        } else {
+            resident->is_settled = false;
+            resident->object->type &= ~HEADER_SETTLED;
+        }
+    }
+}
+
+static void clear_slot(Object **slot, UNUSED void *context) {
+    *slot = NULL;
+}
+
+// A dead young object stays until the next minor collection, where a stale word on a stack may yet pin it. Its
+// references would dangle by then.
+static void sweep_young_object(Object *object) {
+    if (is_marked(object))
+        *bitmap_word(space.marks, object) &= ~bitmap_bit(object);
+    else
+        visit_slots(object, header_type(*header_word(object)), clear_slot, NULL);
+}
+
+void mark_and_sweep(size_t evacuation_budget, size_t filled_below) {
+    reserve_stack(&markers[0]);
+    is_parallel = marker_count > 1 && useful_marker_count() > 1;
+    is_evacuating = old_begin_marking(evacuation_budget, filled_below);
+    mark_pinned_residents();
+    visit_pins(mark_pinned, false);
+    handles_deflate_idle_monitors();
+    visit_roots(mark_root, NULL);
+    handles_trace(&(Tracer){mark_root, finish_marking, survives, .only_young = false});
+
+    area_visit_objects(young.survivors, sweep_young_object);
+    for (uint32_t index = 0; index < young.resident_count; index++)
+        sweep_young_object(young.residents[index].object);
+    old.object_bytes = old.large_bytes = 0;
+    for (Marker *marker = markers; marker < markers + marker_count; marker++) {
+        old.object_bytes += marker->object_bytes;
+        old.large_bytes += marker->large_bytes;
+        marker->object_bytes = marker->large_bytes = 0;
+        marker->copies = (Bump){NULL, NULL};
+    }
+    old_sweep();
+}
