@@ -103,7 +103,7 @@ static void finish_record(CollectionRecord *record, uint64_t start_time) {
 }
 
 // The calling thread's scanned_stack_pointer is set.
-__attribute__((noinline)) static void run_collection(CollectionKind kind, bool is_requested) {
+static void run_collection(CollectionKind kind, bool is_requested) {
     if (kind < COLLECT_ALL && !is_requested && policy_wants_full_collection(0))
         kind = COLLECT_ALL;
     bool is_full = kind >= COLLECT_ALL;
@@ -131,12 +131,13 @@ __attribute__((noinline)) static void run_collection(CollectionKind kind, bool i
     threads_resume();
 }
 
-// The collector's own frames are not scanned: their unused slots hold whatever deeper calls once left there.
+static void collect_from(uintptr_t request, uintptr_t stack_pointer) {
+    current_thread->scanned_stack_pointer = stack_pointer;
+    run_collection(request / 2, request % 2);
+}
+
 void collect_locked(CollectionKind kind, bool is_requested) {
-    uintptr_t registers[CAPTURED_REGISTER_COUNT];
-    current_thread->scanned_stack_pointer = capture_registers(registers);
-    run_collection(kind, is_requested);
-    keep_alive(registers);
+    call_with_registers_pushed(kind * 2 + is_requested, collect_from);
 }
 
 void heap_unlock_after_collection(void) {
@@ -147,10 +148,15 @@ void heap_unlock_after_collection(void) {
         heap_hooks.finalizers_ready();
 }
 
-void heap_collect(CollectionKind kind) {
+static void lock_and_collect_from(uintptr_t kind, uintptr_t stack_pointer) {
     heap_lock();
-    collect_locked(kind, true);
+    collect_from(kind * 2 + true, stack_pointer);
     heap_unlock_after_collection();
+}
+
+// No frame of the collector's is scanned: its unused slots would hold whatever deeper calls once left there.
+void heap_collect(CollectionKind kind) {
+    call_with_registers_pushed(kind, lock_and_collect_from);
 }
 
 void heap_add_pressure(int64_t bytes) {

@@ -152,6 +152,9 @@ static inline void run_task(Marker *marker, Task task) {
 }
 
 static void give_tasks(Marker *marker) {
+    // The idle marker may be a late one from an earlier collection.
+    if (!is_parallel)
+        return;
     uint32_t count = MINIMUM((marker->top - marker->bottom) / 2, LARGEST_GIFT);
     pool_lock();
     count = MINIMUM(count, POOL_CAPACITY - pool.task_count);

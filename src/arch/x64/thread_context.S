@@ -36,3 +36,28 @@ capture_registers:
     ret
     .cfi_endproc
     .size capture_registers, . - capture_registers
+
+// void call_with_registers_pushed(uintptr_t argument, void (*function)(uintptr_t, uintptr_t))
+    .globl call_with_registers_pushed
+    .type call_with_registers_pushed, @function
+call_with_registers_pushed:
+    .cfi_startproc
+    push rbp
+    .cfi_def_cfa_offset 16
+    .cfi_offset rbp, -16
+    mov rbp, rsp
+    .cfi_def_cfa_register rbp
+    push rbx
+    push r12
+    push r13
+    push r14
+    push r15
+    push 0
+    mov rax, rsi
+    mov rsi, rsp
+    call rax
+    leave
+    .cfi_def_cfa rsp, 8
+    ret
+    .cfi_endproc
+    .size call_with_registers_pushed, . - call_with_registers_pushed

@@ -12,6 +12,8 @@ enum { CAPTURED_REGISTER_COUNT = 6 };
 
 // Stores the callee-saved registers, and returns the caller's stack pointer.
 uintptr_t capture_registers(uintptr_t registers[CAPTURED_REGISTER_COUNT]);
+// Passes the function a stack pointer with the callee-saved registers above it, and no word that was never written.
+void call_with_registers_pushed(uintptr_t argument, void (*function)(uintptr_t argument, uintptr_t stack_pointer));
 int call_on_stack(void *argument, int (*function)(void *), void *stack_top);
 
 static inline void set_thread_register(void *thread) {
