@@ -105,6 +105,14 @@ void engine_set_hooks(void) {
     thread_hooks.restart_address = code_restart_address;
 }
 
+// String has no class constructor.
+static void set_empty_string(void) {
+    StaticLocation location;
+    Error error;
+    CHECK(field_static_location(corelib_field("System.String", "Empty"), &location, &error));
+    *(String **)location.address = string_intern((const uint16_t[]){0}, 0, true);
+}
+
 void engine_initialize(void) {
     stubs_use_avx = __builtin_cpu_supports("avx");
     stubs_object_type = known_type(KNOWN_OBJECT);
@@ -119,4 +127,5 @@ void engine_initialize(void) {
     for (Helper helper = 0; helper < HELPER_COUNT; helper++)
         ASSERT(*helper_slot(helper) != 0);
     faults_install_handlers();
+    set_empty_string();
 }
