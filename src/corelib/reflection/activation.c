@@ -14,18 +14,16 @@ static bool boxed_type(Type *type, Type **result, Error *error) {
     return type_load(*result, error);
 }
 
-// `abstract_kind` differs by caller: Activator reports a missing constructor.
-static bool check_instantiable(Type *type, ErrorKind abstract_kind, Error *error) {
+// What Activator reports as a missing constructor is, without a constructor, a bad argument or a denied access.
+static bool check_instantiable(Type *type, bool runs_constructor, Error *error) {
+    ErrorKind shape_kind = runs_constructor ? ERROR_MISSING_METHOD : ERROR_ARGUMENT;
+    ErrorKind abstract_kind = runs_constructor ? ERROR_MISSING_METHOD : ERROR_MEMBER_ACCESS;
     if (type->kind == KIND_VOID || type_is_description(type) || type_is_array(type))
-        return abstract_kind == ERROR_MISSING_METHOD
-                   ? error_set(error, ERROR_MISSING_METHOD, "No parameterless constructor defined.")
-                   : error_set(error, ERROR_ARGUMENT, "Type is not supported.");
+        return error_set(error, shape_kind, "Type is not supported.");
     if (type_has(type, TRAIT_DELEGATE))
         return error_set(error, ERROR_ARGUMENT, "Type is not supported.");
     if (type == known_type(KNOWN_STRING))
-        return abstract_kind == ERROR_MISSING_METHOD
-                   ? error_set(error, ERROR_MISSING_METHOD, "Uninitialized Strings cannot be created.")
-                   : error_set(error, ERROR_ARGUMENT, "Uninitialized Strings cannot be created.");
+        return error_set(error, shape_kind, "Uninitialized Strings cannot be created.");
     if (type_has(type, TRAIT_INTERFACE))
         return error_set(error, abstract_kind, "Cannot create an instance of an interface.");
     if (type_has(type, TRAIT_ABSTRACT))
@@ -45,7 +43,7 @@ static bool check_boxable(Type *type, Error *error) {
 static void get_activation_info(Object **runtime_type, CodeAddress *allocate, Type **allocated,
                                 CodeAddress *object_constructor, CodeAddress *value_constructor, int32_t *is_public) {
     Type *type = type_from_object(*runtime_type);
-    TRY_OR_RAISE(check_instantiable(type, ERROR_MISSING_METHOD, error));
+    TRY_OR_RAISE(check_instantiable(type, true, error));
     *is_public = true;
     if (type_has(type, TRAIT_NULLABLE))
         return;
@@ -76,7 +74,7 @@ static bool initialize_precise_classes(Type *type, Error *error) {
 
 static void get_uninitialized_info(QCallTypeHandle handle, CodeAddress *allocate, Type **allocated) {
     Type *type = type_from_handle(handle.handle);
-    TRY_OR_RAISE(check_instantiable(type, ERROR_MEMBER_ACCESS, error) && check_boxable(type, error) &&
+    TRY_OR_RAISE(check_instantiable(type, false, error) && check_boxable(type, error) &&
                  boxed_type(type, allocated, error) && initialize_precise_classes(*allocated, error));
     *allocate = allocator();
 }
@@ -84,7 +82,7 @@ static void get_uninitialized_info(QCallTypeHandle handle, CodeAddress *allocate
 static void get_box_info(QCallTypeHandle handle, CodeAddress *allocate, Type **allocated, uint32_t *nullable_offset,
                          uint32_t *size) {
     Type *type = type_from_handle(handle.handle);
-    TRY_OR_RAISE(check_instantiable(type, ERROR_MEMBER_ACCESS, error) && check_boxable(type, error) &&
+    TRY_OR_RAISE(check_instantiable(type, false, error) && check_boxable(type, error) &&
                  boxed_type(type, allocated, error));
     *allocate = allocator();
     *nullable_offset = type_has(type, TRAIT_NULLABLE) ? type->nullable_value_offset : 0;

@@ -94,16 +94,28 @@ static RowList field_rows(const Type *type) {
     return metadata_members(type->assembly->image, COLUMN_TYPE_DEF_FIELD_LIST, token_row(type->token));
 }
 
-// Instance fields come first, then statics. CoreLib reads literals from the metadata. If the buffer is too short, only
-// the count is set.
+// In the order of listing. CoreLib reads literals from the metadata.
+typedef enum { GROUP_INSTANCE, GROUP_STATIC, GROUP_THREAD_STATIC, GROUP_LITERAL } FieldGroup;
+
+static FieldGroup field_group(const Type *type, RowList rows, uint32_t index) {
+    uint32_t attributes = field_attributes_at(type, rows, index);
+    if ((attributes & FIELD_LITERAL) != 0)
+        return GROUP_LITERAL;
+    if ((attributes & FIELD_STATIC) == 0)
+        return GROUP_INSTANCE;
+    uint32_t token = token_make(TABLE_FIELD, row_list_at(rows, index));
+    return metadata_find_attribute(type->assembly->image, token, "System", "ThreadStaticAttribute") != 0
+               ? GROUP_THREAD_STATIC
+               : GROUP_STATIC;
+}
+
+// If the buffer is too short, only the count is set.
 static int32_t get_fields(Type *type, Field **buffer, uint32_t *count) {
-    static const uint32_t groups[] = {0, FIELD_STATIC};
     RowList rows = field_rows(type);
     uint32_t capacity = *count, used = 0;
-    for (size_t group = 0; group < COUNT_OF(groups); group++)
+    for (FieldGroup group = GROUP_INSTANCE; group != GROUP_LITERAL; group++)
         for (uint32_t index = 0; index < rows.count; index++)
-            if ((field_attributes_at(type, rows, index) & (FIELD_STATIC | FIELD_LITERAL)) == groups[group] &&
-                used++ < capacity)
+            if (field_group(type, rows, index) == group && used++ < capacity)
                 TRY_OR_RAISE(type_field_at(type, index, &buffer[used - 1], error), 0);
     *count = used;
     return used <= capacity;
