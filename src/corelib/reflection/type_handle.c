@@ -248,7 +248,7 @@ static void get_function_pointer_types(QCallTypeHandle handle, Array **result) {
     types[0] = signature->result;
     for (uint32_t index = 0; index < signature->parameters.count; index++)
         types[index + 1] = signature->parameters.types[index];
-    TRY_OR_RAISE(types_expose((TypeList){types, signature->parameters.count + 1}, true, result, error));
+    TRY_OR_RAISE(types_expose((TypeList){types, signature->parameters.count + 1}, false, result, error));
 }
 
 static void get_interfaces(Type *type, Array **result) {
