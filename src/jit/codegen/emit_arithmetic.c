@@ -274,14 +274,14 @@ void emit_exchange(Emitter *emitter, const Instruction *instruction) {
     load_operand(emitter, result_register(instruction), &instruction->operands[LEFT]);
     if (instruction->mnemonic != X64_XCHG)
         encode_byte(bytes(emitter), BYTE_LOCK);
-    encode_to(bytes(emitter), instruction->mnemonic, instruction->size, address_place(emitter, instruction),
+    encode_to(bytes(emitter), instruction->mnemonic, instruction->size, addressed_place(emitter, instruction),
               result_register(instruction));
 }
 
 void emit_compare_exchange(Emitter *emitter, const Instruction *instruction) {
     load_operand(emitter, RAX, &instruction->operands[LEFT]);
     encode_byte(bytes(emitter), BYTE_LOCK);
-    encode_to(bytes(emitter), X64_CMPXCHG, instruction->size, address_place(emitter, instruction),
+    encode_to(bytes(emitter), X64_CMPXCHG, instruction->size, addressed_place(emitter, instruction),
               instruction->operands[RIGHT].reg);
     move_register(emitter, scalar_widened(instruction->size), result_register(instruction), RAX);
 }

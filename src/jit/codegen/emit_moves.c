@@ -3,11 +3,11 @@
 
 enum { FLAGS_SEARCH_LIMIT = 8, FIRST_ARGUMENT_OFFSET = 16, USUAL_MOVE_COUNT = 16 };
 
-Place address_place(const Emitter *emitter, const Instruction *instruction) {
+Place addressed_place(const Emitter *emitter, const Instruction *instruction) {
     const Operand *base = &instruction->operands[BASE], *index = &instruction->operands[INDEX];
-    Place place = at_indexed(base->value != NULL ? base->reg : NO_REGISTER,
-                             index->value != NULL ? index->reg : NO_REGISTER, instruction->shift,
-                             instruction->displacement);
+    Place place =
+        at_indexed(base->value != NULL ? base->reg : NO_REGISTER, index->value != NULL ? index->reg : NO_REGISTER,
+                   instruction->shift, instruction->displacement);
     if (instruction->address_kind == ADDRESS_THREAD) {
         place.kind = PLACE_THREAD;
     } else if (instruction->address_kind != ADDRESS_PLAIN) {
@@ -91,7 +91,7 @@ Place operand_place(Emitter *emitter, const Operand *operand) {
 }
 
 Place source_place(Emitter *emitter, const Instruction *instruction) {
-    return instruction->source_is_memory ? address_place(emitter, instruction)
+    return instruction->source_is_memory ? addressed_place(emitter, instruction)
                                          : operand_place(emitter, &instruction->operands[RIGHT]);
 }
 

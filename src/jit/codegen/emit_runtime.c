@@ -32,7 +32,7 @@ void throw_if(Emitter *emitter, ConditionCode code, ErrorKind kind) {
     jump_if(emitter, code, &path->entry);
 }
 
-void emit_throw_if(Emitter *emitter, const Instruction *instruction) {
+void emit_conditional_throw(Emitter *emitter, const Instruction *instruction) {
     throw_if(emitter, instruction->condition, instruction->immediate);
 }
 
@@ -135,7 +135,7 @@ void emit_allocate(Emitter *emitter, const Instruction *instruction) {
 // The write barrier.
 
 static void compute_old_offset(Emitter *emitter, const Instruction *instruction) {
-    encode(bytes(emitter), X64_LEA, SCALAR_I64, SCRATCH, address_place(emitter, instruction));
+    encode(bytes(emitter), X64_LEA, SCALAR_I64, SCRATCH, addressed_place(emitter, instruction));
     encode(bytes(emitter), X64_SUB, SCALAR_I64, SCRATCH, at_thread(offsetof(Thread, old_start)));
 }
 
@@ -152,7 +152,7 @@ static void emit_store_into_old_object(Emitter *emitter, const SlowPath *path) {
 // Most stores go into young objects, so the address is tested first. Code that runs seldom calls a shared copy.
 void emit_barrier(Emitter *emitter, const Instruction *instruction) {
     if (emitter->machine->graph->tier == TIER_BASELINE || emitter->block->block->frequency < 0.01F) {
-        encode(bytes(emitter), X64_LEA, SCALAR_I64, SCRATCH, address_place(emitter, instruction));
+        encode(bytes(emitter), X64_LEA, SCALAR_I64, SCRATCH, addressed_place(emitter, instruction));
         assembler_call(&emitter->assembler, barrier_stub());
         return;
     }

@@ -103,7 +103,7 @@ CodeAddress place_code(Assembler *assembler, Tier tier, size_t alignment, uint32
 
 // Operands and moves (emit_moves.c).
 
-Place address_place(const Emitter *emitter, const Instruction *instruction);
+Place addressed_place(const Emitter *emitter, const Instruction *instruction);
 // An integer constant or the address of a local is first made in the scratch register.
 Place operand_place(Emitter *emitter, const Operand *operand);
 Place source_place(Emitter *emitter, const Instruction *instruction);

@@ -95,7 +95,7 @@ enum {
     X(HELP_IF, help_if, FORM_READS_FLAGS) /* calls a preserving helper with the immediate */                           \
     X(ENTER_CONTINUATION_IF, enter_continuation_if, FORM_READS_FLAGS)                                                  \
     X(PROFILE, profile, 0)                                                                                             \
-    X(THROW_IF, throw_if, FORM_READS_FLAGS | FORM_KEEPS_FLAGS) /* the immediate is an ErrorKind */                     \
+    X(THROW_IF, conditional_throw, FORM_READS_FLAGS | FORM_KEEPS_FLAGS) /* the immediate is an ErrorKind */            \
     X(CHECK_DIVISION, check_division, 0)                                                                               \
     X(RECEIVE, receive, FORM_HAS_LIST) /* what a method, handler or filter is entered with */                          \
     X(CALL, call, FORM_HAS_LIST)       /* arguments, any target, results */                                            \
