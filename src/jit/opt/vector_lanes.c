@@ -1,0 +1,334 @@
+#include "jit/opt/vector_lanes.h"
+
+#include "jit/opt/division.h"
+
+Node *build_vector(Builder *builder, Mnemonic mnemonic, Scalar type, Node *left, Node *right) {
+    Node *node = build_node(builder, OP_VECTOR, type, (Node *const[]){left, right}, right != NULL ? 2 : 1);
+    node->vector.mnemonic = mnemonic;
+    node->vector.size = type == SCALAR_V256 ? SCALAR_V256 : SCALAR_V128;
+    return node;
+}
+
+Node *build_vector_with(Builder *builder, Mnemonic mnemonic, Scalar type, Node *left, Node *right, uint8_t immediate) {
+    Node *node = build_vector(builder, mnemonic, type, left, right);
+    node->vector.has_immediate = true;
+    node->vector.immediate = immediate;
+    return node;
+}
+
+Node *build_upper_half(Builder *builder, Node *vector) {
+    Node *half = build_vector_with(builder, X64_EXTRACTI128, SCALAR_V128, vector, NULL, 1);
+    half->vector.size = SCALAR_V256;
+    return half;
+}
+
+Node *build_lane_numbers(Builder *builder, uint64_t bytes) {
+    return build_vector(builder, X64_PMOVZXBD, SCALAR_V256, build_constant(builder, SCALAR_V128, (int64_t)bytes), NULL);
+}
+
+static Node *build_repeated(Builder *builder, Scalar type, int64_t bits) {
+    return build_constant(builder, SCALAR_V256, scalar_size(type) == 8 ? bits : (int64_t)((uint32_t)bits * UINT64_C(0x100000001)));
+}
+
+Node *build_broadcast(Builder *builder, Node *scalar) {
+    bool is_wide = scalar_size(scalar->type) == 8;
+    if (node_is_constant(scalar))
+        return build_repeated(builder, scalar->type, scalar->integer);
+    if (!scalar_is_float(scalar->type))
+        scalar = build_unary(builder, OP_BIT_CAST, is_wide ? SCALAR_F64 : SCALAR_F32, scalar);
+    return build_vector(builder, is_wide ? X64_PBROADCASTQ : X64_PBROADCASTD, SCALAR_V256, scalar, NULL);
+}
+
+static Node *combine(Builder *builder, Mnemonic mnemonic, Node *left, Node *right) {
+    return build_vector(builder, mnemonic, SCALAR_V256, left, right);
+}
+
+static Node *shift(Builder *builder, Mnemonic mnemonic, Node *vector, int64_t count) {
+    return build_vector_with(builder, mnemonic, SCALAR_V256, vector, NULL, (uint8_t)count);
+}
+
+static Mnemonic extremum_mnemonic(Node *select) {
+    Node *compare = node_input(select, 0), *chosen = node_input(select, 1), *other = node_input(select, 2);
+    if (select->type != SCALAR_I32 || compare->opcode != OP_COMPARE || compare->condition <= CONDITION_NOT_EQUAL)
+        return X64_NONE;
+    Condition condition = compare->condition;
+    if (node_input(compare, 0) == other && node_input(compare, 1) == chosen)
+        condition = condition_swapped(condition);
+    else if (node_input(compare, 0) != chosen || node_input(compare, 1) != other)
+        return X64_NONE;
+    if (condition_is_unsigned(condition))
+        return condition <= CONDITION_BELOW_OR_EQUAL ? X64_PMINUD : X64_PMAXUD;
+    return condition <= CONDITION_LESS_OR_EQUAL ? X64_PMINSD : X64_PMAXSD;
+}
+
+Mnemonic lane_mnemonic(Node *node) {
+    // Columns: I32, I64, REF, F32, F64.
+    static const Mnemonic mnemonics[OPCODE_COUNT][5] = {
+        [OP_ADD] = {X64_PADDD, X64_PADDQ, X64_NONE, X64_ADDPS, X64_ADDPD},
+        [OP_SUBTRACT] = {X64_PSUBD, X64_PSUBQ, X64_NONE, X64_SUBPS, X64_SUBPD},
+        [OP_MULTIPLY] = {X64_PMULLD, X64_NONE, X64_NONE, X64_MULPS, X64_MULPD},
+        [OP_DIVIDE] = {X64_NONE, X64_NONE, X64_NONE, X64_DIVPS, X64_DIVPD},
+        [OP_AND] = {X64_PAND, X64_PAND},
+        [OP_OR] = {X64_POR, X64_POR},
+        [OP_XOR] = {X64_PXOR, X64_PXOR},
+    };
+    if (node->opcode == OP_SELECT)
+        return extremum_mnemonic(node);
+    return node->type >= SCALAR_I32 && node->type <= SCALAR_F64 ? mnemonics[node->opcode][node->type - SCALAR_I32] : X64_NONE;
+}
+
+static Node *give_up(Vectorizer *vectorizer, const Node *node) {
+    if (vectorizer->obstacle == NULL)
+        vectorizer->obstacle = node;
+    return build_constant(&vectorizer->fast.body, SCALAR_V256, 0);
+}
+
+static Node *part_of(Vectorizer *vectorizer, Node *node, uint32_t input, uint32_t part) {
+    return lanes_of(vectorizer, node_input(node, input)).parts[part];
+}
+
+static Node *compare_floats(Builder *builder, Scalar type, Condition condition, Node *left, Node *right) {
+    // The quiet predicates of VCMPPS.
+    static const uint8_t predicates[] = {
+        [CONDITION_EQUAL] = 0x00,   [CONDITION_NOT_EQUAL] = 0x04,        [CONDITION_LESS] = 0x11,  [CONDITION_LESS_OR_EQUAL] = 0x12,
+        [CONDITION_GREATER] = 0x1E, [CONDITION_GREATER_OR_EQUAL] = 0x1D, [CONDITION_BELOW] = 0x19, [CONDITION_BELOW_OR_EQUAL] = 0x1A,
+        [CONDITION_ABOVE] = 0x16,   [CONDITION_ABOVE_OR_EQUAL] = 0x15,
+    };
+    return build_vector_with(builder, type == SCALAR_F32 ? X64_CMPPS : X64_CMPPD, SCALAR_V256, left, right, predicates[condition]);
+}
+
+static Node *compare_integers(Builder *builder, Scalar type, Condition condition, Node *left, Node *right) {
+    if (condition_is_unsigned(condition)) {
+        Node *sign = build_repeated(builder, type, type == SCALAR_I32 ? INT32_MIN : INT64_MIN);
+        return compare_integers(builder, type, condition - (CONDITION_BELOW - CONDITION_LESS), combine(builder, X64_PXOR, left, sign), combine(builder, X64_PXOR, right, sign));
+    }
+    switch (condition) {
+    case CONDITION_EQUAL:
+        return combine(builder, type == SCALAR_I32 ? X64_PCMPEQD : X64_PCMPEQQ, left, right);
+    case CONDITION_GREATER:
+        return combine(builder, type == SCALAR_I32 ? X64_PCMPGTD : X64_PCMPGTQ, left, right);
+    case CONDITION_LESS:
+        return compare_integers(builder, type, CONDITION_GREATER, right, left);
+    default:
+        return combine(builder, X64_PXOR, compare_integers(builder, type, condition_negated(condition, type), left, right), build_repeated(builder, type, -1));
+    }
+}
+
+static Node *widen(Builder *builder, Mnemonic mnemonic, Node *vector, uint32_t part) {
+    return combine(builder, mnemonic, part == 0 ? vector : build_upper_half(builder, vector), NULL);
+}
+
+// All ones in the lanes where the condition holds, in lanes of the size of `type`.
+static Node *mask_of(Vectorizer *vectorizer, Node *condition, Scalar type, uint32_t part) {
+    Builder *body = &vectorizer->fast.body;
+    bool is_compare = condition->opcode == OP_COMPARE;
+    Scalar compared = is_compare ? node_input(condition, 0)->type : SCALAR_I32;
+    if (scalar_size(compared) > scalar_size(type))
+        return give_up(vectorizer, condition);
+    if (scalar_size(compared) < scalar_size(type))
+        return widen(body, X64_PMOVSXDQ, mask_of(vectorizer, condition, compared, 0), part);
+    if (!is_compare)
+        return compare_integers(body, compared, CONDITION_NOT_EQUAL, lanes_of(vectorizer, condition).parts[0], build_repeated(body, compared, 0));
+    return (scalar_is_float(compared) ? compare_floats : compare_integers)(body, compared, condition->condition, part_of(vectorizer, condition, 0, part), part_of(vectorizer, condition, 1, part));
+}
+
+static Node *build_select(Vectorizer *vectorizer, Node *node, uint32_t part) {
+    Builder *body = &vectorizer->fast.body;
+    Node *mask = mask_of(vectorizer, node_input(node, 0), node->type, part);
+    Node *chosen = combine(body, X64_PAND, mask, part_of(vectorizer, node, 1, part));
+    if (node_is_integer(node_input(node, 2), 0))
+        return chosen;
+    return combine(body, X64_POR, chosen, combine(body, X64_PANDN, mask, part_of(vectorizer, node, 2, part)));
+}
+
+static Node *build_shift(Vectorizer *vectorizer, Node *node, uint32_t part) {
+    Builder *body = &vectorizer->fast.body;
+    bool is_wide = node->type != SCALAR_I32;
+    int64_t count;
+    if (!node_has_constant(node, node->opcode, &count) || (is_wide && node->opcode == OP_SHIFT_RIGHT))
+        return give_up(vectorizer, node);
+    count &= scalar_bits(node->type) - 1;
+    Node *value = part_of(vectorizer, node, 0, part);
+    Mnemonic up = is_wide ? X64_PSLLQ : X64_PSLLD, down = is_wide ? X64_PSRLQ : X64_PSRLD;
+    if (node->opcode == OP_ROTATE_LEFT)
+        return combine(body, X64_POR, shift(body, up, value, count), shift(body, down, value, scalar_bits(node->type) - count));
+    return shift(body, node->opcode == OP_SHIFT_LEFT ? up : node->opcode == OP_SHIFT_RIGHT ? X64_PSRAD : down, value, count);
+}
+
+static Node *multiply_high(Builder *builder, Mnemonic mnemonic, Node *vector, uint32_t multiplier) {
+    Node *factor = build_repeated(builder, SCALAR_I32, multiplier);
+    Node *even = combine(builder, mnemonic, vector, factor), *odd = combine(builder, mnemonic, shift(builder, X64_PSRLQ, vector, 32), factor);
+    return combine(builder, X64_POR, shift(builder, X64_PSRLQ, even, 32), combine(builder, X64_PAND, odd, build_repeated(builder, SCALAR_I64, -(INT64_C(1) << 32))));
+}
+
+static Node *build_quotient(Builder *builder, Node *dividend, uint32_t divisor, bool is_signed) {
+    Reciprocal reciprocal = find_reciprocal(divisor, is_signed ? 31 : 32, 32);
+    Node *high = multiply_high(builder, is_signed ? X64_PMULDQ : X64_PMULUDQ, dividend, (uint32_t)reciprocal.multiplier);
+    if (is_signed) {
+        if (reciprocal.multiplier > INT32_MAX)
+            high = combine(builder, X64_PADDD, high, dividend);
+        return combine(builder, X64_PSUBD, shift(builder, X64_PSRAD, high, reciprocal.shift - 32), shift(builder, X64_PSRAD, dividend, 31));
+    }
+    if (reciprocal.multiplier <= UINT32_MAX)
+        return shift(builder, X64_PSRLD, high, reciprocal.shift - 32);
+    Node *half = shift(builder, X64_PSRLD, combine(builder, X64_PSUBD, dividend, high), 1);
+    return shift(builder, X64_PSRLD, combine(builder, X64_PADDD, half, high), reciprocal.shift - 33);
+}
+
+static Node *build_division(Vectorizer *vectorizer, Node *node) {
+    Builder *body = &vectorizer->fast.body;
+    int64_t divisor;
+    if (node->type != SCALAR_I32 || !node_has_constant(node, node->opcode, &divisor) || divisor < 2)
+        return give_up(vectorizer, node);
+    Node *dividend = part_of(vectorizer, node, 0, 0);
+    Node *quotient = build_quotient(body, dividend, (uint32_t)divisor, node->opcode == OP_DIVIDE || node->opcode == OP_REMAINDER);
+    if (node->opcode == OP_DIVIDE || node->opcode == OP_DIVIDE_UNSIGNED)
+        return quotient;
+    return combine(body, X64_PSUBD, dividend, combine(body, X64_PMULLD, quotient, build_repeated(body, SCALAR_I32, divisor)));
+}
+
+static bool is_extended(Node *value, Opcode extension) {
+    if (node_is_constant(value))
+        return extension == OP_SIGN_EXTEND ? fits_int32(value->integer) : value->integer == (uint32_t)value->integer;
+    return value->opcode == extension;
+}
+
+static Node *build_wide_product(Vectorizer *vectorizer, Node *node, uint32_t part) {
+    Builder *body = &vectorizer->fast.body;
+    Node *left = part_of(vectorizer, node, 0, part), *right = part_of(vectorizer, node, 1, part);
+    if (is_extended(node->inputs[0], OP_SIGN_EXTEND) && is_extended(node->inputs[1], OP_SIGN_EXTEND))
+        return combine(body, X64_PMULDQ, left, right);
+    Node *low = combine(body, X64_PMULUDQ, left, right);
+    if (is_extended(node->inputs[0], OP_ZERO_EXTEND) && is_extended(node->inputs[1], OP_ZERO_EXTEND))
+        return low;
+    Node *cross = combine(body, X64_PADDQ, combine(body, X64_PMULUDQ, shift(body, X64_PSRLQ, left, 32), right),
+                          combine(body, X64_PMULUDQ, left, shift(body, X64_PSRLQ, right, 32)));
+    return combine(body, X64_PADDQ, low, shift(body, X64_PSLLQ, cross, 32));
+}
+
+// The instruction gives the minimum for anything out of range, where .NET wants 0 for NaN and the maximum from 2^31 up.
+static Node *saturate_floats(Builder *builder, Node *floats) {
+    Node *numbers = combine(builder, X64_PAND, floats, compare_floats(builder, SCALAR_F32, CONDITION_EQUAL, floats, floats));
+    Node *too_large = compare_floats(builder, SCALAR_F32, CONDITION_GREATER_OR_EQUAL, floats, build_broadcast(builder, build_real(builder, SCALAR_F32, 0x1p31)));
+    return combine(builder, X64_PXOR, combine(builder, X64_CVTTPS2DQ, numbers, NULL), too_large);
+}
+
+static Node *build_conversion(Vectorizer *vectorizer, Node *node, uint32_t part) {
+    Builder *body = &vectorizer->fast.body;
+    Scalar from = node_input(node, 0)->type;
+    if (scalar_size(from) != 4 || (node->opcode != OP_NARROW && node->is_unsigned))
+        return give_up(vectorizer, node);
+    Node *value = part_of(vectorizer, node, 0, 0);
+    switch (node->opcode) {
+    case OP_NARROW: {
+        int unused = 32 - scalar_bits(node->narrow_to);
+        if (node->narrow_to == SCALAR_U8 || node->narrow_to == SCALAR_U16)
+            return combine(body, X64_PAND, value, build_repeated(body, SCALAR_I32, UINT32_MAX >> unused));
+        return shift(body, X64_PSRAD, shift(body, X64_PSLLD, value, unused), unused);
+    }
+    case OP_SIGN_EXTEND:
+        return widen(body, X64_PMOVSXDQ, value, part);
+    case OP_ZERO_EXTEND:
+        return widen(body, X64_PMOVZXDQ, value, part);
+    case OP_INTEGER_TO_FLOAT:
+        return node->type == SCALAR_F32 ? combine(body, X64_CVTDQ2PS, value, NULL) : widen(body, X64_CVTDQ2PD, value, part);
+    case OP_FLOAT_TO_FLOAT:
+        return widen(body, X64_CVTPS2PD, value, part);
+    default:
+        return node->type == SCALAR_I32 ? saturate_floats(body, value) : give_up(vectorizer, node);
+    }
+}
+
+static Node *build_sign_operation(Vectorizer *vectorizer, Node *node, uint32_t part) {
+    Builder *body = &vectorizer->fast.body;
+    Node *value = part_of(vectorizer, node, 0, part);
+    int64_t sign = scalar_size(node->type) == 4 ? INT32_MIN : INT64_MIN;
+    if (node->opcode == OP_ABSOLUTE)
+        return combine(body, X64_PAND, value, build_repeated(body, node->type, ~sign));
+    if (node->opcode == OP_NOT || scalar_is_float(node->type))
+        return combine(body, X64_PXOR, value, build_repeated(body, node->type, node->opcode == OP_NOT ? -1 : sign));
+    return combine(body, node->type == SCALAR_I32 ? X64_PSUBD : X64_PSUBQ, build_repeated(body, node->type, 0), value);
+}
+
+static Node *build_part(Vectorizer *vectorizer, Node *node, uint32_t part) {
+    Builder *body = &vectorizer->fast.body;
+    Mnemonic mnemonic = lane_mnemonic(node);
+    if (mnemonic != X64_NONE) {
+        Node *left = part_of(vectorizer, node, node->input_count - 2, part);
+        return combine(body, mnemonic, left, part_of(vectorizer, node, node->input_count - 1, part));
+    }
+    switch (node->opcode) {
+    case OP_MULTIPLY:
+        return build_wide_product(vectorizer, node, part);
+    case OP_DIVIDE:
+    case OP_DIVIDE_UNSIGNED:
+    case OP_REMAINDER:
+    case OP_REMAINDER_UNSIGNED:
+        return build_division(vectorizer, node);
+    case OP_SHIFT_LEFT:
+    case OP_SHIFT_RIGHT:
+    case OP_SHIFT_RIGHT_UNSIGNED:
+    case OP_ROTATE_LEFT:
+        return build_shift(vectorizer, node, part);
+    case OP_NEGATE:
+    case OP_NOT:
+    case OP_ABSOLUTE:
+        return build_sign_operation(vectorizer, node, part);
+    case OP_SQUARE_ROOT:
+        return combine(body, node->type == SCALAR_F32 ? X64_SQRTPS : X64_SQRTPD, part_of(vectorizer, node, 0, part), NULL);
+    case OP_COMPARE:
+        return shift(body, X64_PSRLD, mask_of(vectorizer, node, SCALAR_I32, 0), 31);
+    case OP_SELECT:
+        return build_select(vectorizer, node, part);
+    case OP_BIT_CAST:
+        return part_of(vectorizer, node, 0, part);
+    case OP_NARROW:
+    case OP_SIGN_EXTEND:
+    case OP_ZERO_EXTEND:
+    case OP_INTEGER_TO_FLOAT:
+    case OP_FLOAT_TO_FLOAT:
+    case OP_FLOAT_TO_INTEGER:
+        return build_conversion(vectorizer, node, part);
+    default:
+        return give_up(vectorizer, node);
+    }
+}
+
+// An affine I32 becomes a vector that the fast loop steps.
+static Node *build_sequence(FastLoop *fast, Node *value) {
+    Builder *setup = &fast->setup;
+    Node *stride = build_stride(&fast->induction, setup, value);
+    Node *offsets = build_lane_numbers(setup, UINT64_C(0x0706050403020100));
+    if (!node_is_integer(stride, 1))
+        offsets = combine(setup, X64_PMULLD, offsets, build_broadcast(setup, stride));
+    Node *phi = fast_loop_add_phi(fast, combine(setup, X64_PADDD, offsets, build_broadcast(setup, build_first_value(&fast->induction, setup, value))));
+    phi->inputs[1] = combine(&fast->body, X64_PADDD, phi, build_broadcast(setup, build_with_constant(setup, OP_MULTIPLY, stride, fast->factor)));
+    return phi;
+}
+
+void record_lanes(Vectorizer *vectorizer, const Node *value, Lanes lanes) {
+    Lanes *recorded = ARENA_NEW(vectorizer->lanes.arena, Lanes);
+    *recorded = lanes;
+    node_table_set(&vectorizer->lanes, value, recorded);
+}
+
+Lanes lanes_of(Vectorizer *vectorizer, Node *value) {
+    const Lanes *recorded = node_table_get(&vectorizer->lanes, value);
+    if (recorded != NULL)
+        return *recorded;
+    FastLoop *fast = &vectorizer->fast;
+    uint32_t parts = part_count(vectorizer, value->type);
+    Lanes lanes;
+    if (value->type == SCALAR_REF || value->type > SCALAR_F64 || (parts == 0 && !is_invariant(&fast->induction, value))) {
+        lanes.parts[0] = lanes.parts[1] = give_up(vectorizer, value);
+    } else if (is_invariant(&fast->induction, value)) {
+        lanes.parts[0] = lanes.parts[1] = build_broadcast(&fast->setup, build_first_value(&fast->induction, &fast->setup, value));
+    } else if (value->type == SCALAR_I32 && is_affine(&fast->induction, value)) {
+        lanes.parts[0] = lanes.parts[1] = build_sequence(fast, value);
+    } else {
+        lanes.parts[0] = build_part(vectorizer, value, 0);
+        lanes.parts[1] = parts == 2 ? build_part(vectorizer, value, 1) : lanes.parts[0];
+    }
+    record_lanes(vectorizer, value, lanes);
+    return lanes;
+}

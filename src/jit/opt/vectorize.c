@@ -1,0 +1,324 @@
+// Vectorizes counted loops of one block that have no checks left: maps and stencils over consecutive elements, and
+// integer reductions. Floating-point operations keep their order and rounding, so float sums are left alone.
+//
+// The vector loop does each access for all its lanes before the next access. Where that could differ from doing each
+// iteration in turn, because two arrays might overlap, a test before the loop chooses the scalar loop.
+#include "arch/x64/cpu.h"
+#include "jit/opt/memory.h"
+#include "jit/opt/passes.h"
+#include "jit/opt/vector_lanes.h"
+
+enum { MAXIMUM_VECTORIZED_COST = 120, MINIMUM_TRIPS = 6, MAXIMUM_ACCESSES = 16, MAXIMUM_OVERLAP_TESTS = 10 };
+
+// An access that moves by its own size in each iteration.
+typedef struct {
+    Node *node;
+    Node *first; // The address in the first iteration, to which the node's offset is still to be added.
+    int64_t stride;
+} Stream;
+
+typedef struct {
+    Vectorizer vectorizer;
+    Loop *loop;
+    const uint32_t *uses; // By id, for the nodes that the graph had at the start.
+    Stream streams[MAXIMUM_ACCESSES];
+    uint32_t stream_count;
+    Node *done_negated;
+} Job;
+
+static bool decline(Graph *graph, const Node *node, Reason reason) {
+    explain(graph, node, reason, "%s", opcode_info[node->opcode].text);
+    return false;
+}
+
+static bool find_stride(const Induction *induction, Node *access, int64_t *stride) {
+    Node *address = node_input(access, 0);
+    if (address->opcode != OP_ELEMENT_ADDRESS)
+        return has_constant_stride(induction, address, stride);
+    if (!is_invariant(induction, node_input(address, 0)) || !has_constant_stride(induction, node_input(address, 1), stride) || !fits_int32(*stride))
+        return false;
+    *stride *= address->memory.scale;
+    return true;
+}
+
+static bool is_stream(const Induction *induction, Node *node) {
+    int64_t stride, size = scalar_size(node->memory.scalar);
+    return is_plain_access(node) && node->memory.scalar != SCALAR_REF && size <= 8 && find_stride(induction, node, &stride) &&
+           (stride == size || (stride == -size && size >= 4));
+}
+
+static bool is_candidate(Graph *graph, const Loop *loop) {
+    if (block_cost(loop->header) > MAXIMUM_VECTORIZED_COST || loop_expected_trips(loop) < MINIMUM_TRIPS)
+        return false;
+    uint32_t accesses = 0;
+    for (Node *node = loop->header->first; node != loop->header->last; node = node->next) {
+        if (node->opcode == OP_LOAD || node->opcode == OP_STORE) {
+            if (!is_stream(&(Induction){.loop = loop}, node) || ++accesses > MAXIMUM_ACCESSES)
+                return decline(graph, node, REASON_VECTOR_NOT_CONSECUTIVE);
+        } else if ((node_effects(node) & ~(unsigned)(EFFECT_GUARDED | EFFECT_COMMUTES)) != 0) {
+            return decline(graph, node, REASON_VECTOR_NO_FORM);
+        }
+    }
+    return true;
+}
+
+// Four lanes if every element and every sum is 64 bits wide.
+static uint32_t choose_lane_count(const Loop *loop) {
+    const Induction induction = {.loop = loop};
+    for (Node *node = loop->header->first; node != loop->header->last; node = node->next) {
+        bool is_access = node->opcode == OP_LOAD || node->opcode == OP_STORE;
+        if (is_access ? scalar_size(node->memory.scalar) < 8 : node->opcode == OP_PHI && scalar_size(node->type) < 8 && !is_affine(&induction, node))
+            return 8;
+        if (node->opcode == OP_INTEGER_TO_FLOAT || (node->opcode == OP_SIGN_EXTEND || node->opcode == OP_ZERO_EXTEND))
+            return 8;
+    }
+    return 4;
+}
+
+// Memory.
+
+static Node *build_start(Builder *builder, const Stream *stream) {
+    return build_with_constant(builder, OP_ADD, stream->first, stream->node->memory.offset);
+}
+
+// The lowest address that the stream touches, and the one past the highest.
+static void build_extent(Job *job, const Stream *stream, Node **low, Node **high) {
+    FastLoop *fast = &job->vectorizer.fast;
+    Node *start = build_start(&fast->tests, stream);
+    if (stream->stride < 0)
+        start = build_with_constant(&fast->tests, OP_ADD, start, -stream->stride);
+    Node *end = build_binary(&fast->tests, OP_ADD, start, build_with_constant(&fast->tests, OP_MULTIPLY, fast->total, stream->stride));
+    *low = stream->stride > 0 ? start : end;
+    *high = stream->stride > 0 ? end : start;
+}
+
+// `later` comes after `earlier` in the body. It must not touch what `earlier` touches a few iterations on.
+static bool keep_apart(Job *job, const Stream *earlier, const Stream *later) {
+    FastLoop *fast = &job->vectorizer.fast;
+    Builder *tests = &fast->tests;
+    Location one = location_of(earlier->node), other = location_of(later->node);
+    int64_t direction = earlier->stride > 0 ? 1 : -1, window = earlier->stride * direction * fast->factor;
+    if (earlier->stride == later->stride && one.base == other.base && one.local == other.local && one.index == other.index && one.scale == other.scale) {
+        int64_t distance = (other.offset - one.offset) * direction;
+        return distance <= 0 || distance >= window;
+    }
+    if (locations_are_in_different_objects(&one, &other))
+        return true;
+    if (earlier->stride == later->stride) {
+        Node *distance = build_binary(tests, OP_SUBTRACT, build_start(tests, direction > 0 ? later : earlier), build_start(tests, direction > 0 ? earlier : later));
+        fast_loop_require(fast, build_compare(tests, CONDITION_ABOVE_OR_EQUAL, build_with_constant(tests, OP_ADD, distance, -1), build_integer(tests, SCALAR_I64, window - 1)));
+    } else {
+        Node *low, *high, *other_low, *other_high;
+        build_extent(job, earlier, &low, &high);
+        build_extent(job, later, &other_low, &other_high);
+        fast_loop_require(fast, build_binary(tests, OP_OR, build_compare(tests, CONDITION_BELOW_OR_EQUAL, high, other_low), build_compare(tests, CONDITION_BELOW_OR_EQUAL, other_high, low)));
+    }
+    return fast->conditions.count <= MAXIMUM_OVERLAP_TESTS;
+}
+
+static bool add_stream(Job *job, Node *access) {
+    FastLoop *fast = &job->vectorizer.fast;
+    Stream *stream = &job->streams[job->stream_count++];
+    *stream = (Stream){.node = access, .first = build_first_value(&fast->induction, &fast->tests, node_input(access, 0))};
+    CHECK(find_stride(&fast->induction, access, &stream->stride));
+    for (const Stream *earlier = job->streams; earlier != stream; earlier++) {
+        if ((access->opcode == OP_STORE || earlier->node->opcode == OP_STORE) && !keep_apart(job, earlier, stream))
+            return decline(fast->graph, access, REASON_VECTOR_DEPENDENCE);
+    }
+    return true;
+}
+
+// A load or store of one vector's worth of the stream.
+static Node *build_access(Job *job, const Stream *stream, uint32_t part, Scalar scalar, Node *stored) {
+    FastLoop *fast = &job->vectorizer.fast;
+    int32_t size = (int32_t)scalar_size(stream->node->memory.scalar), offset = (int32_t)part * VECTOR_BYTES;
+    if (stream->stride < 0 && job->done_negated == NULL)
+        job->done_negated = build_unary(&fast->body, OP_NEGATE, SCALAR_I64, fast->done);
+    Node *address = BUILD(&fast->body, OP_ELEMENT_ADDRESS, SCALAR_I64, stream->first, stream->stride > 0 ? fast->done : job->done_negated);
+    address->memory.scale = (uint16_t)size;
+    Node *access = stored != NULL ? BUILD(&fast->body, OP_STORE, SCALAR_NONE, address, stored) : BUILD(&fast->body, OP_LOAD, scalar, address);
+    access->memory = (MemoryAccess){.offset = stream->node->memory.offset + (stream->stride > 0 ? offset : size - VECTOR_BYTES - offset), .scalar = scalar};
+    return access;
+}
+
+static Node *in_iteration_order(Job *job, const Stream *stream, Node *vector) {
+    FastLoop *fast = &job->vectorizer.fast;
+    if (stream->stride > 0)
+        return vector;
+    if (stream->stride == -8)
+        return build_vector_with(&fast->body, X64_PERMQ, SCALAR_V256, vector, NULL, 0x1B);
+    return build_vector(&fast->body, X64_PERMD, SCALAR_V256, build_lane_numbers(&fast->setup, UINT64_C(0x0001020304050607)), vector);
+}
+
+// Eight bytes travel as an F64, which is how they reach a vector register.
+static Scalar carrier_of(Scalar element) {
+    return scalar_size(element) == 1 ? SCALAR_F64 : scalar_size(element) == 2 ? SCALAR_V128 : SCALAR_V256;
+}
+
+static void vectorize_load(Job *job, const Stream *stream) {
+    static const Mnemonic widenings[] = {[SCALAR_I8] = X64_PMOVSXBD, [SCALAR_U8] = X64_PMOVZXBD, [SCALAR_I16] = X64_PMOVSXWD, [SCALAR_U16] = X64_PMOVZXWD};
+    Scalar element = stream->node->memory.scalar;
+    Lanes lanes = {0};
+    for (uint32_t part = 0; part < part_count(&job->vectorizer, stream->node->type); part++) {
+        Node *loaded = build_access(job, stream, part, carrier_of(element), NULL);
+        lanes.parts[part] = element < SCALAR_I32 ? build_vector(&job->vectorizer.fast.body, widenings[element], SCALAR_V256, loaded, NULL) : in_iteration_order(job, stream, loaded);
+    }
+    record_lanes(&job->vectorizer, stream->node, lanes);
+}
+
+static Node *pack(Builder *builder, Node *vector, Scalar element) {
+    bool is_byte = scalar_size(element) == 1;
+    vector = build_vector(builder, X64_PAND, SCALAR_V256, vector, build_broadcast(builder, build_int32(builder, is_byte ? UINT8_MAX : UINT16_MAX)));
+    vector = build_vector(builder, X64_PACKUSDW, SCALAR_V128, vector, build_upper_half(builder, vector));
+    return is_byte ? build_vector(builder, X64_PACKUSWB, SCALAR_F64, vector, vector) : vector;
+}
+
+static void vectorize_store(Job *job, const Stream *stream) {
+    Scalar element = stream->node->memory.scalar;
+    Lanes lanes = lanes_of(&job->vectorizer, node_input(stream->node, 1));
+    for (uint32_t part = 0; part < part_count(&job->vectorizer, scalar_widened(element)); part++) {
+        Node *vector = element < SCALAR_I32 ? pack(&job->vectorizer.fast.body, lanes.parts[part], element) : in_iteration_order(job, stream, lanes.parts[part]);
+        build_access(job, stream, part, carrier_of(element), vector);
+    }
+}
+
+// Reductions.
+
+// The operation that merges partial results, if `step` carries the accumulator `value` on; or X64_NONE.
+static Mnemonic merging_mnemonic(const Job *job, Node *step, const Node *value) {
+    uint32_t first = step->input_count - 2;
+    Mnemonic mnemonic = lane_mnemonic(step);
+    if (mnemonic == X64_NONE || !scalar_is_integer(step->type) || (node_input(step, first) == value) == (node_input(step, first + 1) == value))
+        return X64_NONE;
+    if (step->opcode == OP_SELECT)
+        return job->uses[value->id] == 2 && job->uses[node_input(step, 0)->id] == 1 ? mnemonic : X64_NONE;
+    if (job->uses[value->id] != 1 || step->opcode == OP_MULTIPLY)
+        return X64_NONE;
+    if (step->opcode == OP_SUBTRACT)
+        return step->inputs[0] != value ? X64_NONE : step->type == SCALAR_I32 ? X64_PADDD : X64_PADDQ;
+    return mnemonic;
+}
+
+static bool uses(Node *user, const Node *value) {
+    for (uint32_t index = 0; index < user->input_count; index++) {
+        if (node_input(user, index) == value)
+            return true;
+    }
+    return false;
+}
+
+// Follows the phi to its next value through steps of one kind, whose partial results nothing else may see.
+static Mnemonic find_reduction(const Job *job, Node *phi) {
+    Node *value = phi, *last = loop_next_value(job->loop, phi);
+    Mnemonic merge = X64_NONE;
+    for (Node *node = block_first_ordinary(phi->block); node != NULL; node = node->next) {
+        if (!uses(node, value) || (node->opcode == OP_COMPARE && value != last))
+            continue;
+        Mnemonic step = value != last && node->input_count >= 2 ? merging_mnemonic(job, node, value) : X64_NONE;
+        if (step == X64_NONE || (merge != X64_NONE && step != merge))
+            return X64_NONE;
+        merge = step;
+        value = node;
+    }
+    FOR_EACH_PHI (phi->block, other) {
+        if (other != phi && uses(other, last))
+            return X64_NONE;
+    }
+    return value == last ? merge : X64_NONE;
+}
+
+// Repeating the first value does no harm to a minimum, a maximum, `and` or `or`. Sums start from zero and add it last.
+static bool starts_from_zero(Mnemonic merge) {
+    return merge == X64_PADDD || merge == X64_PADDQ || merge == X64_PXOR;
+}
+
+static void begin_reduction(Job *job, Node *phi, Mnemonic merge) {
+    FastLoop *fast = &job->vectorizer.fast;
+    Node *first = starts_from_zero(merge) ? build_constant(&fast->setup, SCALAR_V256, 0) : build_broadcast(&fast->setup, loop_entry_value(job->loop, phi));
+    Lanes lanes = {0};
+    for (uint32_t part = 0; part < part_count(&job->vectorizer, phi->type); part++)
+        lanes.parts[part] = fast_loop_add_phi(fast, first);
+    record_lanes(&job->vectorizer, phi, lanes);
+}
+
+static void finish_reduction(Job *job, Node *phi, Mnemonic merge) {
+    FastLoop *fast = &job->vectorizer.fast;
+    Builder *after = &fast->after;
+    Node *last = loop_next_value(job->loop, phi);
+    Lanes accumulators = lanes_of(&job->vectorizer, phi), lanes = lanes_of(&job->vectorizer, last);
+    Node *merged = accumulators.parts[0]->inputs[1] = lanes.parts[0];
+    if (accumulators.parts[1] != NULL) {
+        accumulators.parts[1]->inputs[1] = lanes.parts[1];
+        merged = build_vector(after, merge, SCALAR_V256, merged, lanes.parts[1]);
+    }
+    Scalar carrier = phi->type == SCALAR_I32 ? SCALAR_F32 : SCALAR_F64;
+    merged = build_vector(after, merge, SCALAR_V128, merged, build_upper_half(after, merged));
+    merged = build_vector(after, merge, carrier == SCALAR_F64 ? carrier : SCALAR_V128, merged, build_vector_with(after, X64_PSHUFD, SCALAR_V128, merged, NULL, 0x0E));
+    if (carrier == SCALAR_F32)
+        merged = build_vector(after, merge, carrier, merged, build_vector_with(after, X64_PSHUFD, SCALAR_V128, merged, NULL, 0x01));
+    Node *result = build_unary(after, OP_BIT_CAST, phi->type, merged);
+    if (starts_from_zero(merge))
+        result = build_binary(after, merge == X64_PXOR ? OP_XOR : OP_ADD, result, loop_entry_value(job->loop, phi));
+    node_table_set(&fast->results, last, result);
+}
+
+// Whether the exit uses a value that only the scalar loop can give.
+static bool must_leave_an_iteration(const Loop *loop) {
+    FOR_EACH_PHI (simple_loop_exit(loop), exit_phi) {
+        Node *value = node_input(exit_phi, 0);
+        bool is_known = is_affine(&(Induction){.loop = loop}, value);
+        FOR_EACH_PHI (loop->header, phi)
+            is_known |= loop_next_value(loop, phi) == value;
+        if (!is_known)
+            return true;
+    }
+    return false;
+}
+
+static bool vectorize(Job *job, Graph *graph, Arena *arena) {
+    Loop *loop = job->loop;
+    FastLoop *fast = &job->vectorizer.fast;
+    bool leaves_one = must_leave_an_iteration(loop);
+    fast_loop_begin(fast, graph, arena, loop, choose_lane_count(loop), leaves_one);
+    job->vectorizer.lanes = node_table_create(graph, arena);
+    bool has_work = false;
+    for (Node *node = loop->header->first; node != loop->header->last; node = node->next) {
+        if (node->opcode == OP_PHI && !is_affine(&fast->induction, node)) {
+            if (find_reduction(job, node) == X64_NONE)
+                return decline(graph, node, scalar_is_float(node->type) ? REASON_VECTOR_FLOAT_ORDER : REASON_VECTOR_CARRIED);
+            begin_reduction(job, node, find_reduction(job, node));
+        } else if (node->opcode == OP_LOAD || node->opcode == OP_STORE) {
+            TRY(add_stream(job, node));
+            (node->opcode == OP_LOAD ? vectorize_load : vectorize_store)(job, &job->streams[job->stream_count - 1]);
+        } else {
+            continue;
+        }
+        has_work = true;
+    }
+    FOR_EACH_PHI (loop->header, phi) {
+        if (!is_affine(&fast->induction, phi))
+            finish_reduction(job, phi, find_reduction(job, phi));
+    }
+    if (job->vectorizer.obstacle != NULL)
+        return decline(graph, job->vectorizer.obstacle, REASON_VECTOR_NO_FORM);
+    if (has_work) {
+        explain(graph, loop->header->last, REASON_LOOP_VECTORIZED, "%u lanes", fast->factor);
+        fast_loop_connect(fast, leaves_one);
+    }
+    return has_work;
+}
+
+bool vectorize_loops(Graph *graph) {
+    if (!cpu_has(CPU_AVX2))
+        return false;
+    LoopForest forest = find_simple_loops(graph, is_candidate);
+    if (forest.loops.count == 0)
+        return false;
+    Arena scratch = {0};
+    const uint32_t *use_counts = count_uses(graph, &scratch);
+    for (uint32_t index = 0; index < forest.loops.count; index++)
+        (void)vectorize(&(Job){.loop = forest.loops.items[index], .uses = use_counts}, graph, &scratch);
+    arena_release(&scratch);
+    graph_order_blocks(graph);
+    return true;
+}
