@@ -1,17 +1,13 @@
 // Divides by constants with multiplications and shifts (Granlund and Montgomery, "Division by invariant integers using
 // multiplication", 1994). A 32-bit quotient comes from one 64-bit product.
+#include "jit/opt/division.h"
+
 #include "jit/opt/passes.h"
 #include "jit/opt/rewrite.h"
 
 typedef unsigned __int128 Wide;
 
-typedef struct {
-    Wide multiplier;
-    int shift;
-} Reciprocal;
-
-// The smallest shift, from `least` up, at which rounding 2^shift / divisor up is exact for dividends below 2^bits.
-static Reciprocal find_reciprocal(uint64_t divisor, int bits, int least) {
+Reciprocal find_reciprocal(uint64_t divisor, int bits, int least) {
     for (int shift = least;; shift++) {
         Wide multiplier = ((Wide)1 << shift) / divisor + 1;
         if (multiplier * divisor - ((Wide)1 << shift) <= (Wide)1 << (shift - bits))

@@ -93,12 +93,15 @@ static void carry_out(Graph *graph, Loop *loop, const HoistPlan *plan, Block *fa
     Hoister hoister = {graph, plan, loop, fallback, NULL};
     for (uint32_t index = 0; index < plan->steps.count; index++) {
         const HoistStep *step = &plan->steps.items[index];
-        if (step->kind != HOIST_MOVE) {
+        if (step->kind == HOIST_MOVE) {
+            explain(graph, step->node, REASON_INVARIANT_HOISTED, "%s", opcode_info[step->node->opcode].text);
+            move_out(&hoister, step->node);
+        } else if (step->kind == HOIST_TEST_APART) {
+            Builder builder = builder_before_loop(&hoister);
+            add_test(&hoister, build_compare(&builder, CONDITION_NOT_EQUAL, step->node, step->other));
+        } else {
             test_before_loop(&hoister, step);
-            continue;
         }
-        explain(graph, step->node, REASON_INVARIANT_HOISTED, "%s", opcode_info[step->node->opcode].text);
-        move_out(&hoister, step->node);
     }
 }
 

@@ -2,7 +2,7 @@
 
 #include "jit/opt/memory.h"
 
-enum { MAXIMUM_STORES = 48, MAXIMUM_ATTEMPTS = 4, NO_WAY = 2 };
+enum { MAXIMUM_STORES = 48, MAXIMUM_ATTEMPTS = 4, MAXIMUM_SEARCHED_NODES = 64, NO_WAY = 2 };
 
 #define LIKELY_WAY_PROBABILITY 0.9F
 
@@ -87,16 +87,30 @@ static void find_writes(Planner *planner) {
     }
 }
 
-static bool is_unchanged(const Planner *planner, Node *load) {
+static bool is_in_array(const Planner *planner, const Location *location) {
+    return location->alias == ALIAS_ELEMENT && location->base != NULL && location->base->type == SCALAR_REF && is_invariant(&planner->plan.induction, location->base);
+}
+
+// Elements of two arrays are apart if the arrays are, so this may add tests of that.
+static bool is_unchanged(Planner *planner, Node *load) {
     if ((node_effects(load) & EFFECT_READS) == 0)
         return true;
     if (planner->writes_anything || !is_plain_access(load))
         return false;
     Location location = location_of(load);
+    uint32_t step_count = planner->plan.steps.count;
     for (uint32_t index = 0; index < planner->store_count; index++) {
-        if (store_may_change(&planner->stores[index], &location))
+        const Location *store = &planner->stores[index];
+        if (!store_may_change(store, &location))
+            continue;
+        if (!planner->may_version || !is_in_array(planner, store) || !is_in_array(planner, &location) || store->base == location.base) {
+            planner->plan.steps.count = step_count;
             return false;
+        }
+        HoistStep step = {.kind = HOIST_TEST_APART, .node = location.base, .other = store->base};
+        LIST_PUSH(planner->facts->arena, planner->plan.steps, step);
     }
+    planner->plan.tests_saved += planner->plan.steps.count > step_count ? 1 : 0;
     return true;
 }
 
@@ -122,12 +136,28 @@ static bool class_has_part(Type *type, const Node *node) {
            (node->memory.field != NULL && type_is_instance_of(type, node->memory.field->owner));
 }
 
+// After inversion, the loop's test has a copy before the loop, with the same loads.
+static bool was_read_before_loop(const Planner *planner, Node *load) {
+    int searched = 0;
+    for (const Block *block = planner->loop->preheader; block != NULL; block = block->dominator) {
+        for (Node *node = block->last; node != NULL; node = node->previous) {
+            if (searched++ == MAXIMUM_SEARCHED_NODES)
+                return false;
+            if (node->opcode == load->opcode && node->payload[0] == load->payload[0] && node_input(node, 0) == node_input(load, 0))
+                return true;
+        }
+    }
+    return false;
+}
+
 static bool is_safe_early(const Planner *planner, Node *node, Reach reach) {
     if (reach <= REACHED_SURELY || node->opcode == OP_LOAD_LOCAL)
         return true;
     if (node->opcode != OP_LOAD && node->opcode != OP_LENGTH && node->opcode != OP_LOAD_CLASS)
         return node->input_count == 2 && node_is_constant(node_input(node, 1)) && node->inputs[1]->integer > 0;
     Node *object = node_input(node, 0);
+    if (was_read_before_loop(planner, node))
+        return true;
     if (node->opcode == OP_LOAD && node->memory.alias == ALIAS_STATIC)
         return node_is_constant(object);
     if (object->type != SCALAR_REF || (node->opcode == OP_LOAD && node->memory.alias != ALIAS_FIELD && (node->flags & NODE_IMMUTABLE) == 0))
@@ -144,7 +174,7 @@ static bool has_invariant_inputs(const Planner *planner, Node *node) {
 }
 
 static void add_step(Planner *planner, HoistKind kind, Node *node) {
-    HoistStep step = {kind, node, plan_of(planner, node->block)->way};
+    HoistStep step = {kind, node, NULL, plan_of(planner, node->block)->way};
     LIST_PUSH(planner->facts->arena, planner->plan.steps, step);
     if (kind != HOIST_MOVE)
         planner->plan.tests_saved += node->block->frequency / planner->loop->header->frequency;
@@ -159,7 +189,7 @@ static bool is_part_of_its_user(const Node *node) {
 
 static void plan_value(Planner *planner, Node *node, Reach reach) {
     if (node->opcode == OP_PHI || node->opcode == OP_CALL || node->opcode == OP_CALL_RESULT || node->opcode == OP_ASSUME ||
-        node_is_free(node) || (node_effects(node) & EFFECT_FRESH) != 0 || !has_invariant_inputs(planner, node))
+        is_invariant(&planner->plan.induction, node) || (node_effects(node) & EFFECT_FRESH) != 0 || !has_invariant_inputs(planner, node))
         return;
     bool is_address = node->opcode == OP_ELEMENT_ADDRESS;
     if (!node_is_pure(node) && !is_address && !(is_safe_early(planner, node, reach) && is_unchanged(planner, node)))
@@ -295,6 +325,11 @@ static void attempt_plan(Planner *planner) {
     forget_marks(planner);
     find_active_blocks(planner);
     find_writes(planner);
+    // The limit of the loop is read last, yet the tests need it first.
+    for (Node *node = planner->loop->latch->first; planner->may_version && node != NULL; node = node->next) {
+        if (node_is_removable(node))
+            plan_value(planner, node, REACHED_MAYBE);
+    }
     for (uint32_t index = 0; index < planner->loop->blocks.count; index++) {
         if (planner->blocks[index].is_active)
             plan_block(planner, planner->loop->blocks.items[index]);

@@ -115,6 +115,10 @@ static bool is_out_of_reach(const Location *one, const Location *other) {
            (root->block != NULL && root->block != one->base->block && block_dominates(root->block, one->base->block) && root->type == SCALAR_REF);
 }
 
+bool locations_are_in_different_objects(const Location *one, const Location *other) {
+    return is_out_of_reach(one, other) || is_out_of_reach(other, one);
+}
+
 bool store_may_change(const Location *written, const Location *read) {
     if (share_base(written, read))
         return ranges_overlap(written, read);
@@ -126,7 +130,7 @@ bool store_may_change(const Location *written, const Location *read) {
     }
     if (read->scalar == SCALAR_REF && (scalar_size(written->scalar) < 8 || scalar_is_float(written->scalar)))
         return false;
-    return !is_out_of_reach(written, read) && !is_out_of_reach(read, written);
+    return !locations_are_in_different_objects(written, read);
 }
 
 Memory *memory_create(Graph *graph, Arena *arena) {

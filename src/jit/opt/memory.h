@@ -17,6 +17,7 @@ typedef struct {
 bool is_plain_access(const Node *node);
 Location location_of(Node *access);
 bool locations_are_same(const Location *one, const Location *other);
+bool locations_are_in_different_objects(const Location *one, const Location *other);
 // Both must be meant for one moment, or else the base and index of `read` must not have changed in between.
 bool store_may_change(const Location *written, const Location *read);
 

@@ -31,6 +31,9 @@ bool lay_out_blocks(Graph *graph);
 bool invert_loops(Graph *graph);
 bool hoist_invariants(Graph *graph);
 bool version_loops(Graph *graph);
+bool vectorize_loops(Graph *graph);
+bool carry_loads(Graph *graph);
+bool unroll_loops(Graph *graph);
 
 // Calls and objects. They do their best on a graph whose locals are promoted and whose nodes are simplified.
 

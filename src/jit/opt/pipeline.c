@@ -25,6 +25,9 @@
     X(INVERT, "invert", invert_loops) \
     X(HOIST, "hoist", hoist_invariants) \
     X(VERSION, "version", version_loops) \
+    X(VECTORIZE, "vectorize", vectorize_loops) \
+    X(CARRY, "carry", carry_loads) \
+    X(UNROLL, "unroll", unroll_loops) \
     X(DIVISION, "division", lower_division)           \
     X(BARRIERS, "barriers", remove_barriers)          \
     X(LAYOUT, "layout", lay_out_blocks)
@@ -128,13 +131,18 @@ static void optimize_loops(Graph *graph) {
         tidy(graph);
         run(graph, PASS_ASSUMPTIONS);
     }
-    run(graph, PASS_HOIST);
+    if (run(graph, PASS_HOIST))
+        tidy(graph);
+    run(graph, PASS_ASSUMPTIONS);
+    run(graph, PASS_VECTORIZE);
+    run(graph, PASS_CARRY);
+    run(graph, PASS_UNROLL);
 }
 
 static void convert_branches(Graph *graph) {
     run(graph, PASS_ASSUMPTIONS);
     for (int round = 0; round < MAXIMUM_SELECT_ROUNDS && run(graph, PASS_SELECT); round++)
-        run(graph, PASS_CONTROL_FLOW);
+        tidy(graph);
 }
 
 void optimize(Graph *graph) {

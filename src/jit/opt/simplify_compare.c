@@ -129,12 +129,28 @@ Node *simplify_compare(Builder *builder, Node *node) {
     return NULL;
 }
 
+// x + (c ? y : 0) keeps the selection off the path from one x to the next, and is a sum that can be vectorized.
+static Node *select_addend(Builder *builder, Node *node, uint32_t side) {
+    Node *sum = node_input(node, side), *base = node_input(node, 3 - side);
+    if (sum->opcode != OP_ADD || !scalar_is_integer(sum->type) || base->opcode != OP_PHI || node_input(sum, 0) != base)
+        return NULL;
+    Node *inputs[] = {node_input(node, 0), NULL, NULL};
+    inputs[side] = node_input(sum, 1);
+    inputs[3 - side] = build_integer(builder, sum->type, 0);
+    return build_binary(builder, OP_ADD, base, build_node(builder, OP_SELECT, sum->type, inputs, 3));
+}
+
 Node *simplify_select(Builder *builder, Node *node) {
     Node *condition = node_input(node, 0), *if_true = node_input(node, 1), *if_false = node_input(node, 2);
     if (node_is_constant(condition))
         return condition->integer != 0 ? if_true : if_false;
     if (if_true == if_false)
         return if_true;
+    for (uint32_t side = 1; side <= 2; side++) {
+        Node *sum = select_addend(builder, node, side);
+        if (sum != NULL)
+            return sum;
+    }
     if (node->type != SCALAR_I32 || !node_is_constant(if_true) || !node_is_constant(if_false))
         return NULL;
     if (if_true->integer == if_false->integer)
