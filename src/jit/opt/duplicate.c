@@ -79,12 +79,13 @@ Block *duplicate_on_edge(Graph *graph, Block *from, uint32_t edge, int only_succ
     Block *copy = block_create(graph, block->region, edge_frequency(from, edge));
     uint32_t position = edge_predecessor_index(from, edge);
     for (Node *node = block->first; node != NULL; node = node->next) {
-        if (node->opcode == OP_PHI) {
-            node_table_set(copies, node, node_input(node, position));
-            continue;
-        }
         Node *clone = node_clone(graph, node);
-        for (uint32_t index = 0; index < clone->input_count; index++)
+        // A phi stays one, since the copy gains a predecessor if `from` is copied in turn.
+        if (node->opcode == OP_PHI) {
+            clone->inputs[0] = clone->inputs[position];
+            clone->input_count = 1;
+        }
+        for (uint32_t index = 0; node->opcode != OP_PHI && index < clone->input_count; index++)
             clone->inputs[index] = copy_of(copies, clone->inputs[index], block->mark);
         node_append(copy, clone);
         node_table_set(copies, node, clone);
