@@ -44,7 +44,8 @@ static void note_node(Carrier *carrier, Node *node, bool is_on_spine) {
 static bool name_in_previous_iteration(const Induction *induction, Location *location) {
     int64_t stride = 0;
     if ((location->base != NULL && !is_invariant(induction, location->base)) ||
-        (location->index != NULL && (!has_constant_stride(induction, location->index, &stride) || !fits_int32(stride * 4096))))
+        (location->index != NULL &&
+         (!has_constant_stride(induction, location->index, &stride) || !fits_int32(stride * 4096))))
         return false;
     location->offset += stride * location->scale;
     return true;
@@ -62,9 +63,11 @@ static bool carry(Carrier *carrier, Node *load) {
     for (uint32_t index = 0; index < carrier->late_count; index++) {
         Node *source = carrier->late[index];
         Location location = location_of(source);
-        if (source == load || source->block == NULL || !locations_are_same(&location, &wanted) || location.scalar != wanted.scalar)
+        if (source == load || source->block == NULL || !locations_are_same(&location, &wanted) ||
+            location.scalar != wanted.scalar)
             continue;
-        Builder before = builder_at_end(carrier->graph, loop->preheader), bottom = builder_at_end(carrier->graph, loop->latch);
+        Builder before = builder_at_end(carrier->graph, loop->preheader),
+                bottom = builder_at_end(carrier->graph, loop->latch);
         Node *first = build_first_value(&carrier->induction, &before, load);
         Node *phi = block_add_phi(carrier->graph, loop->header, load->type);
         phi->known_class = load->known_class;
@@ -100,7 +103,8 @@ bool carry_loads(Graph *graph) {
     bool changed = false;
     for (uint32_t index = 0; index < forest.loops.count; index++) {
         const Loop *loop = forest.loops.items[index];
-        if (loop->is_innermost && !loop->is_irreducible && !loop->has_regions && (loop->latch->last->flags & NODE_IN_FALLBACK) == 0 && loop_expected_trips(loop) >= 2)
+        if (loop->is_innermost && !loop->is_irreducible && !loop->has_regions &&
+            (loop->latch->last->flags & NODE_IN_FALLBACK) == 0 && loop_expected_trips(loop) >= 2)
             changed |= carry_in_loop(graph, loop);
     }
     return changed;

@@ -25,7 +25,8 @@ static Node *divide_unsigned(Builder *builder, Node *dividend, uint64_t divisor)
             wide = build_with_constant(builder, OP_MULTIPLY_HIGH_UNSIGNED, wide, (int64_t)(UINT64_MAX / divisor + 1));
         else
             wide = build_with_constant(builder, OP_SHIFT_RIGHT_UNSIGNED,
-                                       build_with_constant(builder, OP_MULTIPLY, wide, (int64_t)reciprocal.multiplier), reciprocal.shift);
+                                       build_with_constant(builder, OP_MULTIPLY, wide, (int64_t)reciprocal.multiplier),
+                                       reciprocal.shift);
         return build_unary(builder, OP_TRUNCATE, SCALAR_I32, wide);
     }
     Reciprocal reciprocal = find_reciprocal(divisor, 64, 64);
@@ -33,8 +34,10 @@ static Node *divide_unsigned(Builder *builder, Node *dividend, uint64_t divisor)
     if (reciprocal.multiplier <= UINT64_MAX)
         return build_with_constant(builder, OP_SHIFT_RIGHT_UNSIGNED, high, reciprocal.shift - 64);
     // The multiplier's 65th bit adds the dividend, which is done in halves so that the sum fits.
-    Node *half = build_with_constant(builder, OP_SHIFT_RIGHT_UNSIGNED, build_binary(builder, OP_SUBTRACT, dividend, high), 1);
-    return build_with_constant(builder, OP_SHIFT_RIGHT_UNSIGNED, build_binary(builder, OP_ADD, half, high), reciprocal.shift - 65);
+    Node *half =
+        build_with_constant(builder, OP_SHIFT_RIGHT_UNSIGNED, build_binary(builder, OP_SUBTRACT, dividend, high), 1);
+    return build_with_constant(builder, OP_SHIFT_RIGHT_UNSIGNED, build_binary(builder, OP_ADD, half, high),
+                               reciprocal.shift - 65);
 }
 
 static Node *divide_signed(Builder *builder, Node *dividend, uint64_t divisor) {
@@ -50,7 +53,8 @@ static Node *divide_signed(Builder *builder, Node *dividend, uint64_t divisor) {
     if (bits == 32) {
         Node *wide = build_unary(builder, OP_SIGN_EXTEND, SCALAR_I64, dividend);
         wide = build_with_constant(builder, OP_MULTIPLY, wide, (int64_t)reciprocal.multiplier);
-        floor = build_unary(builder, OP_TRUNCATE, SCALAR_I32, build_with_constant(builder, OP_SHIFT_RIGHT, wide, reciprocal.shift));
+        floor = build_unary(builder, OP_TRUNCATE, SCALAR_I32,
+                            build_with_constant(builder, OP_SHIFT_RIGHT, wide, reciprocal.shift));
     } else {
         floor = build_with_constant(builder, OP_MULTIPLY_HIGH, dividend, (int64_t)reciprocal.multiplier);
         if (reciprocal.multiplier > INT64_MAX)
@@ -71,7 +75,8 @@ static bool lower(Graph *graph, Node *node) {
     Node *dividend = node_input(node, 0);
     Node *result = (is_signed ? divide_signed : divide_unsigned)(&builder, dividend, (uint64_t)divisor);
     if (!is_quotient)
-        result = build_binary(&builder, OP_SUBTRACT, dividend, build_with_constant(&builder, OP_MULTIPLY, result, divisor));
+        result =
+            build_binary(&builder, OP_SUBTRACT, dividend, build_with_constant(&builder, OP_MULTIPLY, result, divisor));
     explain(graph, node, REASON_DIVISION_BY_CONSTANT, "%lld", (long long)divisor);
     node_replace(node, result);
     return true;

@@ -105,7 +105,8 @@ static Block *copy_of_block(const NodeTable *copies, const Block *block) {
     return ((Node *)node_table_get(copies, block->last))->block;
 }
 
-static void connect_copied_block(Graph *graph, const Loop *loop, Block *block, Block *preheader, const NodeTable *copies) {
+static void connect_copied_block(Graph *graph, const Loop *loop, Block *block, Block *preheader,
+                                 const NodeTable *copies) {
     Block *copy = copy_of_block(copies, block);
     for (Node *node = copy->first; node != NULL; node = node->next) {
         for (uint32_t index = 0; index < node->input_count; index++)
@@ -113,7 +114,8 @@ static void connect_copied_block(Graph *graph, const Loop *loop, Block *block, B
     }
     for (uint32_t index = 0; index < block->predecessors.count; index++) {
         Block *predecessor = block_predecessor(block, index);
-        LIST_PUSH(graph->arena, copy->predecessors, predecessor->mark == block->mark ? copy_of_block(copies, predecessor) : preheader);
+        LIST_PUSH(graph->arena, copy->predecessors,
+                  predecessor->mark == block->mark ? copy_of_block(copies, predecessor) : preheader);
     }
     for (uint32_t edge = 0; edge < block->successors.count; edge++) {
         Block *successor = block_successor(block, edge);

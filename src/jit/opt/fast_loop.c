@@ -4,8 +4,8 @@
 
 static bool is_simple(const Loop *loop) {
     CountedExit exit;
-    return loop->blocks.count == 1 && (loop->header->last->flags & NODE_IN_FALLBACK) == 0 && loop->header->frequency >= 0.5F &&
-           find_counted_exit(&(Induction){.loop = loop}, loop->header, &exit);
+    return loop->blocks.count == 1 && (loop->header->last->flags & NODE_IN_FALLBACK) == 0 &&
+           loop->header->frequency >= 0.5F && find_counted_exit(&(Induction){.loop = loop}, loop->header, &exit);
 }
 
 static void route_uses_through_exits(Graph *graph) {
@@ -58,7 +58,11 @@ static Builder begin_block(const FastLoop *fast, float frequency) {
 }
 
 void fast_loop_begin(FastLoop *fast, Graph *graph, Arena *arena, Loop *loop, uint32_t factor, bool leaves_one) {
-    *fast = (FastLoop){.graph = graph, .loop = loop, .induction = {.loop = loop}, .factor = factor, .results = node_table_create(graph, arena)};
+    *fast = (FastLoop){.graph = graph,
+                       .loop = loop,
+                       .induction = {.loop = loop},
+                       .factor = factor,
+                       .results = node_table_create(graph, arena)};
     CHECK(find_counted_exit(&fast->induction, loop->header, &fast->exit));
     float entries = loop->preheader->frequency;
     fast->tests = begin_block(fast, entries);
@@ -70,7 +74,8 @@ void fast_loop_begin(FastLoop *fast, Graph *graph, Arena *arena, Loop *loop, uin
     Node *passes = build_pass_count(&fast->induction, &fast->tests, &fast->exit, &is_valid);
     fast->total = build_with_constant(&fast->tests, OP_ADD, passes, leaves_one ? 0 : 1);
     fast_loop_require(fast, is_valid);
-    fast_loop_require(fast, build_compare(&fast->tests, CONDITION_GREATER_OR_EQUAL, fast->total, build_integer(&fast->tests, SCALAR_I64, factor)));
+    fast_loop_require(fast, build_compare(&fast->tests, CONDITION_GREATER_OR_EQUAL, fast->total,
+                                          build_integer(&fast->tests, SCALAR_I64, factor)));
     fast->finished = build_with_constant(&fast->setup, OP_AND, fast->total, -(int64_t)factor);
     fast->done = fast_loop_add_phi(fast, build_integer(&fast->setup, SCALAR_I64, 0));
 }
@@ -86,7 +91,8 @@ Node *fast_loop_add_phi(FastLoop *fast, Node *first) {
 }
 
 Node *build_value_at(const FastLoop *fast, Builder *builder, Node *value, Node *iteration) {
-    Node *first = build_first_value(&fast->induction, builder, value), *stride = build_stride(&fast->induction, builder, value);
+    Node *first = build_first_value(&fast->induction, builder, value),
+         *stride = build_stride(&fast->induction, builder, value);
     if (value->type == SCALAR_I32)
         iteration = build_unary(builder, OP_TRUNCATE, SCALAR_I32, iteration);
     return build_binary(builder, OP_ADD, first, build_binary(builder, OP_MULTIPLY, iteration, stride));
@@ -96,7 +102,9 @@ static Node *result_of(FastLoop *fast, Node *value) {
     if (!loop_contains(fast->loop, value->block))
         return value;
     Node *result = node_table_get(&fast->results, value);
-    return result != NULL ? result : build_value_at(fast, &fast->after, value, build_with_constant(&fast->after, OP_ADD, fast->finished, -1));
+    return result != NULL ? result
+                          : build_value_at(fast, &fast->after, value,
+                                           build_with_constant(&fast->after, OP_ADD, fast->finished, -1));
 }
 
 static void close_body(FastLoop *fast) {
@@ -106,7 +114,8 @@ static void close_body(FastLoop *fast) {
     Node *goes_on = build_compare(&fast->body, CONDITION_LESS, next, fast->finished);
     edge_add(graph, fast->setup.block, body);
     edge_add(graph, body, body);
-    block_add_side_exit(graph, body, goes_on, fast->after.block, 1 - fast->setup.block->frequency / MAXIMUM(body->frequency, 2 * fast->setup.block->frequency));
+    block_add_side_exit(graph, body, goes_on, fast->after.block,
+                        1 - fast->setup.block->frequency / MAXIMUM(body->frequency, 2 * fast->setup.block->frequency));
 }
 
 // Gives the original loop a preheader that the fast loop reaches first and each failed test after it.
@@ -142,12 +151,14 @@ void fast_loop_connect(FastLoop *fast, bool leaves_one) {
     if (!leaves_one) {
         FOR_EACH_PHI (exit, phi)
             node_add_input(graph, phi, result_of(fast, node_input(phi, 0)));
-        block_add_side_exit(graph, after, build_compare(&fast->after, CONDITION_NOT_EQUAL, fast->finished, fast->total), exit, 0.5F);
+        block_add_side_exit(graph, after, build_compare(&fast->after, CONDITION_NOT_EQUAL, fast->finished, fast->total),
+                            exit, 0.5F);
     }
     // Only now, since results are worked out from the values that the loop used to start with.
     FOR_EACH_PHI (remainder, start)
         ((Node *)node_table_get(&fast->results, start))->inputs[loop_entry_index(loop)] = start;
     remainder->frequency = after->frequency * 0.5F;
-    loop->header->frequency = MINIMUM(remainder->frequency * (float)fast->factor * 0.5F, loop->header->frequency * 0.25F);
+    loop->header->frequency =
+        MINIMUM(remainder->frequency * (float)fast->factor * 0.5F, loop->header->frequency * 0.25F);
     loop->header->last->flags |= NODE_IN_FALLBACK;
 }

@@ -44,7 +44,8 @@ static Node *last_iteration(Hoister *hoister) {
     if (hoister->last_iteration == NULL) {
         Builder builder = builder_before_loop(hoister);
         Node *is_valid;
-        hoister->last_iteration = build_pass_count(&hoister->plan->induction, &builder, &hoister->plan->exit, &is_valid);
+        hoister->last_iteration =
+            build_pass_count(&hoister->plan->induction, &builder, &hoister->plan->exit, &is_valid);
         add_test(hoister, is_valid);
     }
     return hoister->last_iteration;
@@ -56,9 +57,12 @@ static void test_last_value(Hoister *hoister, Requirement requirement, Node *fir
     Builder builder = builder_before_loop(hoister);
     bool is_unsigned = condition_is_unsigned(requirement.condition);
     Opcode extend = is_unsigned ? OP_ZERO_EXTEND : OP_SIGN_EXTEND;
-    Node *stride = build_unary(&builder, OP_SIGN_EXTEND, SCALAR_I64, build_stride(&hoister->plan->induction, &builder, requirement.left));
-    Node *last = build_binary(&builder, OP_ADD, build_unary(&builder, extend, SCALAR_I64, first), build_binary(&builder, OP_MULTIPLY, count, stride));
-    Node *passes = build_compare(&builder, requirement.condition, last, build_unary(&builder, extend, SCALAR_I64, bound));
+    Node *stride = build_unary(&builder, OP_SIGN_EXTEND, SCALAR_I64,
+                               build_stride(&hoister->plan->induction, &builder, requirement.left));
+    Node *last = build_binary(&builder, OP_ADD, build_unary(&builder, extend, SCALAR_I64, first),
+                              build_binary(&builder, OP_MULTIPLY, count, stride));
+    Node *passes =
+        build_compare(&builder, requirement.condition, last, build_unary(&builder, extend, SCALAR_I64, bound));
     if (requirement.condition != CONDITION_BELOW && requirement.condition != CONDITION_BELOW_OR_EQUAL) {
         Node *cut = build_unary(&builder, extend, SCALAR_I64, build_unary(&builder, OP_TRUNCATE, SCALAR_I32, last));
         passes = build_binary(&builder, OP_AND, passes, build_compare(&builder, CONDITION_EQUAL, last, cut));
@@ -72,7 +76,8 @@ static void test_before_loop(Hoister *hoister, const HoistStep *step) {
     Node *node = step->node;
     Builder builder = builder_before_loop(hoister);
     Node *first = build_first_value(induction, &builder, requirement.left);
-    Node *bound = requirement.right != NULL ? build_first_value(induction, &builder, requirement.right) : build_constant(&builder, first->type, 0);
+    Node *bound = requirement.right != NULL ? build_first_value(induction, &builder, requirement.right)
+                                            : build_constant(&builder, first->type, 0);
     add_test(hoister, build_compare(&builder, requirement.condition, first, bound));
     if (step->kind == HOIST_TEST_AT_ENDS)
         test_last_value(hoister, requirement, first, bound);
@@ -124,8 +129,8 @@ bool hoist_invariants(Graph *graph) {
 }
 
 static bool may_version(const Loop *loop, uint32_t cost) {
-    return loop->is_innermost && !loop->has_regions && !loop->is_irreducible && cost <= MAXIMUM_VERSIONED_COST && loop->header->frequency >= 0.5F &&
-           loop_expected_trips(loop) >= MINIMUM_VERSIONED_TRIPS;
+    return loop->is_innermost && !loop->has_regions && !loop->is_irreducible && cost <= MAXIMUM_VERSIONED_COST &&
+           loop->header->frequency >= 0.5F && loop_expected_trips(loop) >= MINIMUM_VERSIONED_TRIPS;
 }
 
 // Chooses the loops, leaving a plan with steps for each. A large body must lose more tests to be worth its copy.

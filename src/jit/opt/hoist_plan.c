@@ -46,7 +46,8 @@ static uint32_t likely_way(const Planner *planner, Block *block) {
     for (uint32_t way = 0; way < 2; way++) {
         float probability = way == 0 ? block->last->probability : 1 - block->last->probability;
         bool other_throws = block_successor(block, 1 - way)->last->opcode == OP_UNREACHABLE;
-        if (loop_contains(planner->loop, block_successor(block, way)) && (probability >= LIKELY_WAY_PROBABILITY || other_throws))
+        if (loop_contains(planner->loop, block_successor(block, way)) &&
+            (probability >= LIKELY_WAY_PROBABILITY || other_throws))
             return way;
     }
     return NO_WAY;
@@ -88,7 +89,8 @@ static void find_writes(Planner *planner) {
 }
 
 static bool is_in_array(const Planner *planner, const Location *location) {
-    return location->alias == ALIAS_ELEMENT && location->base != NULL && location->base->type == SCALAR_REF && is_invariant(&planner->plan.induction, location->base);
+    return location->alias == ALIAS_ELEMENT && location->base != NULL && location->base->type == SCALAR_REF &&
+           is_invariant(&planner->plan.induction, location->base);
 }
 
 // Elements of two arrays are apart if the arrays are, so this may add tests of that.
@@ -103,7 +105,8 @@ static bool is_unchanged(Planner *planner, Node *load) {
         const Location *store = &planner->stores[index];
         if (!store_may_change(store, &location))
             continue;
-        if (!planner->may_version || !is_in_array(planner, store) || !is_in_array(planner, &location) || store->base == location.base) {
+        if (!planner->may_version || !is_in_array(planner, store) || !is_in_array(planner, &location) ||
+            store->base == location.base) {
             planner->plan.steps.count = step_count;
             return false;
         }
@@ -143,7 +146,8 @@ static bool was_read_before_loop(const Planner *planner, Node *load) {
         for (Node *node = block->last; node != NULL; node = node->previous) {
             if (searched++ == MAXIMUM_SEARCHED_NODES)
                 return false;
-            if (node->opcode == load->opcode && node->payload[0] == load->payload[0] && node_input(node, 0) == node_input(load, 0))
+            if (node->opcode == load->opcode && node->payload[0] == load->payload[0] &&
+                node_input(node, 0) == node_input(load, 0))
                 return true;
         }
     }
@@ -160,9 +164,11 @@ static bool is_safe_early(const Planner *planner, Node *node, Reach reach) {
         return true;
     if (node->opcode == OP_LOAD && node->memory.alias == ALIAS_STATIC)
         return node_is_constant(object);
-    if (object->type != SCALAR_REF || (node->opcode == OP_LOAD && node->memory.alias != ALIAS_FIELD && (node->flags & NODE_IMMUTABLE) == 0))
+    if (object->type != SCALAR_REF ||
+        (node->opcode == OP_LOAD && node->memory.alias != ALIAS_FIELD && (node->flags & NODE_IMMUTABLE) == 0))
         return false;
-    return reach == REACHED_AFTER_CHECKS || (class_has_part(object->known_class, node) && is_not_null_before_loop(planner, object));
+    return reach == REACHED_AFTER_CHECKS ||
+           (class_has_part(object->known_class, node) && is_not_null_before_loop(planner, object));
 }
 
 static bool has_invariant_inputs(const Planner *planner, Node *node) {
@@ -188,8 +194,9 @@ static bool is_part_of_its_user(const Node *node) {
 }
 
 static void plan_value(Planner *planner, Node *node, Reach reach) {
-    if (node->opcode == OP_PHI || node->opcode == OP_CALL || node->opcode == OP_CALL_RESULT || node->opcode == OP_ASSUME ||
-        is_invariant(&planner->plan.induction, node) || (node_effects(node) & EFFECT_FRESH) != 0 || !has_invariant_inputs(planner, node))
+    if (node->opcode == OP_PHI || node->opcode == OP_CALL || node->opcode == OP_CALL_RESULT ||
+        node->opcode == OP_ASSUME || is_invariant(&planner->plan.induction, node) ||
+        (node_effects(node) & EFFECT_FRESH) != 0 || !has_invariant_inputs(planner, node))
         return;
     bool is_address = node->opcode == OP_ELEMENT_ADDRESS;
     if (!node_is_pure(node) && !is_address && !(is_safe_early(planner, node, reach) && is_unchanged(planner, node)))
@@ -205,7 +212,8 @@ Requirement requirement_of(const Induction *induction, const HoistStep *step) {
     if (node->opcode == OP_CHECK_BOUNDS) {
         requirement = (Requirement){CONDITION_BELOW, first, node_input(node, 1)};
     } else if (node->opcode == OP_CHECK_DIVISION) {
-        requirement = (Requirement){node->is_unsigned ? CONDITION_NOT_EQUAL : CONDITION_GREATER, node_input(node, 1), NULL};
+        requirement =
+            (Requirement){node->is_unsigned ? CONDITION_NOT_EQUAL : CONDITION_GREATER, node_input(node, 1), NULL};
     } else if (node->opcode != OP_CHECK_NULL) {
         if (first->opcode == OP_COMPARE)
             requirement = (Requirement){first->condition, node_input(first, 0), node_input(first, 1)};
@@ -240,7 +248,8 @@ static bool plan_test(Planner *planner, Node *node) {
     // A branch that is ever taken would send every run of the loop to the plain copy.
     if (node->opcode == OP_BRANCH && block_successor(node->block, 1 - block->way)->last->opcode != OP_UNREACHABLE)
         return false;
-    if (requirement.condition <= CONDITION_NOT_EQUAL || requirement.left->type != SCALAR_I32 || !is_affine(induction, requirement.left) || !has_counted_exit(planner))
+    if (requirement.condition <= CONDITION_NOT_EQUAL || requirement.left->type != SCALAR_I32 ||
+        !is_affine(induction, requirement.left) || !has_counted_exit(planner))
         return false;
     add_step(planner, HOIST_TEST_AT_ENDS, node);
     return true;
@@ -258,7 +267,8 @@ static Reach plan_effect(Planner *planner, Node *node, Reach reach) {
         add_step(planner, HOIST_MOVE, node);
         return REACHED_FIRST;
     }
-    bool can_test = node->opcode == OP_CHECK_NULL || node->opcode == OP_CHECK_BOUNDS || node->opcode == OP_CHECK_DIVISION || node->opcode == OP_THROW_IF;
+    bool can_test = node->opcode == OP_CHECK_NULL || node->opcode == OP_CHECK_BOUNDS ||
+                    node->opcode == OP_CHECK_DIVISION || node->opcode == OP_THROW_IF;
     if (can_test && plan_test(planner, node))
         return REACHED_FIRST;
     return is_check && !is_fixed && node->opcode != OP_THROW_IF ? REACHED_AFTER_CHECKS : REACHED_MAYBE;
@@ -293,7 +303,8 @@ static void plan_terminator(Planner *planner, Block *block) {
 static void plan_block(Planner *planner, Block *block) {
     const Loop *loop = planner->loop;
     bool is_on_spine = plan_of(planner, block)->is_on_spine;
-    bool is_worthwhile = is_on_spine || block->frequency > MAXIMUM(loop->preheader->frequency, loop->header->frequency * 0.02F);
+    bool is_worthwhile =
+        is_on_spine || block->frequency > MAXIMUM(loop->preheader->frequency, loop->header->frequency * 0.02F);
     if (block->region != loop->header->region)
         planner->reach = REACHED_MAYBE;
     for (Node *node = block->first; node != block->last; node = node->next) {

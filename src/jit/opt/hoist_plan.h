@@ -11,7 +11,7 @@
 
 typedef enum {
     HOIST_MOVE,        // The node moves before the loop.
-    HOIST_TEST_APART, // The node and another are tested to be different arrays.
+    HOIST_TEST_APART,  // The node and another are tested to be different arrays.
     HOIST_TEST,        // An invariant check or branch becomes a test.
     HOIST_TEST_AT_ENDS // One on an affine value is tested for the first and the last iteration.
 } HoistKind;
@@ -19,7 +19,7 @@ typedef enum {
 typedef struct {
     HoistKind kind;
     Node *node;
-    Node *other; // The second of two arrays.
+    Node *other;  // The second of two arrays.
     uint32_t way; // Of a branch: the successor that the fast loop takes.
 } HoistStep;
 

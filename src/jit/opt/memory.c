@@ -4,7 +4,13 @@
 
 #include "heap/object.h"
 
-enum { MAXIMUM_CELLS = 48, MAXIMUM_PRIVATE_OBJECTS = 12, MAXIMUM_MERGED_EDGES = 8, ZERO_GRANULE = 4, SMALL_INDEX_OFFSET = 1 << 20 };
+enum {
+    MAXIMUM_CELLS = 48,
+    MAXIMUM_PRIVATE_OBJECTS = 12,
+    MAXIMUM_MERGED_EDGES = 8,
+    ZERO_GRANULE = 4,
+    SMALL_INDEX_OFFSET = 1 << 20
+};
 
 // A value, or a phi that is only built if a load asks for it.
 typedef struct Content {
@@ -54,14 +60,16 @@ static void take_index(Location *location, Node *address) {
     location->scale = address->memory.scale;
     // Valid 32-bit indices are not negative, so two that differ by a small constant do so without wrapping.
     int64_t constant;
-    if (node_has_constant(location->index, OP_ADD, &constant) && constant > -SMALL_INDEX_OFFSET && constant < SMALL_INDEX_OFFSET) {
+    if (node_has_constant(location->index, OP_ADD, &constant) && constant > -SMALL_INDEX_OFFSET &&
+        constant < SMALL_INDEX_OFFSET) {
         location->offset += constant * location->scale;
         location->index = node_operand(location->index, 0);
     }
 }
 
 Location location_of(Node *access) {
-    Location location = {.offset = access->memory.offset, .scalar = access->memory.scalar, .alias = access->memory.alias};
+    Location location = {
+        .offset = access->memory.offset, .scalar = access->memory.scalar, .alias = access->memory.alias};
     if (access->opcode == OP_LOAD_LOCAL || access->opcode == OP_STORE_LOCAL) {
         location.local = access->memory.local;
         return location;
@@ -86,11 +94,13 @@ Location location_of(Node *access) {
 }
 
 static bool share_base(const Location *one, const Location *other) {
-    return one->base == other->base && one->local == other->local && one->index == other->index && one->scale == other->scale;
+    return one->base == other->base && one->local == other->local && one->index == other->index &&
+           one->scale == other->scale;
 }
 
 bool locations_are_same(const Location *one, const Location *other) {
-    return one->offset == other->offset && share_base(one, other) && scalar_size(one->scalar) == scalar_size(other->scalar);
+    return one->offset == other->offset && share_base(one, other) &&
+           scalar_size(one->scalar) == scalar_size(other->scalar);
 }
 
 static bool ranges_overlap(const Location *one, const Location *other) {
@@ -112,7 +122,8 @@ static bool is_out_of_reach(const Location *one, const Location *other) {
     if (root == NULL)
         return other->index == NULL;
     return node_is_allocation(root) || root->opcode == OP_PARAMETER ||
-           (root->block != NULL && root->block != one->base->block && block_dominates(root->block, one->base->block) && root->type == SCALAR_REF);
+           (root->block != NULL && root->block != one->base->block && block_dominates(root->block, one->base->block) &&
+            root->type == SCALAR_REF);
 }
 
 bool locations_are_in_different_objects(const Location *one, const Location *other) {
@@ -122,10 +133,12 @@ bool locations_are_in_different_objects(const Location *one, const Location *oth
 bool store_may_change(const Location *written, const Location *read) {
     if (share_base(written, read))
         return ranges_overlap(written, read);
-    if (written->alias != ALIAS_UNKNOWN && read->alias != ALIAS_UNKNOWN && written->local == NULL && read->local == NULL) {
+    if (written->alias != ALIAS_UNKNOWN && read->alias != ALIAS_UNKNOWN && written->local == NULL &&
+        read->local == NULL) {
         if (written->alias != read->alias)
             return false;
-        if (written->alias == ALIAS_FIELD && written->index == NULL && read->index == NULL && !ranges_overlap(written, read))
+        if (written->alias == ALIAS_FIELD && written->index == NULL && read->index == NULL &&
+            !ranges_overlap(written, read))
             return false;
     }
     if (read->scalar == SCALAR_REF && (scalar_size(written->scalar) < 8 || scalar_is_float(written->scalar)))
@@ -163,7 +176,8 @@ static Cell *find_cell(const State *state, const Location *location) {
 
 static uint64_t granules_of(const Location *location) {
     int64_t last = location->offset + scalar_size(location->scalar) - 1;
-    if (location->index != NULL || !node_is_allocation(location->base) || location->offset < 0 || last >= 64 * ZERO_GRANULE)
+    if (location->index != NULL || !node_is_allocation(location->base) || location->offset < 0 ||
+        last >= 64 * ZERO_GRANULE)
         return UINT64_MAX;
     return UINT64_MAX << location->offset / ZERO_GRANULE & UINT64_MAX >> (63 - last / ZERO_GRANULE);
 }
@@ -258,7 +272,8 @@ static Node *realize(Graph *graph, Content *content, Scalar scalar, Node *positi
     if (content->value == NULL) {
         content->value = block_add_phi(graph, content->join, scalar_widened(scalar));
         for (uint32_t index = 0; index < content->value->input_count; index++)
-            content->value->inputs[index] = realize(graph, content->inputs[index], scalar, block_predecessor(content->join, index)->last);
+            content->value->inputs[index] =
+                realize(graph, content->inputs[index], scalar, block_predecessor(content->join, index)->last);
     }
     Builder builder = builder_before(graph, position);
     Node *value = node_resolve(content->value);
@@ -270,7 +285,9 @@ Node *memory_forward(Memory *memory, Node *load) {
     Builder builder = builder_before(memory->graph, load);
     Cell *cell = find_cell(&memory->state, &location);
     if (cell == NULL)
-        return is_still_zero(&memory->state, &location) && location.scalar < SCALAR_V128 ? build_constant(&builder, load->type, 0) : NULL;
+        return is_still_zero(&memory->state, &location) && location.scalar < SCALAR_V128
+                   ? build_constant(&builder, load->type, 0)
+                   : NULL;
     Node *value = realize(memory->graph, cell->content, cell->location.scalar, load);
     if (scalar_is_float(cell->location.scalar) != scalar_is_float(location.scalar))
         return build_unary(&builder, OP_BIT_CAST, load->type, value);
@@ -288,7 +305,9 @@ bool memory_store_is_needless(const Memory *memory, Node *store) {
 static const State *state_before(const Memory *memory, const Block *block, uint32_t index) {
     static const State nothing;
     const Block *predecessor = block_predecessor(block, index);
-    return predecessor->order < block->order ? &memory->at_end[predecessor->id] : block_dominates(block, predecessor) ? NULL : &nothing;
+    return predecessor->order < block->order     ? &memory->at_end[predecessor->id]
+           : block_dominates(block, predecessor) ? NULL
+                                                 : &nothing;
 }
 
 static void merge_object(Memory *memory, const Block *block, PrivateObject object) {

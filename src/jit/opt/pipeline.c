@@ -4,32 +4,32 @@
 #include "jit/opt/passes.h"
 
 // Columns: name, the name that --off takes (NULL if it always runs), function (NULL if it is part of another pass).
-#define PASSES(X)                                     \
-    X(PROMOTE, "promote", promote_locals)             \
-    X(PHI_FACTS, NULL, infer_phi_facts)               \
-    X(SIMPLIFY, "simplify", simplify)                 \
-    X(DEAD_CODE, NULL, remove_dead_code)              \
-    X(CONTROL_FLOW, NULL, clean_control_flow)         \
-    X(VALUES, "values", number_values)                \
-    X(LOADS, "loads", NULL)                           \
-    X(THREAD, "thread", thread_jumps)                 \
-    X(CALLS, NULL, NULL)                              \
-    X(INLINE, "inline", NULL)                         \
-    X(DEVIRTUALIZE, "devirtualize", NULL)             \
-    X(GUARD, "guard", NULL)                           \
-    X(ESCAPE, "escape", NULL)                         \
-    X(TYPE_TESTS, NULL, NULL)                         \
-    X(ASSUMPTIONS, NULL, remove_assumptions)          \
-    X(RANGES, "ranges", remove_range_checks)          \
-    X(SELECT, "select", convert_to_selects) \
-    X(INVERT, "invert", invert_loops) \
-    X(HOIST, "hoist", hoist_invariants) \
-    X(VERSION, "version", version_loops) \
+#define PASSES(X)                              \
+    X(PROMOTE, "promote", promote_locals)      \
+    X(PHI_FACTS, NULL, infer_phi_facts)        \
+    X(SIMPLIFY, "simplify", simplify)          \
+    X(DEAD_CODE, NULL, remove_dead_code)       \
+    X(CONTROL_FLOW, NULL, clean_control_flow)  \
+    X(VALUES, "values", number_values)         \
+    X(LOADS, "loads", NULL)                    \
+    X(THREAD, "thread", thread_jumps)          \
+    X(CALLS, NULL, NULL)                       \
+    X(INLINE, "inline", NULL)                  \
+    X(DEVIRTUALIZE, "devirtualize", NULL)      \
+    X(GUARD, "guard", NULL)                    \
+    X(ESCAPE, "escape", NULL)                  \
+    X(TYPE_TESTS, NULL, NULL)                  \
+    X(ASSUMPTIONS, NULL, remove_assumptions)   \
+    X(RANGES, "ranges", remove_range_checks)   \
+    X(SELECT, "select", convert_to_selects)    \
+    X(INVERT, "invert", invert_loops)          \
+    X(HOIST, "hoist", hoist_invariants)        \
+    X(VERSION, "version", version_loops)       \
     X(VECTORIZE, "vectorize", vectorize_loops) \
-    X(CARRY, "carry", carry_loads) \
-    X(UNROLL, "unroll", unroll_loops) \
-    X(DIVISION, "division", lower_division)           \
-    X(BARRIERS, "barriers", remove_barriers)          \
+    X(CARRY, "carry", carry_loads)             \
+    X(UNROLL, "unroll", unroll_loops)          \
+    X(DIVISION, "division", lower_division)    \
+    X(BARRIERS, "barriers", remove_barriers)   \
     X(LAYOUT, "layout", lay_out_blocks)
 
 #define AS_ENUM(name, option, function) PASS_##name,
@@ -43,7 +43,13 @@ static const struct {
 } passes[PASS_COUNT] = {PASSES(AS_ROW)};
 #undef AS_ROW
 
-enum { MAXIMUM_INLINING_ROUNDS = 24, MAXIMUM_PROMOTION_ROUNDS = 6, MAXIMUM_THREADING_ROUNDS = 4, MAXIMUM_INVERSION_ROUNDS = 3, MAXIMUM_SELECT_ROUNDS = 3 };
+enum {
+    MAXIMUM_INLINING_ROUNDS = 24,
+    MAXIMUM_PROMOTION_ROUNDS = 6,
+    MAXIMUM_THREADING_ROUNDS = 4,
+    MAXIMUM_INVERSION_ROUNDS = 3,
+    MAXIMUM_SELECT_ROUNDS = 3
+};
 
 const char *jit_pass_name(uint32_t index) {
     for (Pass pass = 0; pass < PASS_COUNT; pass++) {
@@ -79,7 +85,8 @@ static bool run(Graph *graph, Pass pass) {
     if (IS_CHECKED_BUILD || options.verify)
         graph_verify(graph, passes[pass].function_name);
     if (changed && graph->is_explained && options.explain_ir)
-        LIST_PUSH(graph->arena, graph->ir_dumps, arena_format(graph->arena, "after %s:\n%s", passes[pass].function_name, graph_print(graph)));
+        LIST_PUSH(graph->arena, graph->ir_dumps,
+                  arena_format(graph->arena, "after %s:\n%s", passes[pass].function_name, graph_print(graph)));
     return changed;
 }
 

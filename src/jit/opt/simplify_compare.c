@@ -84,7 +84,8 @@ static Node *simplify_test_of_constant(Builder *builder, Node *node, Node *left,
     if (left->opcode == OP_SIGN_EXTEND && fits_int32(value))
         return build_compare(builder, condition, node_input(left, 0), build_int32(builder, (int32_t)value));
     if (left->opcode == OP_ZERO_EXTEND && value == (uint32_t)value)
-        return build_compare(builder, as_unsigned(condition), node_input(left, 0), build_int32(builder, (int32_t)value));
+        return build_compare(builder, as_unsigned(condition), node_input(left, 0),
+                             build_int32(builder, (int32_t)value));
     if (value == 0)
         return simplify_test_of_zero(builder, node, left, right);
     if (!is_equality(condition))
@@ -92,7 +93,8 @@ static Node *simplify_test_of_constant(Builder *builder, Node *node, Node *left,
     if (value == 1 && left->opcode == OP_COMPARE)
         return condition == CONDITION_EQUAL ? left : build_opposite(builder, left);
     if (node_has_constant(left, OP_XOR, &inner))
-        return build_compare(builder, condition, node_input(left, 0), build_integer(builder, left->type, value ^ inner));
+        return build_compare(builder, condition, node_input(left, 0),
+                             build_integer(builder, left->type, value ^ inner));
     return NULL;
 }
 
@@ -100,9 +102,9 @@ static bool are_different_objects(const Node *one, const Node *other) {
     if (node_is_allocation(one))
         return node_is_allocation(other) || other->opcode == OP_PARAMETER || node_is_constant(other);
     return one->opcode == OP_LOCAL_ADDRESS && one->memory.local->is_object &&
-           (other->opcode == OP_LOCAL_ADDRESS ? other->memory.local != one->memory.local &&
-                                                    other->memory.offset == 0 && one->memory.offset == 0
-                                              : node_is_allocation(other) || node_is_constant(other));
+           (other->opcode == OP_LOCAL_ADDRESS
+                ? other->memory.local != one->memory.local && other->memory.offset == 0 && one->memory.offset == 0
+                : node_is_allocation(other) || node_is_constant(other));
 }
 
 Node *simplify_compare(Builder *builder, Node *node) {
@@ -158,6 +160,7 @@ Node *simplify_select(Builder *builder, Node *node) {
     int64_t step = if_true->integer - if_false->integer;
     if (step != 1 && step != -1)
         return NULL;
-    Node *bit = build_compare(builder, step == 1 ? CONDITION_NOT_EQUAL : CONDITION_EQUAL, condition, build_int32(builder, 0));
+    Node *bit =
+        build_compare(builder, step == 1 ? CONDITION_NOT_EQUAL : CONDITION_EQUAL, condition, build_int32(builder, 0));
     return build_binary(builder, OP_ADD, bit, step == 1 ? if_false : if_true);
 }

@@ -6,7 +6,8 @@ enum { MAXIMUM_UNROLLED_COST = 12, UNROLL_FACTOR = 4, MINIMUM_TRIPS = 16 };
 
 static bool is_worth_unrolling(UNUSED Graph *graph, const Loop *loop) {
     for (const Node *node = loop->header->first; node != NULL; node = node->next) {
-        if (node->opcode == OP_CALL || node->type >= SCALAR_V128 || (node->opcode == OP_STORE && node->memory.scalar >= SCALAR_V128))
+        if (node->opcode == OP_CALL || node->type >= SCALAR_V128 ||
+            (node->opcode == OP_STORE && node->memory.scalar >= SCALAR_V128))
             return false;
     }
     return block_cost(loop->header) <= MAXIMUM_UNROLLED_COST && loop_expected_trips(loop) >= MINIMUM_TRIPS;

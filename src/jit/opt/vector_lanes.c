@@ -27,7 +27,8 @@ Node *build_lane_numbers(Builder *builder, uint64_t bytes) {
 }
 
 static Node *build_repeated(Builder *builder, Scalar type, int64_t bits) {
-    return build_constant(builder, SCALAR_V256, scalar_size(type) == 8 ? bits : (int64_t)((uint32_t)bits * UINT64_C(0x100000001)));
+    return build_constant(builder, SCALAR_V256,
+                          scalar_size(type) == 8 ? bits : (int64_t)((uint32_t)bits * UINT64_C(0x100000001)));
 }
 
 Node *build_broadcast(Builder *builder, Node *scalar) {
@@ -74,7 +75,8 @@ Mnemonic lane_mnemonic(Node *node) {
     };
     if (node->opcode == OP_SELECT)
         return extremum_mnemonic(node);
-    return node->type >= SCALAR_I32 && node->type <= SCALAR_F64 ? mnemonics[node->opcode][node->type - SCALAR_I32] : X64_NONE;
+    return node->type >= SCALAR_I32 && node->type <= SCALAR_F64 ? mnemonics[node->opcode][node->type - SCALAR_I32]
+                                                                : X64_NONE;
 }
 
 static Node *give_up(Vectorizer *vectorizer, const Node *node) {
@@ -90,17 +92,20 @@ static Node *part_of(Vectorizer *vectorizer, Node *node, uint32_t input, uint32_
 static Node *compare_floats(Builder *builder, Scalar type, Condition condition, Node *left, Node *right) {
     // The quiet predicates of VCMPPS.
     static const uint8_t predicates[] = {
-        [CONDITION_EQUAL] = 0x00,   [CONDITION_NOT_EQUAL] = 0x04,        [CONDITION_LESS] = 0x11,  [CONDITION_LESS_OR_EQUAL] = 0x12,
-        [CONDITION_GREATER] = 0x1E, [CONDITION_GREATER_OR_EQUAL] = 0x1D, [CONDITION_BELOW] = 0x19, [CONDITION_BELOW_OR_EQUAL] = 0x1A,
-        [CONDITION_ABOVE] = 0x16,   [CONDITION_ABOVE_OR_EQUAL] = 0x15,
+        [CONDITION_EQUAL] = 0x00,          [CONDITION_NOT_EQUAL] = 0x04,      [CONDITION_LESS] = 0x11,
+        [CONDITION_LESS_OR_EQUAL] = 0x12,  [CONDITION_GREATER] = 0x1E,        [CONDITION_GREATER_OR_EQUAL] = 0x1D,
+        [CONDITION_BELOW] = 0x19,          [CONDITION_BELOW_OR_EQUAL] = 0x1A, [CONDITION_ABOVE] = 0x16,
+        [CONDITION_ABOVE_OR_EQUAL] = 0x15,
     };
-    return build_vector_with(builder, type == SCALAR_F32 ? X64_CMPPS : X64_CMPPD, SCALAR_V256, left, right, predicates[condition]);
+    return build_vector_with(builder, type == SCALAR_F32 ? X64_CMPPS : X64_CMPPD, SCALAR_V256, left, right,
+                             predicates[condition]);
 }
 
 static Node *compare_integers(Builder *builder, Scalar type, Condition condition, Node *left, Node *right) {
     if (condition_is_unsigned(condition)) {
         Node *sign = build_repeated(builder, type, type == SCALAR_I32 ? INT32_MIN : INT64_MIN);
-        return compare_integers(builder, type, condition - (CONDITION_BELOW - CONDITION_LESS), combine(builder, X64_PXOR, left, sign), combine(builder, X64_PXOR, right, sign));
+        return compare_integers(builder, type, condition - (CONDITION_BELOW - CONDITION_LESS),
+                                combine(builder, X64_PXOR, left, sign), combine(builder, X64_PXOR, right, sign));
     }
     switch (condition) {
     case CONDITION_EQUAL:
@@ -110,7 +115,9 @@ static Node *compare_integers(Builder *builder, Scalar type, Condition condition
     case CONDITION_LESS:
         return compare_integers(builder, type, CONDITION_GREATER, right, left);
     default:
-        return combine(builder, X64_PXOR, compare_integers(builder, type, condition_negated(condition, type), left, right), build_repeated(builder, type, -1));
+        return combine(builder, X64_PXOR,
+                       compare_integers(builder, type, condition_negated(condition, type), left, right),
+                       build_repeated(builder, type, -1));
     }
 }
 
@@ -128,8 +135,11 @@ static Node *mask_of(Vectorizer *vectorizer, Node *condition, Scalar type, uint3
     if (scalar_size(compared) < scalar_size(type))
         return widen(body, X64_PMOVSXDQ, mask_of(vectorizer, condition, compared, 0), part);
     if (!is_compare)
-        return compare_integers(body, compared, CONDITION_NOT_EQUAL, lanes_of(vectorizer, condition).parts[0], build_repeated(body, compared, 0));
-    return (scalar_is_float(compared) ? compare_floats : compare_integers)(body, compared, condition->condition, part_of(vectorizer, condition, 0, part), part_of(vectorizer, condition, 1, part));
+        return compare_integers(body, compared, CONDITION_NOT_EQUAL, lanes_of(vectorizer, condition).parts[0],
+                                build_repeated(body, compared, 0));
+    return (scalar_is_float(compared) ? compare_floats : compare_integers)(body, compared, condition->condition,
+                                                                           part_of(vectorizer, condition, 0, part),
+                                                                           part_of(vectorizer, condition, 1, part));
 }
 
 static Node *build_select(Vectorizer *vectorizer, Node *node, uint32_t part) {
@@ -151,23 +161,32 @@ static Node *build_shift(Vectorizer *vectorizer, Node *node, uint32_t part) {
     Node *value = part_of(vectorizer, node, 0, part);
     Mnemonic up = is_wide ? X64_PSLLQ : X64_PSLLD, down = is_wide ? X64_PSRLQ : X64_PSRLD;
     if (node->opcode == OP_ROTATE_LEFT)
-        return combine(body, X64_POR, shift(body, up, value, count), shift(body, down, value, scalar_bits(node->type) - count));
-    return shift(body, node->opcode == OP_SHIFT_LEFT ? up : node->opcode == OP_SHIFT_RIGHT ? X64_PSRAD : down, value, count);
+        return combine(body, X64_POR, shift(body, up, value, count),
+                       shift(body, down, value, scalar_bits(node->type) - count));
+    return shift(body,
+                 node->opcode == OP_SHIFT_LEFT    ? up
+                 : node->opcode == OP_SHIFT_RIGHT ? X64_PSRAD
+                                                  : down,
+                 value, count);
 }
 
 static Node *multiply_high(Builder *builder, Mnemonic mnemonic, Node *vector, uint32_t multiplier) {
     Node *factor = build_repeated(builder, SCALAR_I32, multiplier);
-    Node *even = combine(builder, mnemonic, vector, factor), *odd = combine(builder, mnemonic, shift(builder, X64_PSRLQ, vector, 32), factor);
-    return combine(builder, X64_POR, shift(builder, X64_PSRLQ, even, 32), combine(builder, X64_PAND, odd, build_repeated(builder, SCALAR_I64, -(INT64_C(1) << 32))));
+    Node *even = combine(builder, mnemonic, vector, factor),
+         *odd = combine(builder, mnemonic, shift(builder, X64_PSRLQ, vector, 32), factor);
+    return combine(builder, X64_POR, shift(builder, X64_PSRLQ, even, 32),
+                   combine(builder, X64_PAND, odd, build_repeated(builder, SCALAR_I64, -(INT64_C(1) << 32))));
 }
 
 static Node *build_quotient(Builder *builder, Node *dividend, uint32_t divisor, bool is_signed) {
     Reciprocal reciprocal = find_reciprocal(divisor, is_signed ? 31 : 32, 32);
-    Node *high = multiply_high(builder, is_signed ? X64_PMULDQ : X64_PMULUDQ, dividend, (uint32_t)reciprocal.multiplier);
+    Node *high =
+        multiply_high(builder, is_signed ? X64_PMULDQ : X64_PMULUDQ, dividend, (uint32_t)reciprocal.multiplier);
     if (is_signed) {
         if (reciprocal.multiplier > INT32_MAX)
             high = combine(builder, X64_PADDD, high, dividend);
-        return combine(builder, X64_PSUBD, shift(builder, X64_PSRAD, high, reciprocal.shift - 32), shift(builder, X64_PSRAD, dividend, 31));
+        return combine(builder, X64_PSUBD, shift(builder, X64_PSRAD, high, reciprocal.shift - 32),
+                       shift(builder, X64_PSRAD, dividend, 31));
     }
     if (reciprocal.multiplier <= UINT32_MAX)
         return shift(builder, X64_PSRLD, high, reciprocal.shift - 32);
@@ -181,10 +200,12 @@ static Node *build_division(Vectorizer *vectorizer, Node *node) {
     if (node->type != SCALAR_I32 || !node_has_constant(node, node->opcode, &divisor) || divisor < 2)
         return give_up(vectorizer, node);
     Node *dividend = part_of(vectorizer, node, 0, 0);
-    Node *quotient = build_quotient(body, dividend, (uint32_t)divisor, node->opcode == OP_DIVIDE || node->opcode == OP_REMAINDER);
+    Node *quotient =
+        build_quotient(body, dividend, (uint32_t)divisor, node->opcode == OP_DIVIDE || node->opcode == OP_REMAINDER);
     if (node->opcode == OP_DIVIDE || node->opcode == OP_DIVIDE_UNSIGNED)
         return quotient;
-    return combine(body, X64_PSUBD, dividend, combine(body, X64_PMULLD, quotient, build_repeated(body, SCALAR_I32, divisor)));
+    return combine(body, X64_PSUBD, dividend,
+                   combine(body, X64_PMULLD, quotient, build_repeated(body, SCALAR_I32, divisor)));
 }
 
 static bool is_extended(Node *value, Opcode extension) {
@@ -208,8 +229,10 @@ static Node *build_wide_product(Vectorizer *vectorizer, Node *node, uint32_t par
 
 // The instruction gives the minimum for anything out of range, where .NET wants 0 for NaN and the maximum from 2^31 up.
 static Node *saturate_floats(Builder *builder, Node *floats) {
-    Node *numbers = combine(builder, X64_PAND, floats, compare_floats(builder, SCALAR_F32, CONDITION_EQUAL, floats, floats));
-    Node *too_large = compare_floats(builder, SCALAR_F32, CONDITION_GREATER_OR_EQUAL, floats, build_broadcast(builder, build_real(builder, SCALAR_F32, 0x1p31)));
+    Node *numbers =
+        combine(builder, X64_PAND, floats, compare_floats(builder, SCALAR_F32, CONDITION_EQUAL, floats, floats));
+    Node *too_large = compare_floats(builder, SCALAR_F32, CONDITION_GREATER_OR_EQUAL, floats,
+                                     build_broadcast(builder, build_real(builder, SCALAR_F32, 0x1p31)));
     return combine(builder, X64_PXOR, combine(builder, X64_CVTTPS2DQ, numbers, NULL), too_large);
 }
 
@@ -231,7 +254,8 @@ static Node *build_conversion(Vectorizer *vectorizer, Node *node, uint32_t part)
     case OP_ZERO_EXTEND:
         return widen(body, X64_PMOVZXDQ, value, part);
     case OP_INTEGER_TO_FLOAT:
-        return node->type == SCALAR_F32 ? combine(body, X64_CVTDQ2PS, value, NULL) : widen(body, X64_CVTDQ2PD, value, part);
+        return node->type == SCALAR_F32 ? combine(body, X64_CVTDQ2PS, value, NULL)
+                                        : widen(body, X64_CVTDQ2PD, value, part);
     case OP_FLOAT_TO_FLOAT:
         return widen(body, X64_CVTPS2PD, value, part);
     default:
@@ -275,7 +299,8 @@ static Node *build_part(Vectorizer *vectorizer, Node *node, uint32_t part) {
     case OP_ABSOLUTE:
         return build_sign_operation(vectorizer, node, part);
     case OP_SQUARE_ROOT:
-        return combine(body, node->type == SCALAR_F32 ? X64_SQRTPS : X64_SQRTPD, part_of(vectorizer, node, 0, part), NULL);
+        return combine(body, node->type == SCALAR_F32 ? X64_SQRTPS : X64_SQRTPD, part_of(vectorizer, node, 0, part),
+                       NULL);
     case OP_COMPARE:
         return shift(body, X64_PSRLD, mask_of(vectorizer, node, SCALAR_I32, 0), 31);
     case OP_SELECT:
@@ -301,8 +326,11 @@ static Node *build_sequence(FastLoop *fast, Node *value) {
     Node *offsets = build_lane_numbers(setup, UINT64_C(0x0706050403020100));
     if (!node_is_integer(stride, 1))
         offsets = combine(setup, X64_PMULLD, offsets, build_broadcast(setup, stride));
-    Node *phi = fast_loop_add_phi(fast, combine(setup, X64_PADDD, offsets, build_broadcast(setup, build_first_value(&fast->induction, setup, value))));
-    phi->inputs[1] = combine(&fast->body, X64_PADDD, phi, build_broadcast(setup, build_with_constant(setup, OP_MULTIPLY, stride, fast->factor)));
+    Node *phi =
+        fast_loop_add_phi(fast, combine(setup, X64_PADDD, offsets,
+                                        build_broadcast(setup, build_first_value(&fast->induction, setup, value))));
+    phi->inputs[1] = combine(&fast->body, X64_PADDD, phi,
+                             build_broadcast(setup, build_with_constant(setup, OP_MULTIPLY, stride, fast->factor)));
     return phi;
 }
 
@@ -319,10 +347,12 @@ Lanes lanes_of(Vectorizer *vectorizer, Node *value) {
     FastLoop *fast = &vectorizer->fast;
     uint32_t parts = part_count(vectorizer, value->type);
     Lanes lanes;
-    if (value->type == SCALAR_REF || value->type > SCALAR_F64 || (parts == 0 && !is_invariant(&fast->induction, value))) {
+    if (value->type == SCALAR_REF || value->type > SCALAR_F64 ||
+        (parts == 0 && !is_invariant(&fast->induction, value))) {
         lanes.parts[0] = lanes.parts[1] = give_up(vectorizer, value);
     } else if (is_invariant(&fast->induction, value)) {
-        lanes.parts[0] = lanes.parts[1] = build_broadcast(&fast->setup, build_first_value(&fast->induction, &fast->setup, value));
+        lanes.parts[0] = lanes.parts[1] =
+            build_broadcast(&fast->setup, build_first_value(&fast->induction, &fast->setup, value));
     } else if (value->type == SCALAR_I32 && is_affine(&fast->induction, value)) {
         lanes.parts[0] = lanes.parts[1] = build_sequence(fast, value);
     } else {

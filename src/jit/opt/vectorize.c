@@ -35,7 +35,8 @@ static bool find_stride(const Induction *induction, Node *access, int64_t *strid
     Node *address = node_input(access, 0);
     if (address->opcode != OP_ELEMENT_ADDRESS)
         return has_constant_stride(induction, address, stride);
-    if (!is_invariant(induction, node_input(address, 0)) || !has_constant_stride(induction, node_input(address, 1), stride) || !fits_int32(*stride))
+    if (!is_invariant(induction, node_input(address, 0)) ||
+        !has_constant_stride(induction, node_input(address, 1), stride) || !fits_int32(*stride))
         return false;
     *stride *= address->memory.scale;
     return true;
@@ -43,8 +44,8 @@ static bool find_stride(const Induction *induction, Node *access, int64_t *strid
 
 static bool is_stream(const Induction *induction, Node *node) {
     int64_t stride, size = scalar_size(node->memory.scalar);
-    return is_plain_access(node) && node->memory.scalar != SCALAR_REF && size <= 8 && find_stride(induction, node, &stride) &&
-           (stride == size || (stride == -size && size >= 4));
+    return is_plain_access(node) && node->memory.scalar != SCALAR_REF && size <= 8 &&
+           find_stride(induction, node, &stride) && (stride == size || (stride == -size && size >= 4));
 }
 
 static bool is_candidate(Graph *graph, const Loop *loop) {
@@ -67,7 +68,8 @@ static uint32_t choose_lane_count(const Loop *loop) {
     const Induction induction = {.loop = loop};
     for (Node *node = loop->header->first; node != loop->header->last; node = node->next) {
         bool is_access = node->opcode == OP_LOAD || node->opcode == OP_STORE;
-        if (is_access ? scalar_size(node->memory.scalar) < 8 : node->opcode == OP_PHI && scalar_size(node->type) < 8 && !is_affine(&induction, node))
+        if (is_access ? scalar_size(node->memory.scalar) < 8
+                      : node->opcode == OP_PHI && scalar_size(node->type) < 8 && !is_affine(&induction, node))
             return 8;
         if (node->opcode == OP_INTEGER_TO_FLOAT || (node->opcode == OP_SIGN_EXTEND || node->opcode == OP_ZERO_EXTEND))
             return 8;
@@ -87,7 +89,8 @@ static void build_extent(Job *job, const Stream *stream, Node **low, Node **high
     Node *start = build_start(&fast->tests, stream);
     if (stream->stride < 0)
         start = build_with_constant(&fast->tests, OP_ADD, start, -stream->stride);
-    Node *end = build_binary(&fast->tests, OP_ADD, start, build_with_constant(&fast->tests, OP_MULTIPLY, fast->total, stream->stride));
+    Node *end = build_binary(&fast->tests, OP_ADD, start,
+                             build_with_constant(&fast->tests, OP_MULTIPLY, fast->total, stream->stride));
     *low = stream->stride > 0 ? start : end;
     *high = stream->stride > 0 ? end : start;
 }
@@ -98,20 +101,26 @@ static bool keep_apart(Job *job, const Stream *earlier, const Stream *later) {
     Builder *tests = &fast->tests;
     Location one = location_of(earlier->node), other = location_of(later->node);
     int64_t direction = earlier->stride > 0 ? 1 : -1, window = earlier->stride * direction * fast->factor;
-    if (earlier->stride == later->stride && one.base == other.base && one.local == other.local && one.index == other.index && one.scale == other.scale) {
+    if (earlier->stride == later->stride && one.base == other.base && one.local == other.local &&
+        one.index == other.index && one.scale == other.scale) {
         int64_t distance = (other.offset - one.offset) * direction;
         return distance <= 0 || distance >= window;
     }
     if (locations_are_in_different_objects(&one, &other))
         return true;
     if (earlier->stride == later->stride) {
-        Node *distance = build_binary(tests, OP_SUBTRACT, build_start(tests, direction > 0 ? later : earlier), build_start(tests, direction > 0 ? earlier : later));
-        fast_loop_require(fast, build_compare(tests, CONDITION_ABOVE_OR_EQUAL, build_with_constant(tests, OP_ADD, distance, -1), build_integer(tests, SCALAR_I64, window - 1)));
+        Node *distance = build_binary(tests, OP_SUBTRACT, build_start(tests, direction > 0 ? later : earlier),
+                                      build_start(tests, direction > 0 ? earlier : later));
+        fast_loop_require(fast, build_compare(tests, CONDITION_ABOVE_OR_EQUAL,
+                                              build_with_constant(tests, OP_ADD, distance, -1),
+                                              build_integer(tests, SCALAR_I64, window - 1)));
     } else {
         Node *low, *high, *other_low, *other_high;
         build_extent(job, earlier, &low, &high);
         build_extent(job, later, &other_low, &other_high);
-        fast_loop_require(fast, build_binary(tests, OP_OR, build_compare(tests, CONDITION_BELOW_OR_EQUAL, high, other_low), build_compare(tests, CONDITION_BELOW_OR_EQUAL, other_high, low)));
+        fast_loop_require(fast,
+                          build_binary(tests, OP_OR, build_compare(tests, CONDITION_BELOW_OR_EQUAL, high, other_low),
+                                       build_compare(tests, CONDITION_BELOW_OR_EQUAL, other_high, low)));
     }
     return fast->conditions.count <= MAXIMUM_OVERLAP_TESTS;
 }
@@ -119,7 +128,8 @@ static bool keep_apart(Job *job, const Stream *earlier, const Stream *later) {
 static bool add_stream(Job *job, Node *access) {
     FastLoop *fast = &job->vectorizer.fast;
     Stream *stream = &job->streams[job->stream_count++];
-    *stream = (Stream){.node = access, .first = build_first_value(&fast->induction, &fast->tests, node_input(access, 0))};
+    *stream =
+        (Stream){.node = access, .first = build_first_value(&fast->induction, &fast->tests, node_input(access, 0))};
     CHECK(find_stride(&fast->induction, access, &stream->stride));
     for (const Stream *earlier = job->streams; earlier != stream; earlier++) {
         if ((access->opcode == OP_STORE || earlier->node->opcode == OP_STORE) && !keep_apart(job, earlier, stream))
@@ -134,10 +144,14 @@ static Node *build_access(Job *job, const Stream *stream, uint32_t part, Scalar 
     int32_t size = (int32_t)scalar_size(stream->node->memory.scalar), offset = (int32_t)part * VECTOR_BYTES;
     if (stream->stride < 0 && job->done_negated == NULL)
         job->done_negated = build_unary(&fast->body, OP_NEGATE, SCALAR_I64, fast->done);
-    Node *address = BUILD(&fast->body, OP_ELEMENT_ADDRESS, SCALAR_I64, stream->first, stream->stride > 0 ? fast->done : job->done_negated);
+    Node *address = BUILD(&fast->body, OP_ELEMENT_ADDRESS, SCALAR_I64, stream->first,
+                          stream->stride > 0 ? fast->done : job->done_negated);
     address->memory.scale = (uint16_t)size;
-    Node *access = stored != NULL ? BUILD(&fast->body, OP_STORE, SCALAR_NONE, address, stored) : BUILD(&fast->body, OP_LOAD, scalar, address);
-    access->memory = (MemoryAccess){.offset = stream->node->memory.offset + (stream->stride > 0 ? offset : size - VECTOR_BYTES - offset), .scalar = scalar};
+    Node *access = stored != NULL ? BUILD(&fast->body, OP_STORE, SCALAR_NONE, address, stored)
+                                  : BUILD(&fast->body, OP_LOAD, scalar, address);
+    access->memory = (MemoryAccess){.offset = stream->node->memory.offset +
+                                              (stream->stride > 0 ? offset : size - VECTOR_BYTES - offset),
+                                    .scalar = scalar};
     return access;
 }
 
@@ -147,7 +161,8 @@ static Node *in_iteration_order(Job *job, const Stream *stream, Node *vector) {
         return vector;
     if (stream->stride == -8)
         return build_vector_with(&fast->body, X64_PERMQ, SCALAR_V256, vector, NULL, 0x1B);
-    return build_vector(&fast->body, X64_PERMD, SCALAR_V256, build_lane_numbers(&fast->setup, UINT64_C(0x0001020304050607)), vector);
+    return build_vector(&fast->body, X64_PERMD, SCALAR_V256,
+                        build_lane_numbers(&fast->setup, UINT64_C(0x0001020304050607)), vector);
 }
 
 // Eight bytes travel as an F64, which is how they reach a vector register.
@@ -156,19 +171,25 @@ static Scalar carrier_of(Scalar element) {
 }
 
 static void vectorize_load(Job *job, const Stream *stream) {
-    static const Mnemonic widenings[] = {[SCALAR_I8] = X64_PMOVSXBD, [SCALAR_U8] = X64_PMOVZXBD, [SCALAR_I16] = X64_PMOVSXWD, [SCALAR_U16] = X64_PMOVZXWD};
+    static const Mnemonic widenings[] = {[SCALAR_I8] = X64_PMOVSXBD,
+                                         [SCALAR_U8] = X64_PMOVZXBD,
+                                         [SCALAR_I16] = X64_PMOVSXWD,
+                                         [SCALAR_U16] = X64_PMOVZXWD};
     Scalar element = stream->node->memory.scalar;
     Lanes lanes = {0};
     for (uint32_t part = 0; part < part_count(&job->vectorizer, stream->node->type); part++) {
         Node *loaded = build_access(job, stream, part, carrier_of(element), NULL);
-        lanes.parts[part] = element < SCALAR_I32 ? build_vector(&job->vectorizer.fast.body, widenings[element], SCALAR_V256, loaded, NULL) : in_iteration_order(job, stream, loaded);
+        lanes.parts[part] = element < SCALAR_I32 ? build_vector(&job->vectorizer.fast.body, widenings[element],
+                                                                SCALAR_V256, loaded, NULL)
+                                                 : in_iteration_order(job, stream, loaded);
     }
     record_lanes(&job->vectorizer, stream->node, lanes);
 }
 
 static Node *pack(Builder *builder, Node *vector, Scalar element) {
     bool is_byte = scalar_size(element) == 1;
-    vector = build_vector(builder, X64_PAND, SCALAR_V256, vector, build_broadcast(builder, build_int32(builder, is_byte ? UINT8_MAX : UINT16_MAX)));
+    vector = build_vector(builder, X64_PAND, SCALAR_V256, vector,
+                          build_broadcast(builder, build_int32(builder, is_byte ? UINT8_MAX : UINT16_MAX)));
     vector = build_vector(builder, X64_PACKUSDW, SCALAR_V128, vector, build_upper_half(builder, vector));
     return is_byte ? build_vector(builder, X64_PACKUSWB, SCALAR_F64, vector, vector) : vector;
 }
@@ -177,7 +198,8 @@ static void vectorize_store(Job *job, const Stream *stream) {
     Scalar element = stream->node->memory.scalar;
     Lanes lanes = lanes_of(&job->vectorizer, node_input(stream->node, 1));
     for (uint32_t part = 0; part < part_count(&job->vectorizer, scalar_widened(element)); part++) {
-        Node *vector = element < SCALAR_I32 ? pack(&job->vectorizer.fast.body, lanes.parts[part], element) : in_iteration_order(job, stream, lanes.parts[part]);
+        Node *vector = element < SCALAR_I32 ? pack(&job->vectorizer.fast.body, lanes.parts[part], element)
+                                            : in_iteration_order(job, stream, lanes.parts[part]);
         build_access(job, stream, part, carrier_of(element), vector);
     }
 }
@@ -188,7 +210,8 @@ static void vectorize_store(Job *job, const Stream *stream) {
 static Mnemonic merging_mnemonic(const Job *job, Node *step, const Node *value) {
     uint32_t first = step->input_count - 2;
     Mnemonic mnemonic = lane_mnemonic(step);
-    if (mnemonic == X64_NONE || !scalar_is_integer(step->type) || (node_input(step, first) == value) == (node_input(step, first + 1) == value))
+    if (mnemonic == X64_NONE || !scalar_is_integer(step->type) ||
+        (node_input(step, first) == value) == (node_input(step, first + 1) == value))
         return X64_NONE;
     if (step->opcode == OP_SELECT)
         return job->uses[value->id] == 2 && job->uses[node_input(step, 0)->id] == 1 ? mnemonic : X64_NONE;
@@ -234,7 +257,8 @@ static bool starts_from_zero(Mnemonic merge) {
 
 static void begin_reduction(Job *job, Node *phi, Mnemonic merge) {
     FastLoop *fast = &job->vectorizer.fast;
-    Node *first = starts_from_zero(merge) ? build_constant(&fast->setup, SCALAR_V256, 0) : build_broadcast(&fast->setup, loop_entry_value(job->loop, phi));
+    Node *first = starts_from_zero(merge) ? build_constant(&fast->setup, SCALAR_V256, 0)
+                                          : build_broadcast(&fast->setup, loop_entry_value(job->loop, phi));
     Lanes lanes = {0};
     for (uint32_t part = 0; part < part_count(&job->vectorizer, phi->type); part++)
         lanes.parts[part] = fast_loop_add_phi(fast, first);
@@ -253,9 +277,11 @@ static void finish_reduction(Job *job, Node *phi, Mnemonic merge) {
     }
     Scalar carrier = phi->type == SCALAR_I32 ? SCALAR_F32 : SCALAR_F64;
     merged = build_vector(after, merge, SCALAR_V128, merged, build_upper_half(after, merged));
-    merged = build_vector(after, merge, carrier == SCALAR_F64 ? carrier : SCALAR_V128, merged, build_vector_with(after, X64_PSHUFD, SCALAR_V128, merged, NULL, 0x0E));
+    merged = build_vector(after, merge, carrier == SCALAR_F64 ? carrier : SCALAR_V128, merged,
+                          build_vector_with(after, X64_PSHUFD, SCALAR_V128, merged, NULL, 0x0E));
     if (carrier == SCALAR_F32)
-        merged = build_vector(after, merge, carrier, merged, build_vector_with(after, X64_PSHUFD, SCALAR_V128, merged, NULL, 0x01));
+        merged = build_vector(after, merge, carrier, merged,
+                              build_vector_with(after, X64_PSHUFD, SCALAR_V128, merged, NULL, 0x01));
     Node *result = build_unary(after, OP_BIT_CAST, phi->type, merged);
     if (starts_from_zero(merge))
         result = build_binary(after, merge == X64_PXOR ? OP_XOR : OP_ADD, result, loop_entry_value(job->loop, phi));
@@ -285,7 +311,8 @@ static bool vectorize(Job *job, Graph *graph, Arena *arena) {
     for (Node *node = loop->header->first; node != loop->header->last; node = node->next) {
         if (node->opcode == OP_PHI && !is_affine(&fast->induction, node)) {
             if (find_reduction(job, node) == X64_NONE)
-                return decline(graph, node, scalar_is_float(node->type) ? REASON_VECTOR_FLOAT_ORDER : REASON_VECTOR_CARRIED);
+                return decline(graph, node,
+                               scalar_is_float(node->type) ? REASON_VECTOR_FLOAT_ORDER : REASON_VECTOR_CARRIED);
             begin_reduction(job, node, find_reduction(job, node));
         } else if (node->opcode == OP_LOAD || node->opcode == OP_STORE) {
             TRY(add_stream(job, node));
