@@ -44,8 +44,7 @@ static const char *framework_deps_path(Arena *arena, const Framework *framework)
 
 static const char *deps_paths(const Application *application, Arena *arena) {
     TextList paths = {0};
-    if (application->has_deps)
-        LIST_PUSH(arena, paths, application->deps_path);
+    LIST_PUSH(arena, paths, application->deps_path);
     for (uint32_t index = 0; index < application->frameworks.count; index++)
         if (application->frameworks.items[index].folder != application->folder)
             LIST_PUSH(arena, paths, framework_deps_path(arena, &application->frameworks.items[index]));

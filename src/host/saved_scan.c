@@ -9,7 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { SHOWN_WORDS = 8, NEIGHBOURS = 4 };
+enum { SHOWN_WORDS = 8, NEIGHBOURS = 4, LARGEST_COUNT = 1 << 24 };
 
 // What the word points at, or NULL if that is allowed.
 static const char *stray_target(uintptr_t word, const RegionLayout *layout) {
@@ -20,11 +20,12 @@ static const char *stray_target(uintptr_t word, const RegionLayout *layout) {
     if (word - layout->start[REGION_TRANSIENT_DATA] < layout->used[REGION_TRANSIENT_DATA])
         return word % 8 == 0 ? "transient data" : NULL;
     // The kernel puts programs, libraries and mappings in the upper half of the 47-bit user space.
-    if (word >> 46 != 1)
+    // The padding after a 32-bit count can hold the upper half of such an address, left over from the stack.
+    if (word >> 46 != 1 || (uint32_t)word < LARGEST_COUNT)
         return NULL;
     unsigned char residence;
     void *page = (void *)(word & ~(uintptr_t)(REGION_PAGE_SIZE - 1));
-    return mincore(page, 1, &residence) == 0 ? "C memory or the heap" : NULL;
+    return mincore(page, 1, &residence) == 0 && (residence & 1) != 0 ? "C memory or the heap" : NULL;
 }
 
 static void report(const uintptr_t *words, size_t count, size_t index, const char *target) {
