@@ -115,9 +115,11 @@ bool corelib_synthesize_body(Method *method, MethodBody **result, Error *error) 
         return replaced->build(method, result, error);
     if (type_is_array(method->owner))
         return array_method_body(method, result, error);
-    if (type_has(method->owner, TRAIT_DELEGATE) &&
-        (method->implementation_attributes & METHOD_IMPL_RUNTIME) == METHOD_IMPL_RUNTIME)
+    bool is_by_runtime = (method->implementation_attributes & METHOD_IMPL_RUNTIME) == METHOD_IMPL_RUNTIME;
+    if (is_by_runtime && type_has(method->owner, TRAIT_DELEGATE))
         return delegate_method_body(method, result, error);
+    if (is_by_runtime && method->token == 0)
+        return import_indirect_body(method, result, error);
     if ((method->attributes & METHOD_PINVOKE) != 0)
         return import_body(method, result, error);
     if ((method->implementation_attributes & METHOD_IMPL_INTERNAL_CALL) != 0)

@@ -5,11 +5,6 @@
 // ParamAttributes (ECMA-335 II.23.1.13).
 enum { PARAMETER_IN = 1, PARAMETER_OUT = 2 };
 
-bool assembly_disables_marshalling(const Assembly *assembly) {
-    return metadata_find_attribute(assembly->image, token_make(TABLE_ASSEMBLY, 1), "System.Runtime.CompilerServices",
-                                   "DisableRuntimeMarshallingAttribute") != 0;
-}
-
 // The Param row of the result (sequence 0) or of a parameter, or 0.
 static uint32_t find_parameter_row(const Method *method, uint32_t sequence) {
     const Image *image = method->owner->assembly->image;
@@ -92,9 +87,8 @@ static bool check_count_parameters(const CallPlan *plan, Error *error) {
     return true;
 }
 
-bool call_plan_make(Arena *arena, Method *declared, CallOptions options, CallPlan *plan, Error *error) {
-    *plan = (CallPlan){.options = options};
-    TRY(method_signature(declared, &plan->managed, error));
+bool call_plan_make(Arena *arena, Method *declared, Signature *signature, CallOptions options, CallPlan *plan, Error *error) {
+    *plan = (CallPlan){.options = options, .managed = signature};
     if (plan->managed->is_vararg)
         return error_set(error, ERROR_INVALID_PROGRAM, "Vararg calling convention not supported.");
     if (options.is_unconverted && (options.sets_last_error || options.returns_status))
@@ -136,6 +130,7 @@ bool call_plan_is_direct(const CallPlan *plan) {
 Signature *call_plan_unmanaged_signature(const CallPlan *plan) {
     Signature pattern = *plan->native;
     pattern.is_unmanaged = true;
+    pattern.suppresses_transition = plan->managed->suppresses_transition;
     return signature_intern(&pattern);
 }
 

@@ -24,17 +24,17 @@ typedef struct {
     Passing result, *parameters;
 } CallPlan;
 
-// `declared` is a P/Invoke or a delegate's Invoke. The plan's lists go in the arena.
-MUST_USE bool call_plan_make(Arena *arena, Method *declared, CallOptions options, CallPlan *plan, Error *error);
+// `declared` is the method whose parameters' attributes apply. The plan's lists go in the arena.
+MUST_USE bool call_plan_make(Arena *arena, Method *declared, Signature *signature, CallOptions options, CallPlan *plan, Error *error);
 // Whether C can be called with the managed arguments as they are.
 bool call_plan_is_direct(const CallPlan *plan);
 // The plan's native signature, for `calli` and for methods that C calls.
 Signature *call_plan_unmanaged_signature(const CallPlan *plan);
 
-bool assembly_disables_marshalling(const Assembly *assembly);
 
-// Each emits a whole body. The first calls `import`, or if that is NULL, the function in the delegate `this`. The second
-// is a method that C calls: it invokes the delegate whose callback was entered last on this thread.
+
+// Each emits a whole body. The first calls `import`, or else the function in the delegate `this`, or else the one in the
+// last argument. The second is a method that C calls: it invokes the delegate whose callback this thread entered last.
 MUST_USE bool emit_call_to_native(IlBuilder *builder, const CallPlan *plan, Method *import, Error *error);
 MUST_USE bool emit_call_from_native(IlBuilder *builder, const CallPlan *plan, Method *invoke, Error *error);
 

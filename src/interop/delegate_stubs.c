@@ -42,7 +42,7 @@ static bool build_stub(IlBuilder *builder, Type *type, StubKind kind, Method **r
     CallPlan plan;
     TRY(delegate_invoke_method(type, &invoke, &signature, error));
     TRY(read_options(type, &options, error));
-    TRY(call_plan_make(&builder->arena, invoke, options, &plan, error));
+    TRY(call_plan_make(&builder->arena, invoke, signature, options, &plan, error));
     if (kind == STUB_CALLBACK) {
         TRY(emit_call_from_native(builder, &plan, invoke, error));
         *result = method_create_stub(known_type(KNOWN_OBJECT), "CallFromNative", call_plan_unmanaged_signature(&plan));

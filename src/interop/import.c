@@ -18,21 +18,9 @@ bool import_read(const Method *method, Import *result, Error *error) {
     return true;
 }
 
-static bool is_plain(const Type *type) {
-    return type->kind == KIND_VOID || (type->kind >= KIND_I1 && type->kind <= KIND_POINTER) || (type->kind >= KIND_NINT && type->kind <= KIND_FUNCTION_POINTER);
-}
-
-// Nearly all of the class library's imports are like this, and need no look at their attributes.
-static bool has_only_plain_types(const Signature *signature) {
-    bool result = is_plain(signature->result) && !signature->is_vararg;
-    for (uint32_t index = 0; index < signature->parameters.count; index++)
-        result &= is_plain(signature->parameters.types[index]);
-    return result;
-}
-
 static bool emit_import(IlBuilder *builder, Method *method, CallOptions options, MethodBody **result, Error *error) {
     CallPlan plan;
-    TRY(call_plan_make(&builder->arena, method, options, &plan, error));
+    TRY(call_plan_make(&builder->arena, method, method->signature, options, &plan, error));
     if (call_plan_is_direct(&plan))
         return true;
     Method *unconverted = method_create_twin(method, plan.native);
@@ -55,11 +43,23 @@ bool import_body(Method *method, MethodBody **result, Error *error) {
         .sets_last_error = (import.flags & IMPORT_SETS_LAST_ERROR) != 0,
         .returns_status = (method->implementation_attributes & METHOD_IMPL_PRESERVE_SIGNATURE) == 0,
     };
-    if (!options.sets_last_error && !options.returns_status && has_only_plain_types(signature))
+    if (!options.sets_last_error && !options.returns_status && signature_is_plain(signature))
         return true;
     options.is_unconverted = assembly_disables_marshalling(method->owner->assembly);
     IlBuilder builder = {0};
     bool succeeded = emit_import(&builder, method, options, result, error);
+    il_discard(&builder);
+    return succeeded;
+}
+
+bool import_indirect_body(Method *thunk, MethodBody **result, Error *error) {
+    TypeList parameters = thunk->signature->parameters;
+    IlBuilder builder = {0};
+    CallPlan plan;
+    bool succeeded = call_plan_make(&builder.arena, thunk, parameters.types[parameters.count - 1]->signature, (CallOptions){0}, &plan, error) &&
+                     emit_call_to_native(&builder, &plan, NULL, error);
+    if (succeeded)
+        *result = il_finish(&builder);
     il_discard(&builder);
     return succeeded;
 }

@@ -14,3 +14,5 @@ typedef struct {
 MUST_USE bool import_read(const Method *method, Import *result, Error *error);
 // The result is NULL if the C function can be called as it is.
 MUST_USE bool import_body(Method *method, MethodBody **result, Error *error);
+// For a stub from method_unmanaged_call_thunk.
+MUST_USE bool import_indirect_body(Method *thunk, MethodBody **result, Error *error);

@@ -3,6 +3,7 @@
 #include "base/lock.h"
 #include "base/region.h"
 #include "base/table.h"
+#include "types/assembly.h"
 #include "types/known.h"
 
 typedef struct {
@@ -78,6 +79,39 @@ bool method_static_delegate_thunk(Method *target, Method **thunk, Error *error) 
 
 bool method_open_delegate_thunk(Method *target, Method **thunk, Error *error) {
     return delegate_thunk(target, STUB_OPEN_DELEGATE, thunk, error);
+}
+
+static bool is_plain(const Type *type) {
+    return type->kind == KIND_VOID || (type->kind >= KIND_I1 && type->kind <= KIND_POINTER) || (type->kind >= KIND_NINT && type->kind <= KIND_FUNCTION_POINTER);
+}
+
+bool signature_is_plain(const Signature *signature) {
+    bool result = is_plain(signature->result) && !signature->is_vararg;
+    for (uint32_t index = 0; index < signature->parameters.count; index++)
+        result &= is_plain(signature->parameters.types[index]);
+    return result;
+}
+
+bool assembly_disables_marshalling(const Assembly *assembly) {
+    return metadata_find_attribute(assembly->image, token_make(TABLE_ASSEMBLY, 1), "System.Runtime.CompilerServices",
+                                   "DisableRuntimeMarshallingAttribute") != 0;
+}
+
+Method *method_unmanaged_call_thunk(const Method *caller, Signature *signature) {
+    if (signature_is_plain(signature) || signature->has_this || caller->is_hidden || assembly_disables_marshalling(caller->owner->assembly))
+        return NULL;
+    Method *thunk = stub_find(signature, STUB_UNMANAGED_CALL);
+    if (thunk != NULL)
+        return thunk;
+    Arena arena = {0};
+    TypeList parameters = {ARENA_ZEROED(&arena, Type *, signature->parameters.count + 1), 0};
+    for (; parameters.count < signature->parameters.count; parameters.count++)
+        parameters.types[parameters.count] = signature->parameters.types[parameters.count];
+    parameters.types[parameters.count++] = type_function_pointer(signature);
+    thunk = method_create_stub(known_type(KNOWN_OBJECT), "CallUnmanaged", signature_make(false, signature->result, parameters));
+    thunk->implementation_attributes |= METHOD_IMPL_RUNTIME;
+    arena_release(&arena);
+    return stub_remember(signature, STUB_UNMANAGED_CALL, thunk);
 }
 
 Method *method_create_internal_call(const char *entry_name, Signature *signature) {

@@ -14,6 +14,7 @@ typedef enum {
     STUB_CALLBACK,         // The delegate type.
     STUB_STRUCT_MARSHALER, // The type.
     STUB_NATIVE_LAYOUT,    // The type.
+    STUB_UNMANAGED_CALL, // The signature.
     STUB_INTERNAL_CALL,    // The signature.
     STUB_ARRAY_FACTORY,    // The constructor.
     STUB_ARRAY_ADDRESS,    // The array type.
@@ -30,6 +31,13 @@ MUST_USE bool method_static_delegate_thunk(Method *target, Method **thunk, Error
 // The same for an open delegate to an instance method, whose first parameter is the target's `this`. A virtual target
 // is called virtually.
 MUST_USE bool method_open_delegate_thunk(Method *target, Method **thunk, Error *error);
+
+// What an unmanaged `calli` in `caller` must call instead, so that its arguments are marshalled: a static method that
+// takes them and then the function pointer. NULL if they surely go as they are. The interop layer makes its body.
+Method *method_unmanaged_call_thunk(const Method *caller, Signature *signature);
+// Whether a signature has only numbers and pointers, which are the same to C.
+bool signature_is_plain(const Signature *signature);
+bool assembly_disables_marshalling(const Assembly *assembly);
 
 // A static InternalCall whose C function is the entry of this name in a NATIVE_ENTRIES table: how a stub calls C.
 Method *method_create_internal_call(const char *entry_name, Signature *signature);
