@@ -117,7 +117,7 @@ static void run_collection(CollectionKind kind, bool is_requested) {
     for (Thread *thread = attached_threads; thread != NULL; thread = thread->next)
         take_allocation_block(thread);
     note_sizes(&record, false);
-    size_t survivor_budget = is_requested ? policy_eden_budget() / 4 : policy_survivor_budget();
+    size_t survivor_budget = policy_survivor_budget(is_requested);
     ScavengeResult result = scavenge((ScavengeRequest){survivor_budget, .keeps_weakly_reachable = is_full});
     policy_after_scavenge(&result, clock_now() - start_time, is_requested);
     if (is_full)
@@ -219,7 +219,7 @@ size_t heap_committed_bytes(void) {
 
 size_t heap_budget(int generation) {
     heap_lock();
-    size_t budgets[] = {policy_eden_budget(), policy_survivor_budget(),
+    size_t budgets[] = {policy_eden_budget(), policy_survivor_budget(true),
                         policy.old_budget - MINIMUM(history.last_full.old.after, policy.old_budget)};
     heap_unlock();
     return budgets[MINIMUM(generation, HEAP_OLDEST_GENERATION)];

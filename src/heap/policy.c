@@ -98,8 +98,8 @@ bool policy_wants_full_collection(size_t added_bytes) {
            policy_exceeds_limit(added_bytes);
 }
 
-size_t policy_survivor_budget(void) {
-    return aging_pause_left > 0 ? 0 : policy_eden_budget() / 4;
+size_t policy_survivor_budget(bool is_requested) {
+    return aging_pause_left == 0 || is_requested || options.stress_gc ? policy.eden_budget / 4 : 0;
 }
 
 // Copying an object twice pays only if many die in between. While they do not, aging is tried less and less often.

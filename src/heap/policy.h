@@ -22,7 +22,8 @@ size_t policy_eden_budget(void);
 bool policy_wants_full_collection(size_t added_bytes);
 // Whether the heap, grown by that much, would pass the limit.
 bool policy_exceeds_limit(size_t added_bytes);
-size_t policy_survivor_budget(void);
+// A program that asks for a collection sees objects go up by one generation.
+size_t policy_survivor_budget(bool is_requested);
 // `duration` is that of the minor collection that has just ended.
 void policy_after_scavenge(const ScavengeResult *result, uint64_t duration, bool was_requested);
 void policy_after_marking(bool releases_all);
