@@ -26,7 +26,7 @@ static bool visit_methods(CodeAddress address, uintptr_t frame_pointer, FrameVis
 void stack_walk_from(CodeAddress address, uintptr_t frame_pointer, FrameVisitor *visit, void *context) {
     const Thread *thread = current_thread;
     const EntryFrame *entry = thread->entry_frame;
-    for (uintptr_t floor = thread->stack_low; frame_pointer > floor && frame_pointer < thread->stack_high;) {
+    for (uintptr_t floor = thread->stack_low - 1; frame_pointer > floor && frame_pointer < thread->stack_high;) {
         // A filter's frame pointer is that of its method, which may lie beyond some entry frames.
         while (entry != NULL && entry->frame_pointer < frame_pointer)
             entry = entry->previous;
