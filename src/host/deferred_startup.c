@@ -7,6 +7,7 @@
 #include "types/known.h"
 #include "types/thunks.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 enum { NO_PROPERTY = -1 };
@@ -135,6 +136,36 @@ REPLACE_METHOD("AppContext", "GetData", 1, wrap_get_data);
 REPLACE_METHOD("AppContext", "SetData", 2, wrap_set_data);
 REPLACE_METHOD("EventSource", "GetSources", 0, wrap_source_listing);
 REPLACE_METHOD("EventListener", "CallBackForExistingEventSources", 2, wrap_listener_callback);
+
+static Method *icu_loader; // Set once CoreLib has asked for ICU.
+
+static int pretend_to_load_icu(void) {
+    return 1;
+}
+
+static void load_icu(void) {
+    void *load;
+    Error error;
+    if (!corelib_find_function(icu_loader, &load, &error))
+        fatal("%s", error.message);
+    if (((int (*)(void))load)() == 0)
+        fatal("this program uses cultures, and no ICU library is installed; install libicu, or set "
+              "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1");
+}
+
+bool deferred_startup_find_function(Method *method, void **function, Error *error) {
+    static pthread_once_t icu_is_loaded = PTHREAD_ONCE_INIT;
+    if (!type_has(method->owner, TRAIT_CORELIB) || !text_equals(method->owner->name, "Globalization"))
+        return corelib_find_function(method, function, error);
+    if (text_equals(method->name, "LoadICU")) {
+        STORE_RELEASE(icu_loader, method);
+        *function = pretend_to_load_icu;
+        return true;
+    }
+    if (LOAD_ACQUIRE(icu_loader) != NULL)
+        pthread_once(&icu_is_loaded, load_icu);
+    return corelib_find_function(method, function, error);
+}
 
 void deferred_startup_initialize(const Application *running) {
     application = running;

@@ -19,6 +19,8 @@
 #include "types/known.h"
 #include "types/loader.h"
 
+#include <stdlib.h>
+
 static Application application;
 
 // The result lasts until the thread's next search.
@@ -69,7 +71,7 @@ static void set_hooks(void) {
     loader_hooks.resolve_assembly = reflection_resolve_assembly;
     loader_hooks.assembly_loaded = announce_assembly;
     loader_hooks.request_type = reflection_request_type;
-    engine_hooks.find_native_function = corelib_find_function;
+    engine_hooks.find_native_function = deferred_startup_find_function;
     engine_hooks.code_compiled = note_compiled;
     engine_hooks.before_abort = shutdown_before_abort;
     native_library_set_search_folders(application.native_folders.items, application.native_folders.count);
@@ -83,7 +85,16 @@ static bool load_corelib(Error *error) {
     return corelib_check_layouts(error);
 }
 
+// Each compilation takes and frees some arena chunks, and malloc would hand them back to the kernel every time. Freeing
+// one mapped block raises that threshold to twice the block's size; mallopt would also stop it from adapting further.
+static void keep_freed_memory(void) {
+    enum { BLOCK_SIZE = 2 << 20 };
+    void *volatile block = malloc(BLOCK_SIZE);
+    free(block);
+}
+
 static bool start_runtime(CacheMode cache_mode, Error *error) {
+    keep_freed_memory();
     TRY(cache_start(cache_mode, &application, error));
     TRY(!options.perf_map || perf_map_open(error));
     TRY(!options.explain || explain_report_start(error));

@@ -28,7 +28,7 @@ static class Program
                 return 0;
             case "assemblies":
                 string[] paths = ((string)AppContext.GetData("TRUSTED_PLATFORM_ASSEMBLIES")).Split(':');
-                Console.WriteLine(string.Join("\n", paths.Order(StringComparer.Ordinal)));
+                Console.WriteLine(string.Join("\n", paths.Distinct().Order(StringComparer.Ordinal)));
                 return 0;
             case "framework":
                 Console.WriteLine(Path.GetDirectoryName(typeof(object).Assembly.Location));
