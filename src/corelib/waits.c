@@ -166,10 +166,25 @@ static int32_t signal_and_wait(Waitable *signalled, Waitable *awaited, int32_t t
     return wait_one(awaited, timeout, false);
 }
 
-NATIVE_ENTRIES(waits, {"CreateEventExW", create_event}, {"CreateSemaphoreExW", create_semaphore},
-               {"PAL_CreateMutexW", create_mutex}, {"PAL_OpenMutexW", open_mutex}, {"CloseHandle", close_handle},
-               {"SetEvent", set_event}, {"ResetEvent", reset_event}, {"ReleaseSemaphore", release_semaphore},
-               {"ReleaseMutex", release_mutex}, {"WaitHandle_WaitOneCore", wait_one},
-               {"WaitHandle_WaitOnePrioritized", wait_one_at_front},
+// Only for the codes above that CoreLib has no text of its own for; it words any other as an unknown error.
+static int32_t format_message(UNUSED int32_t flags, UNUSED void *source, uint32_t code, UNUSED int32_t language,
+                              uint16_t *units, int32_t capacity) {
+    const char *text = code == WIN32_NOT_ENOUGH_MEMORY ? "Not enough storage is available to process this command."
+                       : code == WIN32_OPEN_FAILED     ? "The system cannot open the device or file specified."
+                       : code == WIN32_INVALID_NAME
+                           ? "The filename, directory name, or volume label syntax is incorrect."
+                           : "";
+    int32_t length = 0;
+    for (; text[length] != '\0' && length < capacity; length++)
+        units[length] = (uint8_t)text[length];
+    errno = 0;
+    return length;
+}
+
+NATIVE_ENTRIES(waits, {"FormatMessageW", format_message}, {"CreateEventExW", create_event},
+               {"CreateSemaphoreExW", create_semaphore}, {"PAL_CreateMutexW", create_mutex},
+               {"PAL_OpenMutexW", open_mutex}, {"CloseHandle", close_handle}, {"SetEvent", set_event},
+               {"ResetEvent", reset_event}, {"ReleaseSemaphore", release_semaphore}, {"ReleaseMutex", release_mutex},
+               {"WaitHandle_WaitOneCore", wait_one}, {"WaitHandle_WaitOnePrioritized", wait_one_at_front},
                {"WaitHandle_WaitMultipleIgnoringSyncContext", wait_multiple},
                {"WaitHandle_SignalAndWait", signal_and_wait});

@@ -14,7 +14,8 @@ static uint32_t *pins, *spare_pins;
 static uint32_t pin_count;
 
 static void area_initialize(Area *area, size_t offset, size_t size, Chunk *chunks) {
-    area->start = area->next = area->untouched = (char *)space.start + offset + HUGE_PAGE_SIZE - SMALL_PAGE_PREFIX;
+    area->start = area->origin = area->next = area->untouched =
+        (char *)space.start + offset + HUGE_PAGE_SIZE - SMALL_PAGE_PREFIX;
     area->end = (char *)space.start + offset + size;
     area->chunks = chunks;
     space_use_huge_pages((uintptr_t)area->start, area->end - area->start);
@@ -69,8 +70,9 @@ static char *gap_end(const Area *area, uint32_t resident_index) {
 
 Chunk area_take(Area *area, size_t minimum, size_t preferred) {
     if (area->chunk_count == 0) {
-        area->next = area->start;
-        area->next_resident = first_resident_after(area->start);
+        const Resident *resident = young_find_resident(area->origin);
+        area->next = resident != NULL ? resident_end(resident) : area->origin;
+        area->next_resident = first_resident_after(area->next);
     }
     char *end = gap_end(area, area->next_resident);
     while ((size_t)(end - area->next) < minimum && end != area->end) {
@@ -216,18 +218,25 @@ void young_begin_collection(void) {
 
 // Makes a reference that the collector missed fail soon.
 static void poison(const Area *area) {
-    char *start = area->start;
-    for (uint32_t index = first_resident_after(start); start < area->next; index++) {
-        char *end = MINIMUM(gap_end(area, index), area->next);
-        memset(start, POISON, end - start);
-        start = end == area->next ? end : resident_end(&young.residents[index]);
+    for (const Chunk *chunk = area->chunks; chunk < area->chunks + area->chunk_count; chunk++) {
+        char *start = chunk->start;
+        for (uint32_t index = first_resident_after(start); start < chunk->end; index++) {
+            char *end = MINIMUM(gap_end(area, index), chunk->end);
+            memset(start, POISON, end - start);
+            start = end == chunk->end ? end : resident_end(&young.residents[index]);
+        }
     }
 }
 
+// A stale word on a stack pins whatever is allocated at its address next. A program that asks for collections may be
+// watching single objects, and has used little of eden, so there allocation goes on from where it was.
 static void area_empty(Area *area) {
     if (IS_CHECKED_BUILD || options.verify || options.stress_gc)
         poison(area);
-    area->next = area->start;
+    area->origin = area->next - area->start < SMALL_PAGE_PREFIX + HUGE_PAGE_SIZE / 2 && area == &young.eden
+                       ? area->next
+                       : area->start;
+    area->next = area->origin;
     area->chunk_count = 0;
     area->used = 0;
 }

@@ -19,6 +19,7 @@ typedef struct {
 
 typedef struct {
     char *start, *end;
+    char *origin; // Where the first chunk is sought.
     char *next;
     char *untouched;        // From here on the memory is zero.
     uint32_t next_resident; // The first at or after `next`.
