@@ -117,7 +117,12 @@ static void admit_phi(Allocator *allocator, const Electorate *electorate, const 
         return;
     lifetime->last_use = NEVER;
     Register reg = tally.first;
-    if (may_move)
+    const ScanLoop *loop = scan_block(allocator, allocator->block)->loop;
+    if (loop != NULL &&
+        registers_contain(scan_block(allocator, loop->header)->entry.occupied & ~allocator->state.occupied,
+                          web->web_register))
+        reg = web->web_register;
+    else if (may_move)
         reg = choose_free_register(allocator, phi->value, ALL_REGISTERS, reg);
     if (reg == NO_REGISTER || registers_contain(allocator->state.occupied, reg))
         return;

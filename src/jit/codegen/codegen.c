@@ -21,8 +21,10 @@ static void order_blocks(Machine *machine) {
 const CodeInfo *codegen_emit(Graph *graph) {
     Machine machine = {.graph = graph, .arena = graph->arena, .layout = graph->blocks};
     bool is_optimized = graph->tier == TIER_OPTIMIZED;
-    if (is_optimized)
+    if (is_optimized) {
         order_blocks(&machine);
+        schedule_loop_steps(graph);
+    }
     select_instructions(&machine);
     if (is_optimized)
         reuse_flags(&machine);

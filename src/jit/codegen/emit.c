@@ -75,7 +75,8 @@ void emit_branch(Emitter *emitter, const Instruction *instruction) {
     if (emitter->block->edge_moves == NULL && edge_target(emitter, emitter->block, taken) == emitter->next_block)
         taken = 1 - taken;
     // When neither falls through, the likelier edge should cost only the conditional jump.
-    else if (emitter->block->edge_moves == NULL && edge_target(emitter, emitter->block, 1 - taken) != emitter->next_block)
+    else if (emitter->block->edge_moves == NULL &&
+             edge_target(emitter, emitter->block, 1 - taken) != emitter->next_block)
         taken = probability >= 0.5F ? 0 : 1;
     ConditionCode code = taken == 0 ? instruction->condition : condition_code_negated(instruction->condition);
     jump_if(emitter, code, edge_label(emitter, taken));
@@ -117,16 +118,20 @@ static void skip_empty_blocks(Machine *machine) {
     }
 }
 
-// Marks the heads of hot loops that hold no other.
+// Marks the heads of hot loops that hold no other, and no call.
 static void find_aligned_loops(Emitter *emitter) {
     Machine *machine = emitter->machine;
     MachineBlock *latest_head = NULL;
+    uint32_t calls_seen = 0;
     for (uint32_t position = 0; position < machine->layout.count; position++) {
         MachineBlock *block = machine_block(machine, machine->layout.items[position]);
+        block->calls_before = calls_seen;
+        FOR_EACH_INSTRUCTION (block, instruction)
+            calls_seen += instruction->form == FORM_CALL;
         for (uint32_t index = 0; !block->is_skipped && index < block->block->successors.count; index++) {
             MachineBlock *head = edge_target(emitter, block, index);
             float frequency = edge_frequency(block->block, index);
-            if (head->position > position || frequency < LEAST_ALIGNED_FREQUENCY ||
+            if (head->position > position || calls_seen > head->calls_before || frequency < LEAST_ALIGNED_FREQUENCY ||
                 frequency * 4 < head->block->frequency ||
                 (latest_head != NULL && latest_head != head && latest_head->loop_end->position >= head->position))
                 continue;
@@ -145,7 +150,7 @@ static void emit_block(Emitter *emitter, MachineBlock *block) {
     if (block->loop_end != NULL)
         assembler_align_loop(&emitter->assembler, &block->loop_end->end);
     bind_label(emitter, &block->start);
-    FOR_EACH_INSTRUCTION(block, instruction) {
+    FOR_EACH_INSTRUCTION (block, instruction) {
         emitter->instruction = instruction;
         if (instruction->checks_null)
             record_site(emitter);

@@ -155,7 +155,7 @@ typedef struct MachineBlock {
     bool is_handler, is_filter;
     // For the emitter:
     bool is_skipped;
-    uint32_t position;
+    uint32_t position, calls_before;
     struct MachineBlock *destination; // Where a jump to it really goes.
     struct MachineBlock *loop_end;    // The last block that jumps back to it, if it is worth aligning.
     Label start, end;
@@ -233,6 +233,7 @@ int32_t frame_add_spill_slot(Frame *frame, Scalar type);
 bool block_is_in_filter(const Block *block);
 
 // The stages, in order.
+void schedule_loop_steps(Graph *graph);
 void select_instructions(Machine *machine);
 // Drops comparisons whose outcome is in the flags already.
 void reuse_flags(Machine *machine);

@@ -374,18 +374,26 @@ static void select_phis(Selector *selector, Block *block) {
     }
 }
 
+static void count_inputs(Selector *selector, Node *node) {
+    for (uint32_t index = 0; index < node->input_count; index++) {
+        NodeUses *uses = &selector->uses[operand_node(node, index)->id];
+        uses->count++;
+        uses->feeds_phi |= node->opcode == OP_PHI;
+    }
+}
+
+// In the order of selection, so that the uses of a node that will be dropped do not count.
 static void count_uses(Selector *selector) {
     Graph *graph = selector->machine->graph;
     selector->uses = ARENA_ZEROED(graph->arena, NodeUses, graph->node_count);
-    FOR_EACH_BLOCK (graph, block) {
-        FOR_EACH_NODE (block, node) {
-            for (uint32_t index = 0; index < node->input_count; index++) {
-                NodeUses *uses = &selector->uses[operand_node(node, index)->id];
-                uses->count++;
-                uses->feeds_phi |= node->opcode == OP_PHI;
-            }
-        }
-    }
+    FOR_EACH_BLOCK (graph, block)
+        FOR_EACH_PHI (block, phi)
+            count_inputs(selector, phi);
+    for (uint32_t index = graph->blocks.count; index-- > 0;)
+        for (Node *node = graph->blocks.items[index]->last; node != NULL && node->opcode != OP_PHI;
+             node = node->previous)
+            if (selector->uses[node->id].count != 0 || !node_is_removable(node))
+                count_inputs(selector, node);
 }
 
 // Other locals get their room when an instruction names them.
