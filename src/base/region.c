@@ -1,5 +1,6 @@
-// The low ranges are one contiguous reservation with the two code ranges last. Those share one memfd that is mapped
-// twice: executable in the reservation, and writable at an address that the kernel picks.
+// The low ranges are one contiguous reservation with the two code ranges last. Those are shared memory that is mapped
+// twice: executable in the reservation, and writable at an address that the kernel picks. It is anonymous, not a memfd,
+// because perf reads a map file only for anonymous code.
 #include "base/region.h"
 
 #include "base/lock.h"
@@ -8,7 +9,6 @@
 #include <errno.h>
 #include <sys/mman.h>
 #include <sys/random.h>
-#include <unistd.h>
 
 enum {
     MEGABYTE = 1 << 20,
@@ -83,13 +83,11 @@ static bool reserve_at(uintptr_t address, size_t size, int protection) {
 static void map_code_views(void) {
     size_t size = total_capacity(REGION_SAVED_CODE, REGION_IMAGES);
     void *code = (void *)layout.start[REGION_SAVED_CODE];
-    int file = memfd_create("brisk-code", MFD_CLOEXEC);
-    if (file < 0 || ftruncate(file, (off_t)size) != 0)
-        fatal("cannot create the memory file for code: %s", strerror(errno));
-    void *writable = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    if (writable == MAP_FAILED || mmap(code, size, PROT_READ | PROT_EXEC, MAP_SHARED | MAP_FIXED, file, 0) != code)
+    void *writable = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    // With an old size of zero, mremap makes a second mapping of the same pages.
+    if (writable == MAP_FAILED || mremap(writable, 0, size, MREMAP_MAYMOVE | MREMAP_FIXED, code) != code ||
+        mprotect(code, size, PROT_READ | PROT_EXEC) != 0)
         fatal("cannot map memory for code: %s", strerror(errno));
-    close(file);
     writable_distance = (uintptr_t)writable - (uintptr_t)code;
 }
 

@@ -1,10 +1,12 @@
 """What the tests of the `brisk` command share."""
 
+import contextlib
 import json
 import os
 import shutil
 import subprocess
 import tempfile
+import time
 import unittest
 from pathlib import Path
 
@@ -20,7 +22,9 @@ class CommandTest(unittest.TestCase):
 
     def setUp(self):
         self.folder = Path(tempfile.mkdtemp()).resolve()
+        self.cache_folder = self.folder / "cache/brisk"
         self.addCleanup(shutil.rmtree, self.folder)
+        self.addCleanup(self.wait_for_saves)
 
     def install(self, name, folder="app"):
         """Copies a compiled program, with its libraries, into the scratch folder."""
@@ -28,12 +32,32 @@ class CommandTest(unittest.TestCase):
         shutil.copytree(assembly.parent, self.folder / folder, dirs_exist_ok=True)
         return self.folder / folder / assembly.name
 
+    def environment(self, **changes):
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("BRISK_")}
+        changes = {"XDG_CACHE_HOME": self.cache_folder.parent, "BRISK_CACHE_MEGABYTES": 512, **changes}
+        return {**inherited, **{name: str(value) for name, value in changes.items()}}
+
+    def wait_until(self, condition):
+        deadline = time.monotonic() + 120
+        while not condition():
+            self.assertLess(time.monotonic(), deadline)
+            time.sleep(0.01)
+
+    def wait_for_saves(self):
+        """A save goes on after the run, in a process that still has this test's scratch folder as its working folder."""
+
+        def is_ours(process):
+            with contextlib.suppress(OSError):
+                return (process / "cwd").readlink() == self.folder and (process / "exe").readlink() == BRISK
+            return False
+
+        self.wait_until(lambda: not any(map(is_ours, Path("/proc").glob("[0-9]*"))))
+
     def run_command(self, *command, **environment):
-        inherited = {name: value for name, value in os.environ.items() if name != "BRISK_OPTIONS"}
         return subprocess.run(
             command,
             cwd=self.folder,
-            env={**inherited, **{name: str(value) for name, value in environment.items()}},
+            env=self.environment(**environment),
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,

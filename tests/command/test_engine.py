@@ -22,7 +22,9 @@ class Failures(CommandTest):
         self.assert_aborts("overflow-on-thread", folded)
 
     def test_an_exception_on_another_thread_ends_the_process(self):
-        self.assert_aborts("throw-on-thread", r"\AUnhandled exception\. System\.InvalidOperationException: on a thread\n")
+        self.assert_aborts(
+            "throw-on-thread", r"\AUnhandled exception\. System\.InvalidOperationException: on a thread\n"
+        )
 
     def test_fail_fast_runs_no_finally(self):
         self.assert_aborts("fail-fast", r"(?s)\AProcess terminated\.\ngiving up\n.*at Program\.Main")
@@ -34,7 +36,9 @@ class Failures(CommandTest):
 class CallSites(CommandTest):
     def count_sites(self, app, classes):
         report = self.brisk("--stats", "--jit=baseline", app, "x" * (classes + 1)).stderr
-        return [int(re.search(rf"call sites {state} +(\d+)", report)[1]) for state in ["bound to one class", "gone general"]]
+        return [
+            int(re.search(rf"call sites {state} +(\d+)", report)[1]) for state in ["bound to one class", "gone general"]
+        ]
 
     def test_a_site_is_bound_and_then_goes_general(self):
         app = self.install("failures.cs")

@@ -53,6 +53,19 @@ static class Program
                 if (args[1] == "throw") throw new InvalidOperationException("on purpose");
                 if (args[1] == "thread") new Thread(() => { Thread.Sleep(50); Console.WriteLine("late"); }).Start();
                 return 30;
+            case "loaded":
+                AppDomain.CurrentDomain.AssemblyLoad += (_, e) =>
+                {
+                    if (e.LoadedAssembly.GetName().Name == "Greeter") Console.WriteLine("loading");
+                };
+                Console.WriteLine(AppDomain.CurrentDomain.GetAssemblies().Any(a => a.GetName().Name == "Greeter"));
+                Greet();
+                Console.WriteLine(AppDomain.CurrentDomain.GetAssemblies().Any(a => a.GetName().Name == "Greeter"));
+                return 0;
+            case "serve":
+                Console.WriteLine(System.Text.Json.JsonSerializer.Serialize(new { Name = "service", Ports = new[] { 1 } }));
+                Thread.Sleep(Timeout.Infinite);
+                return 0;
             case "recurse":
                 Console.WriteLine(Depth(int.Parse(args[1])));
                 return 0;
