@@ -3,14 +3,15 @@
 
 #include <math.h>
 
-// Brings both operands to one type. An int32 beside a native int is sign-extended, unless the operation is unsigned and
-// it is not a constant: C# compilers and stock agree on that.
+// Brings both operands to one type. As on stock, an int32 beside a native int is sign-extended, except that unsigned
+// branches and overflow checks zero-extend one that is not a constant.
 static void pop_operands(Importer *importer, bool is_unsigned, Node **left, Node **right) {
     *right = pop_node(importer);
     *left = pop_node(importer);
     Node **narrow = scalar_size((*left)->type) < scalar_size((*right)->type) ? left : right;
     Scalar wide = (narrow == left ? *right : *left)->type;
-    if (is_unsigned && (*narrow)->type == SCALAR_I32 && (wide == SCALAR_I64 || wide == SCALAR_REF) && !node_is_constant(*narrow))
+    if (is_unsigned && (*narrow)->type == SCALAR_I32 && (wide == SCALAR_I64 || wide == SCALAR_REF) &&
+        !node_is_constant(*narrow))
         *narrow = build_unary(&importer->builder, OP_ZERO_EXTEND, SCALAR_I64, *narrow);
     else
         *narrow = coerce(importer, *narrow, wide);
@@ -23,23 +24,26 @@ static Node *require_integer(Importer *importer, Node *node) {
 static Node *emit_division(Importer *importer, Opcode opcode, Node *left, Node *right) {
     Builder *builder = &importer->builder;
     if (scalar_is_float(left->type) && opcode == OP_REMAINDER)
-        return BUILD_HELPER(builder, left->type == SCALAR_F32 ? HELPER_FLOAT_REMAINDER : HELPER_DOUBLE_REMAINDER, left->type, left, right);
+        return BUILD_HELPER(builder, left->type == SCALAR_F32 ? HELPER_FLOAT_REMAINDER : HELPER_DOUBLE_REMAINDER,
+                            left->type, left, right);
     bool is_safe = node_is_constant(right) && right->integer != 0 && right->integer != -1;
     if (!scalar_is_float(left->type) && !is_safe)
-        BUILD(builder, OP_CHECK_DIVISION, SCALAR_NONE, left, right)->is_unsigned = opcode == OP_DIVIDE_UNSIGNED || opcode == OP_REMAINDER_UNSIGNED;
+        BUILD(builder, OP_CHECK_DIVISION, SCALAR_NONE, left, right)->is_unsigned =
+            opcode == OP_DIVIDE_UNSIGNED || opcode == OP_REMAINDER_UNSIGNED;
     return build_binary(builder, opcode, left, right);
 }
 
 // The runtime's own stubs for arrays add only offsets that stay inside the array.
 static bool is_array_stub_address(const Importer *importer, const Node *node) {
-    return importer->method->token == 0 && type_is_array(importer->method->owner) && node->opcode == OP_OFFSET_ADDRESS &&
-           node->memory.alias == ALIAS_ELEMENT;
+    return importer->method->token == 0 && type_is_array(importer->method->owner) &&
+           node->opcode == OP_OFFSET_ADDRESS && node->memory.alias == ALIAS_ELEMENT;
 }
 
 void import_binary(Importer *importer, Opcode opcode) {
     Node *left, *right, *result;
-    pop_operands(importer, opcode == OP_DIVIDE_UNSIGNED || opcode == OP_REMAINDER_UNSIGNED, &left, &right);
-    if (opcode != OP_ADD && opcode != OP_SUBTRACT && opcode != OP_MULTIPLY && opcode != OP_DIVIDE && opcode != OP_REMAINDER)
+    pop_operands(importer, false, &left, &right);
+    if (opcode != OP_ADD && opcode != OP_SUBTRACT && opcode != OP_MULTIPLY && opcode != OP_DIVIDE &&
+        opcode != OP_REMAINDER)
         require_integer(importer, left);
     if (opcode >= OP_DIVIDE && opcode <= OP_REMAINDER_UNSIGNED) {
         result = emit_division(importer, opcode, left, right);
@@ -56,7 +60,8 @@ void import_binary(Importer *importer, Opcode opcode) {
 void import_checked(Importer *importer, Opcode opcode, bool is_unsigned) {
     Node *left, *right;
     pop_operands(importer, is_unsigned, &left, &right);
-    Node *result = BUILD(&importer->builder, opcode, left->type == SCALAR_I32 ? SCALAR_I32 : SCALAR_I64, require_integer(importer, left), right);
+    Node *result = BUILD(&importer->builder, opcode, left->type == SCALAR_I32 ? SCALAR_I32 : SCALAR_I64,
+                         require_integer(importer, left), right);
     result->is_unsigned = is_unsigned;
     push_node(importer, build_folded(result));
 }
@@ -68,7 +73,8 @@ void import_shift(Importer *importer, Opcode opcode) {
 
 void import_unary(Importer *importer, Opcode opcode) {
     Node *value = opcode == OP_NOT ? require_integer(importer, pop_node(importer)) : pop_node(importer);
-    push_node(importer, build_unary(&importer->builder, opcode, value->type == SCALAR_REF ? SCALAR_I64 : value->type, value));
+    push_node(importer,
+              build_unary(&importer->builder, opcode, value->type == SCALAR_REF ? SCALAR_I64 : value->type, value));
 }
 
 static bool is_zero(const Node *node) {
@@ -87,13 +93,15 @@ static Node *emit_comparison(Importer *importer, Condition condition, Node *left
     if (condition == CONDITION_NOT_EQUAL && (left->opcode == OP_COMPARE || left->opcode == OP_IS_INSTANCE))
         return left;
     if (left->opcode == OP_COMPARE)
-        return build_compare(builder, condition_negated(left->condition, node_input(left, 0)->type), node_input(left, 0), node_input(left, 1));
+        return build_compare(builder, condition_negated(left->condition, node_input(left, 0)->type),
+                             node_input(left, 0), node_input(left, 1));
     return build_compare(builder, condition, left, right);
 }
 
 Node *import_comparison(Importer *importer, Condition condition) {
     Node *left, *right;
-    pop_operands(importer, condition >= CONDITION_BELOW || condition == CONDITION_NOT_EQUAL, &left, &right);
+    bool is_unsigned = condition >= CONDITION_BELOW || condition == CONDITION_NOT_EQUAL;
+    pop_operands(importer, is_unsigned && il_is_branch(importer->instruction.opcode), &left, &right);
     return emit_comparison(importer, condition, left, right);
 }
 
@@ -117,9 +125,12 @@ static Node *emit_conversion(Importer *importer, Node *value, TypeKind target, b
     Builder *builder = &importer->builder;
     Scalar scalar = primitive_type(target)->scalar, wide = scalar_widened(scalar);
     if (scalar_is_float(scalar))
-        return scalar_is_float(value->type) ? coerce(importer, value, scalar) : emit_signed_conversion(importer, OP_INTEGER_TO_FLOAT, scalar, value, false);
+        return scalar_is_float(value->type)
+                   ? coerce(importer, value, scalar)
+                   : emit_signed_conversion(importer, OP_INTEGER_TO_FLOAT, scalar, value, false);
     if (scalar_is_float(value->type))
-        value = emit_signed_conversion(importer, OP_FLOAT_TO_INTEGER, wide, value, kind_is_unsigned(target) && scalar == wide);
+        value = emit_signed_conversion(importer, OP_FLOAT_TO_INTEGER, wide, value,
+                                       kind_is_unsigned(target) && scalar == wide);
     else if (value->type == SCALAR_I32 && wide == SCALAR_I64 && extends_with_zeros)
         value = build_unary(builder, OP_ZERO_EXTEND, SCALAR_I64, value);
     // An array's length is widened by `ldlen` only to be cut again.
@@ -139,11 +150,16 @@ static void check_real_range(Importer *importer, Node *value, int value_bits, bo
     if (!is_target_unsigned && value_bits < 63)
         lower = -upper - 1;
     value = coerce(importer, value, SCALAR_F64);
-    emit_throw_if(importer, build_compare(builder, CONDITION_BELOW_OR_EQUAL, value, build_real(builder, SCALAR_F64, lower)), ERROR_OVERFLOW);
-    emit_throw_if(importer, build_compare(builder, CONDITION_GREATER_OR_EQUAL, value, build_real(builder, SCALAR_F64, upper)), ERROR_OVERFLOW);
+    emit_throw_if(importer,
+                  build_compare(builder, CONDITION_BELOW_OR_EQUAL, value, build_real(builder, SCALAR_F64, lower)),
+                  ERROR_OVERFLOW);
+    emit_throw_if(importer,
+                  build_compare(builder, CONDITION_GREATER_OR_EQUAL, value, build_real(builder, SCALAR_F64, upper)),
+                  ERROR_OVERFLOW);
 }
 
-static void check_integer_range(Importer *importer, Node *value, bool is_source_unsigned, int value_bits, bool is_target_unsigned) {
+static void check_integer_range(Importer *importer, Node *value, bool is_source_unsigned, int value_bits,
+                                bool is_target_unsigned) {
     Builder *builder = &importer->builder;
     Scalar type = value->type == SCALAR_I32 ? SCALAR_I32 : SCALAR_I64;
     int source_bits = (int)scalar_size(type) * 8 - !is_source_unsigned;
@@ -152,10 +168,15 @@ static void check_integer_range(Importer *importer, Node *value, bool is_source_
         if (is_source_unsigned && source_bits <= value_bits)
             return;
         uint64_t maximum = UINT64_MAX >> (64 - MINIMUM(source_bits, value_bits));
-        emit_throw_if(importer, build_compare(builder, CONDITION_ABOVE, value, build_constant(builder, type, (int64_t)maximum)), ERROR_OVERFLOW);
+        emit_throw_if(importer,
+                      build_compare(builder, CONDITION_ABOVE, value, build_constant(builder, type, (int64_t)maximum)),
+                      ERROR_OVERFLOW);
     } else if (value_bits < source_bits) {
         Node *shifted = build_binary(builder, OP_ADD, value, build_constant(builder, type, 1LL << value_bits));
-        emit_throw_if(importer, build_compare(builder, CONDITION_ABOVE, shifted, build_constant(builder, type, (2LL << value_bits) - 1)), ERROR_OVERFLOW);
+        emit_throw_if(
+            importer,
+            build_compare(builder, CONDITION_ABOVE, shifted, build_constant(builder, type, (2LL << value_bits) - 1)),
+            ERROR_OVERFLOW);
     }
 }
 
@@ -186,6 +207,9 @@ void import_check_finite(Importer *importer) {
     if (!scalar_is_float(value->type))
         value = coerce(importer, value, SCALAR_F64);
     Node *magnitude = build_unary(builder, OP_ABSOLUTE, value->type, value);
-    emit_throw_if(importer, build_compare(builder, CONDITION_ABOVE_OR_EQUAL, magnitude, build_real(builder, value->type, INFINITY)), ERROR_OVERFLOW);
+    emit_throw_if(
+        importer,
+        build_compare(builder, CONDITION_ABOVE_OR_EQUAL, magnitude, build_real(builder, value->type, INFINITY)),
+        ERROR_OVERFLOW);
     push_node(importer, value);
 }

@@ -38,6 +38,35 @@ bool returns_through_buffer(const Signature *signature) {
     return type_is_struct(signature->result) && register_leaves(signature->result, &leaves) == 0;
 }
 
+static bool scalars_agree(Scalar one, Scalar other) {
+    return (one == SCALAR_REF ? SCALAR_I64 : one) == (other == SCALAR_REF ? SCALAR_I64 : other);
+}
+
+static bool can_be_passed(Type *type) {
+    Error ignored;
+    return !type_has(type, TRAIT_OPEN) && (!type_has(type, TRAIT_VALUE_TYPE) || type_load(type, &ignored));
+}
+
+bool call_fits_method(Node *call, uint32_t input_count, Method *method) {
+    Signature *signature;
+    Error ignored;
+    Scalar scalars[MAXIMUM_REGISTER_LEAVES];
+    TRY(method_signature(method, &signature, &ignored) && can_be_passed(signature->result));
+    uint32_t position = 0;
+    for (uint32_t index = 0; index < signature->parameters.count + signature->has_this; index++) {
+        Type *type = argument_type(NULL, signature, index);
+        TRY(can_be_passed(type));
+        for (uint32_t leaf = 0, count = scalars_of_type(type, scalars); leaf < count; leaf++)
+            TRY(position < input_count && scalars_agree(node_input(call, position++)->type, scalars[leaf]));
+    }
+    if (returns_through_buffer(signature))
+        return position + 1 == input_count && call->call->result_count == 0;
+    TRY(position == input_count && scalars_of_type(signature->result, scalars) == call->call->result_count);
+    for (uint32_t index = 0; index < call->call->result_count; index++)
+        TRY(scalars_agree(call->call->results[index], scalars[index]));
+    return true;
+}
+
 Value value_from_scalars(Type *type, Node ***next) {
     const Leaf *leaves;
     Value value = {.leaf_count = 1};
@@ -82,7 +111,8 @@ static bool can_make_tail_call(Importer *importer, const Signature *signature) {
         return false;
     }
     Type *own = importer->signature->result, *callee = signature->result;
-    bool results_agree = own == callee || (!type_is_struct(own) && !type_is_struct(callee) && scalar_of(own) == scalar_of(callee));
+    bool results_agree =
+        own == callee || (!type_is_struct(own) && !type_is_struct(callee) && scalar_of(own) == scalar_of(callee));
     const IlBlock *block = &importer->il_blocks[importer->il_block];
     return results_agree && importer->native_entry_frame == NULL && block->try_clause == NO_CLAUSE &&
            block->handler_clause == NO_CLAUSE && park_tail_arguments(importer, signature);
@@ -94,12 +124,14 @@ static bool never_returns(Method *method) {
     MethodBody *body;
     Error ignored;
     IlInstruction instruction;
-    if (method->token == 0 || (method->attributes & (METHOD_PINVOKE | METHOD_ABSTRACT)) != 0 || method_is_intrinsic(method) ||
+    if (method->token == 0 || (method->attributes & (METHOD_PINVOKE | METHOD_ABSTRACT)) != 0 ||
+        method_is_intrinsic(method) ||
         (method->implementation_attributes & METHOD_IMPL_NO_INLINING && !type_has(method->owner, TRAIT_CORELIB)) ||
         !method_body(method, &body, &ignored) || body == NULL || body->il_size > LONGEST_THROW_HELPER)
         return false;
     for (uint32_t offset = 0; offset < body->il_size; offset = instruction.next) {
-        if (!il_decode(body->il, body->il_size, offset, &instruction, &ignored) || instruction.opcode == IL_RET || instruction.opcode == IL_JMP)
+        if (!il_decode(body->il, body->il_size, offset, &instruction, &ignored) || instruction.opcode == IL_RET ||
+            instruction.opcode == IL_JMP)
             return false;
     }
     return true;
@@ -112,7 +144,8 @@ static bool emit_call(Importer *importer, Call call, Signature *signature, Node 
     uint32_t argument_count = signature->parameters.count + signature->has_this, count = 0;
     Node **inputs = ARENA_ZEROED(importer->arena, Node *, argument_count * MAXIMUM_REGISTER_LEAVES + 2);
     for (uint32_t index = 0; index < argument_count; index++)
-        count += append_scalars(importer, *stack_at(importer, argument_count - 1 - index), argument_type(NULL, signature, index), &inputs[count]);
+        count += append_scalars(importer, *stack_at(importer, argument_count - 1 - index),
+                                argument_type(NULL, signature, index), &inputs[count]);
     importer->depth -= MINIMUM(argument_count, importer->depth);
 
     Value buffer = {0};
@@ -132,8 +165,10 @@ static bool emit_call(Importer *importer, Call call, Signature *signature, Node 
     if (is_tail) {
         node->opcode = OP_TAIL_CALL;
         builder->block = NULL;
-    } else if (importer->is_optimizing && call.kind == CALL_DIRECT && signature->result->kind == KIND_VOID && never_returns(call.method)) {
-        node->call->is_settled = true;
+    } else if (importer->is_optimizing && call.kind == CALL_DIRECT && signature->result->kind == KIND_VOID &&
+               never_returns(call.method)) {
+        node->call->is_settled = node->call->has_refusal = true;
+        node->call->refusal = REASON_NOT_INLINED_THROWS;
         flow_unreachable(importer);
     } else if (call.result_count != 0) {
         with_declared_type(importer, results[0], signature->result);
@@ -146,17 +181,20 @@ static bool emit_call(Importer *importer, Call call, Signature *signature, Node 
 
 static Node *receiver_of(Importer *importer, const Signature *signature) {
     Value *receiver = stack_at(importer, signature->parameters.count);
-    return receiver->type == NULL ? coerce(importer, receiver->nodes[0], SCALAR_REF) : invalid(importer, "it calls a method on an unboxed struct");
+    return receiver->type == NULL ? coerce(importer, receiver->nodes[0], SCALAR_REF)
+                                  : invalid(importer, "it calls a method on an unboxed struct");
 }
 
 static Place delegate_field(Node *delegate, const char *name) {
     Field *field = type_find_field(known_type(KNOWN_DELEGATE), name);
     CHECK(field != NULL);
-    return (Place){.address = delegate, .access = {.offset = (int32_t)field->offset, .alias = ALIAS_FIELD, .field = field}};
+    return (Place){.address = delegate,
+                   .access = {.offset = (int32_t)field->offset, .alias = ALIAS_FIELD, .field = field}};
 }
 
 static bool emit_indirect_call(Importer *importer, Signature *signature, Node *target) {
-    Call call = {.kind = CALL_INDIRECT, .signature = signature, .profile = profile_observe(importer, OP_PROFILE_VALUE, target)};
+    Call call = {
+        .kind = CALL_INDIRECT, .signature = signature, .profile = profile_observe(importer, OP_PROFILE_VALUE, target)};
     return emit_call(importer, call, signature, target);
 }
 
@@ -164,7 +202,8 @@ static bool emit_delegate_call(Importer *importer, Signature *signature) {
     Node *delegate = receiver_of(importer, signature);
     build_check_null(&importer->builder, delegate);
     Node *target = load_scalar(importer, delegate_field(delegate, "_methodPtr"), 0, SCALAR_I64);
-    *stack_at(importer, signature->parameters.count) = scalar_value(load_scalar(importer, delegate_field(delegate, "_target"), 0, SCALAR_REF));
+    *stack_at(importer, signature->parameters.count) =
+        scalar_value(load_scalar(importer, delegate_field(delegate, "_target"), 0, SCALAR_REF));
     return emit_indirect_call(importer, signature, target);
 }
 
@@ -188,7 +227,8 @@ bool import_call_to(Importer *importer, Method *method, bool is_virtual) {
         if (is_expanded)
             return true;
     }
-    if (type_has(method->owner, TRAIT_DELEGATE) && method->token != 0 && signature->has_this && text_equals(method->name, "Invoke"))
+    if (type_has(method->owner, TRAIT_DELEGATE) && method->token != 0 && signature->has_this &&
+        text_equals(method->name, "Invoke"))
         return emit_delegate_call(importer, signature);
 
     Call call = {.kind = CALL_DIRECT, .method = method};
@@ -197,7 +237,8 @@ bool import_call_to(Importer *importer, Method *method, bool is_virtual) {
         call.profile = profile_observe(importer, OP_PROFILE_CLASS, receiver);
         build_check_null(&importer->builder, receiver);
         TRY(type_load(method->owner, importer->error));
-        call.kind = type_has(method->owner, TRAIT_INTERFACE) || method->arguments.count != 0 ? CALL_DISPATCH : CALL_VIRTUAL;
+        call.kind =
+            type_has(method->owner, TRAIT_INTERFACE) || method->arguments.count != 0 ? CALL_DISPATCH : CALL_VIRTUAL;
         if (call.kind == CALL_VIRTUAL)
             TRY(method_slot(method, &call.slot, importer->error));
     } else if (method_is_runtime_call(method)) {
@@ -214,7 +255,8 @@ static bool apply_constraint(Importer *importer, Type *type, Method **method, bo
     TRY(callee_signature(importer, *method, &signature));
     if (type_has(type, TRAIT_VALUE_TYPE) && ((*method)->attributes & METHOD_VIRTUAL) != 0) {
         // An enum hashes as its underlying type does.
-        bool hashes_enum = type_has(type, TRAIT_ENUM) && text_equals((*method)->name, "GetHashCode") && (*method)->owner == known_type(KNOWN_OBJECT);
+        bool hashes_enum = type_has(type, TRAIT_ENUM) && text_equals((*method)->name, "GetHashCode") &&
+                           (*method)->owner == known_type(KNOWN_OBJECT);
         TRY(method_resolve_virtual(hashes_enum ? type_underlying(type) : type, *method, method, importer->error));
         *is_virtual = false;
     }
@@ -231,7 +273,8 @@ static bool operand_method(Importer *importer, Method **method) {
     TRY(resolve_method(importer->method, (uint32_t)importer->instruction.operand, method, importer->error));
     if (type_has((*method)->owner, TRAIT_OPEN) || (*method)->generic_parameter_count != (*method)->arguments.count)
         return error_set(importer->error, ERROR_BAD_IMAGE, "%s uses the generic method %s without its type arguments.",
-                         method_display_name(importer->arena, importer->method), method_display_name(importer->arena, *method));
+                         method_display_name(importer->arena, importer->method),
+                         method_display_name(importer->arena, *method));
     return true;
 }
 
@@ -247,7 +290,8 @@ bool import_call(Importer *importer) {
     Method *method;
     TRY(operand_method(importer, &method));
     bool is_virtual = importer->instruction.opcode == IL_CALLVIRT;
-    if (importer->prefixes.constrained != NULL && !apply_constraint(importer, importer->prefixes.constrained, &method, &is_virtual))
+    if (importer->prefixes.constrained != NULL &&
+        !apply_constraint(importer, importer->prefixes.constrained, &method, &is_virtual))
         return defer_failure(importer);
     if (importer->prefixes.is_read_only && type_is_array(method->owner))
         TRY(array_readonly_address(method, &method, importer->error));
@@ -261,7 +305,13 @@ bool import_indirect_call(Importer *importer) {
     Node *target = pop_as(importer, SCALAR_I64);
     if (!signature->is_unmanaged)
         return emit_indirect_call(importer, signature, target);
-    return emit_native_call(importer, signature->suppresses_transition ? CALL_RUNTIME : CALL_NATIVE, NULL, signature, target);
+    Method *thunk = method_unmanaged_call_thunk(importer->method, signature);
+    if (thunk != NULL) {
+        push_node(importer, target);
+        return import_call_to(importer, thunk, false);
+    }
+    return emit_native_call(importer, signature->suppresses_transition ? CALL_RUNTIME : CALL_NATIVE, NULL, signature,
+                            target);
 }
 
 bool import_jump_to_method(Importer *importer) {
@@ -278,13 +328,15 @@ bool import_function_pointer(Importer *importer) {
     Builder *builder = &importer->builder;
     Method *method;
     TRY(operand_method(importer, &method));
-    if (importer->prefixes.constrained != NULL && !method_resolve_virtual(importer->prefixes.constrained, method, &method, importer->error))
+    if (importer->prefixes.constrained != NULL &&
+        !method_resolve_virtual(importer->prefixes.constrained, method, &method, importer->error))
         return defer_failure(importer);
     Node *receiver = importer->instruction.opcode == IL_LDVIRTFTN ? pop_as(importer, SCALAR_REF) : NULL;
     if (receiver != NULL)
         build_check_null(builder, receiver);
     if (receiver != NULL && needs_dispatch(method))
-        push_node(importer, BUILD_HELPER(builder, HELPER_VIRTUAL_ENTRY_POINT, SCALAR_I64, receiver, build_pointer(builder, method)));
+        push_node(importer, BUILD_HELPER(builder, HELPER_VIRTUAL_ENTRY_POINT, SCALAR_I64, receiver,
+                                         build_pointer(builder, method)));
     else
         push_node(importer, build_pointer(builder, (void *)method_entry_point(method)));
     return true;
@@ -295,7 +347,8 @@ static bool import_new_delegate(Importer *importer, Type *type, bool *is_made) {
     Builder *builder = &importer->builder;
     Node *pointer = stack_at(importer, 0)->nodes[0];
     bool unboxes;
-    Method *target = node_is_constant(pointer) ? method_from_entry_point((CodeAddress)pointer->integer, &unboxes) : NULL;
+    Method *target =
+        node_is_constant(pointer) ? method_from_entry_point((CodeAddress)pointer->integer, &unboxes) : NULL;
     Method *invoke = type_find_method(type, "Invoke", -1), *thunk = NULL;
     Signature *target_signature, *invoke_signature;
     if (target == NULL || invoke == NULL || (!method_is_static(target) && type_has(target->owner, TRAIT_VALUE_TYPE)))
@@ -314,7 +367,8 @@ static bool import_new_delegate(Importer *importer, Type *type, bool *is_made) {
         pointer = build_pointer(builder, (void *)method_entry_point(thunk));
         instance = delegate;
     } else if ((instance->flags & NODE_NOT_NULL) == 0) {
-        Choice choice = choice_begin(importer, build_compare(builder, CONDITION_EQUAL, instance, build_object(builder, NULL)), 0);
+        Choice choice =
+            choice_begin(importer, build_compare(builder, CONDITION_EQUAL, instance, build_object(builder, NULL)), 0);
         emit_throw_error(importer, ERROR_ARGUMENT, "Delegate to an instance method cannot have null 'this'.");
         block_start(importer, choice.otherwise);
     }

@@ -1,5 +1,5 @@
-// import.h: IL to IR. The importer holds the meaning of every opcode and intrinsic, for both tiers. It folds constants as
-// it goes, and reads only the IL that remains reachable.
+// import.h: IL to IR. The importer holds the meaning of every opcode and intrinsic, for both tiers. It folds constants
+// as it goes, and reads only the IL that remains reachable.
 #pragma once
 
 #include "jit/ir/graph.h"
@@ -22,9 +22,12 @@ typedef struct {
     LIST_OF(InlineExit) exits;
 } Inlinee;
 
-// Adds the body of a direct call's method to the graph, working on the call's inputs but not yet connected to it. All that
-// it adds comes last in the graph's lists, also after a failure.
+// Adds the body of a direct call's method to the graph, working on the call's inputs but not yet connected to it. All
+// that it adds comes last in the graph's lists, also after a failure.
 MUST_USE bool import_inlinee(Graph *graph, Node *call, Inlinee *result, Error *error);
+
+// Whether the first inputs of a call, and its results, are the scalars that the method takes and gives.
+bool call_fits_method(Node *call, uint32_t input_count, Method *method);
 
 // The type of which a node is known to be the RuntimeType, or NULL.
 Type *node_represented_type(Node *node);

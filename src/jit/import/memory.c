@@ -4,8 +4,6 @@
 #include "heap/heap.h"
 #include "threads/thread.h"
 
-bool heap_peek(Object *const *slot, Type **type, uint32_t *length);
-
 // Blocks of a constant size up to this are copied or cleared inline.
 enum { MAXIMUM_INLINE_BLOCK = 128 };
 

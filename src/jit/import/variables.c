@@ -9,7 +9,8 @@ Type *argument_type(const Method *method, const Signature *signature, uint32_t i
         if (method == NULL || type_has(method->owner, TRAIT_VALUE_TYPE))
             return primitive_type(KIND_NINT);
         // The `this` of SZArrayHelper is really an array, and that of a stub may be anything.
-        bool is_trusted = method->token != 0 && !(type_has(method->owner, TRAIT_CORELIB) && text_equals(method->owner->name, "SZArrayHelper"));
+        bool is_trusted = method->token != 0 && !(type_has(method->owner, TRAIT_CORELIB) &&
+                                                  text_equals(method->owner->name, "SZArrayHelper"));
         return is_trusted ? method->owner : known_type(KNOWN_OBJECT);
     }
     return signature->parameters.types[index - signature->has_this];
@@ -18,9 +19,12 @@ Type *argument_type(const Method *method, const Signature *signature, uint32_t i
 // In baseline code a variable's Local has the variable's own number, which is how a continuation finds it.
 bool declare_variables(Importer *importer) {
     const MethodBody *body = importer->body;
-    uint32_t arguments = importer->argument_count = importer->signature->parameters.count + importer->signature->has_this;
+    uint32_t arguments = importer->argument_count =
+        importer->signature->parameters.count + importer->signature->has_this;
     uint32_t locals = body != NULL ? body->locals.count : 0;
-    bool has_buffer = returns_through_buffer(importer->signature) || (importer->graph->is_native_entry && importer->inlinee == NULL && type_is_struct(importer->signature->result));
+    bool has_buffer =
+        returns_through_buffer(importer->signature) ||
+        (importer->graph->is_native_entry && importer->inlinee == NULL && type_is_struct(importer->signature->result));
     importer->variable_count = arguments + locals + has_buffer;
     importer->variables = ARENA_ZEROED(importer->arena, Variable, importer->variable_count);
     for (uint32_t index = 0; index < importer->variable_count; index++) {
@@ -52,6 +56,8 @@ static bool give_local(Importer *importer, Variable *variable) {
     local->size = type_is_struct(type) ? type->size : scalar_size(scalar_of(type));
     local->alignment = type_is_struct(type) ? type->alignment : local->size;
     local->stays_in_memory = variable->is_pinned || variable->is_used_by_filter;
+    if (variable->is_address_taken)
+        local->addressed_variable = (uint32_t)(variable - importer->variables) + 1;
     variable->is_ready = true;
     return true;
 }

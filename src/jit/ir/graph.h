@@ -40,10 +40,11 @@ enum { MAXIMUM_REGISTER_LEAVES = 4 };
 typedef struct {
     uint32_t id; // Its index in Graph.locals.
     uint32_t size, alignment;
-    Type *type;           // What it holds, or NULL.
-    bool is_object;       // It holds an instance of `type`, header included, that escape analysis moved here.
-    bool stays_in_memory; // Pinned, or shared with a filter: every load and store happens.
-    bool is_zeroed;       // In baseline code: the prologue must clear it.
+    Type *type;                  // What it holds, or NULL.
+    bool is_object;              // It holds an instance of `type`, header included, that escape analysis moved here.
+    bool stays_in_memory;        // Pinned, or shared with a filter: every load and store happens.
+    bool is_zeroed;              // In baseline code: the prologue must clear it.
+    uint32_t addressed_variable; // Of an IL variable whose address the method takes: its number, plus one.
 } Local;
 
 typedef struct Region {
@@ -93,6 +94,9 @@ typedef struct {
     bool is_pure;                // It touches no memory and never throws, like a function of libm.
     bool is_guard_fallback;      // The likely targets have been tested for already.
     bool is_settled;             // The inliner has decided against it for good.
+    bool has_refusal;            // The inliner has looked at it, with this limit on size, and said no for this reason.
+    uint32_t refused_limit;
+    Reason refusal;
 } Call;
 
 // Node.flags.

@@ -13,12 +13,12 @@
     X(VALUES, "values", number_values)         \
     X(LOADS, "loads", NULL)                    \
     X(THREAD, "thread", thread_jumps)          \
-    X(CALLS, NULL, NULL)                       \
+    X(CALLS, NULL, resolve_calls)              \
     X(INLINE, "inline", NULL)                  \
     X(DEVIRTUALIZE, "devirtualize", NULL)      \
     X(GUARD, "guard", NULL)                    \
     X(ESCAPE, "escape", NULL)                  \
-    X(TYPE_TESTS, NULL, NULL)                  \
+    X(TYPE_TESTS, "casts", lower_type_tests)   \
     X(ASSUMPTIONS, NULL, remove_assumptions)   \
     X(RANGES, "ranges", remove_range_checks)   \
     X(SELECT, "select", convert_to_selects)    \
@@ -156,11 +156,12 @@ void optimize(Graph *graph) {
     graph_order_blocks(graph);
     settle(graph);
     for (int round = 0; round < MAXIMUM_INLINING_ROUNDS; round++) {
-        bool changed = run(graph, PASS_CALLS);
-        if (!changed && !run(graph, PASS_ESCAPE))
+        if (!run(graph, PASS_CALLS))
             break;
         settle(graph);
     }
+    if (graph->is_explained)
+        explain_calls_and_allocations(graph);
     if (run(graph, PASS_TYPE_TESTS))
         settle(graph);
     if (run(graph, PASS_RANGES))

@@ -301,6 +301,8 @@ bool simplify_node(Graph *graph, Node *node) {
         result = build_constant(&builder, node->type, bits);
     else
         result = apply_rule(&builder, node);
+    if (result == NULL)
+        result = simplify_class_operation(graph, node);
     if (result != NULL && result != node)
         node_replace(node, result);
     return result != NULL;

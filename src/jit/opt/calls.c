@@ -1,0 +1,34 @@
+// Takes the steps that turn calls into straight code, the certain ones first: a guess from a profile is made only when
+// nothing more can be proved, since all callers of a method share its profile.
+#include "jit/opt/calls.h"
+
+#include "jit/opt/passes.h"
+
+bool resolve_calls(Graph *graph) {
+    bool changed = pass_is_enabled("escape") && remove_allocations(graph);
+    changed |= inline_calls(graph);
+    if (changed || !pass_is_enabled("guard"))
+        return changed;
+    if (split_paths(graph))
+        return true;
+    if (!guard_calls(graph))
+        return false;
+    inline_calls(graph);
+    return true;
+}
+
+void explain_calls_and_allocations(Graph *graph) {
+    FOR_EACH_BLOCK (graph, block) {
+        for (Node *node = block->first; node != NULL; node = node->next) {
+            if (node->opcode != OP_CALL)
+                continue;
+            const Call *call = node->call;
+            const char *name = call->method != NULL ? method_display_name(graph->arena, call->method) : "";
+            if (call_is_dynamic(node))
+                explain(graph, node, why_not_guarded(graph, node), "%s", name);
+            else if (call->kind == CALL_DIRECT && call->has_refusal)
+                explain(graph, node, call->refusal, "%s", name);
+        }
+    }
+    explain_allocations(graph);
+}
