@@ -114,6 +114,25 @@ static bool search_class_for(Search *search, Type *type, Type *interface) {
     return true;
 }
 
+// Two interfaces of a generic class can become one in an instantiation, and then the first in its list counts. C#
+// forbids that within one class, so the framework's classes are spared the search.
+static bool search_class(Search *search, Type *type, Type *interface) {
+    Type *generic = type->generic_definition;
+    TypeBuffer declared = {0};
+    if (generic != NULL && interface->arguments.count != 0 && !type->assembly->image->is_precompiled)
+        TRY(type_load(generic, search->error) &&
+            interfaces_collect(generic, interface->definition, &search->arena, &declared, search->error));
+    if (declared.count < 2 || method_is_static(search->declared))
+        return search_class_for(search, type, interface);
+    Scope scope = type_scope(type);
+    for (uint32_t index = 0; index < declared.count && search->found == NULL; index++) {
+        Type *exact;
+        TRY(type_substitute(declared.items[index], &scope, &exact, search->error));
+        TRY(exact != interface || search_class_for(search, generic, declared.items[index]));
+    }
+    return true;
+}
+
 // The instantiations of the method's interface, other than its own, that the type has and that can stand for it.
 static bool collect_variants(Search *search, Type *type, TypeBuffer *variants) {
     Type *interface = search->declared->owner;
@@ -138,10 +157,10 @@ static bool search_classes(Search *search) {
         if (type->definition == NULL || type_has(type, TRAIT_INTERFACE))
             continue;
         TypeBuffer variants = {0};
-        TRY(search_class_for(search, type, search->declared->owner));
+        TRY(search_class(search, type, search->declared->owner));
         TRY(search->found != NULL || collect_variants(search, type, &variants));
         for (uint32_t index = 0; index < variants.count && search->found == NULL; index++)
-            TRY(search_class_for(search, type, variants.items[index]));
+            TRY(search_class(search, type, variants.items[index]));
     }
     return true;
 }

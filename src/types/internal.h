@@ -351,6 +351,10 @@ MUST_USE bool type_varies_to(Type *source, Type *target, bool *result, Error *er
 // Whether a variable's constraints make every argument for it a reference type.
 MUST_USE bool variable_is_reference(Type *variable, bool *result, Error *error);
 
+// verify_generics.c
+
+MUST_USE bool verify_generic_definition(Type *generic, Error *error);
+
 // names.c
 
 // The full name in a TypeDef or TypeRef row: "Namespace.Outer+Inner".

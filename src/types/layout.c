@@ -303,7 +303,7 @@ static bool check_overlaps(const Placement *placement, const Layout *layout, Err
             return refuse_overlap(placement, shape->offset, error);
         uint32_t first = references_before(layout, shape->offset - shape->offset % WORD);
         if (references_before(layout, shape->offset + shape->size) - first != own_count)
-            return refuse_overlap(placement, layout->reference_offsets[first], error);
+            return refuse_overlap(placement, MAXIMUM(layout->reference_offsets[first], shape->offset), error);
     }
     return true;
 }

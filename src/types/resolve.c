@@ -137,13 +137,25 @@ bool resolve_type(Method *context, uint32_t token, Type **result, Error *error) 
     return scope_resolve_type(&scope, token, result, error) && (!needs_checks(&scope) || type_verify(*result, error));
 }
 
+// A class that cannot load is the better explanation for a member that is missing from it.
+static bool blame_class(const Scope *scope, uint32_t token, Error *error) {
+    Type *owner;
+    Error cause;
+    if (error->kind != ERROR_MISSING_METHOD || token_table(token) != TABLE_MEMBER_REF)
+        return false;
+    uint32_t parent = metadata_token(scope->assembly->image, COLUMN_MEMBER_REF_CLASS, token_row(token));
+    if (scope_resolve_type(scope, parent, &owner, &cause) && !type_verify(owner, &cause))
+        *error = cause;
+    return false;
+}
+
 bool resolve_method(Method *context, uint32_t token, Method **result, Error *error) {
     if (made_tokens(context) != NULL)
         return made_handle(made_tokens(context), token, HANDLE_METHOD, result, error);
     Scope scope = method_scope(context);
-    return scope_resolve_method(&scope, token, result, error) &&
-           (!needs_checks(&scope) ||
-            (type_verify((*result)->owner, error) && method_check_constraints(*result, error)));
+    if (!scope_resolve_method(&scope, token, result, error))
+        return blame_class(&scope, token, error);
+    return !needs_checks(&scope) || (type_verify((*result)->owner, error) && method_check_constraints(*result, error));
 }
 
 bool resolve_field(Method *context, uint32_t token, Field **result, Error *error) {

@@ -132,6 +132,12 @@ static bool apply_method_impl(TypeDefinition *definition, uint32_t row, Slot *sl
 
     // A covariant override also takes over the narrower slots that the method it replaces had filled.
     Slot replaced = slots[target], replacement = {token_row(body.token), definition->depth, (uint16_t)home};
+    bool is_filled_twice =
+        replaced.depth == definition->depth && replaced.home != target && !slots_equal(replaced, replacement);
+    if (is_filled_twice && !preserves_base_overrides(definition, replaced))
+        return refuse_type_as(
+            definition->type,
+            "A method on type '%s' from assembly '%s' is overriding a method that has been overridden.", error);
     if (replaced.home != target && preserves_base_overrides(definition, replaced))
         for (uint32_t slot = 0; slot < count; slot++)
             if (slots_equal(slots[slot], replaced))

@@ -45,11 +45,54 @@ static bool verify_methods(Type *type, Error *error) {
     return true;
 }
 
+// An override may not ask more of its generic arguments than the method that it overrides.
+static bool verify_override_constraints(Method *method, Error *error) {
+    TypeList variables = method_variables(method);
+    uint32_t slot;
+    Method *overridden;
+    if ((method->attributes & (METHOD_VIRTUAL | METHOD_NEW_SLOT)) != METHOD_VIRTUAL || method->owner->parent == NULL)
+        return true;
+    TRY(method_slot(method, &slot, error));
+    if (!type_slot_method(method->owner->parent, slot, &overridden, error))
+        return error->kind == ERROR_ENTRY_POINT_NOT_FOUND; // It overrides nothing.
+
+    Scope scope = {method->owner->assembly, method->owner->arguments, method_variables(overridden)};
+    for (uint32_t index = 0; index < scope.method_arguments.count && index < variables.count; index++) {
+        bool is_accepted;
+        TRY(variable_accepts(variables.types[index], scope.method_arguments.types[index], &scope, &is_accepted, error));
+        // Constraints that mention the base class's variables are in other terms than ours, and are not compared.
+        if (!is_accepted && overridden->owner->arguments.count == 0)
+            return refuse_type_as(method->owner,
+                                  "A method on type '%s' from assembly '%s' tried to implicitly override a method with "
+                                  "weaker type parameter constraints.",
+                                  error);
+    }
+    return true;
+}
+
+static bool verify_generic_methods(Type *type, Error *error) {
+    RowList methods = type->definition->methods;
+    const Image *image = type->assembly->image;
+    for (uint32_t position = 0; position < methods.count; position++) {
+        uint32_t row = row_list_at(methods, position);
+        if ((metadata_cell(image, COLUMN_METHOD_DEF_FLAGS, row) & METHOD_VIRTUAL) == 0)
+            continue;
+        Reader signature = method_pattern(type->assembly, row, NULL).reader;
+        if ((reader_peek(&signature) & CONVENTION_GENERIC) != 0)
+            TRY(verify_override_constraints(type_method_of_row(type, row), error));
+    }
+    return true;
+}
+
 static bool verify_definition(TypeDefinition *definition, Error *error) {
     if (definition == NULL || definition_image(definition)->is_precompiled || definition->is_verified)
         return true;
-    TRY(verify_definition(definition->parent, error) && verify_methods(definition->type, error));
-    Type *type = definition->type;
+    Type *type = definition_type(definition);
+    const InterfaceEntry *entry;
+    TRY(verify_definition(definition->parent, error) && definition_interfaces(definition, &entry, error));
+    for (; entry != NULL; entry = entry->next)
+        TRY(verify_definition(entry->interface, error));
+    TRY(verify_generic_definition(type, error) && verify_methods(type, error) && verify_generic_methods(type, error));
     TRY(type->parent == NULL || type_check_constraints(type->parent, error));
     definition->is_verified = true;
     return true;
