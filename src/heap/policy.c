@@ -4,6 +4,7 @@
 #include "base/statistics.h"
 #include "heap/old.h"
 #include "heap/young.h"
+#include "threads/suspend.h"
 
 #include <stdlib.h>
 
@@ -13,6 +14,8 @@ enum {
     SMALLEST_EDEN = 2 * MEGABYTE + SMALL_PAGE_PREFIX,
     USUAL_LARGEST_EDEN = 16 * MEGABYTE,
     LARGEST_EDEN = 64 * MEGABYTE,
+    // When nearly everything survives, a large eden saves no copying, and a small one copies from the cache.
+    EDEN_FOR_SURVIVORS = 4 * MEGABYTE,
     GROWING_TIME_SHARE = 50,
     SHRINKING_TIME_SHARE = 400,
     SMALLEST_OLD_GROWTH = 12 * MEGABYTE,
@@ -20,6 +23,7 @@ enum {
     STRESS_DIVISOR = 1024,
     SMALLEST_STRESS_EDEN = 2048,
     STRESS_MINORS_PER_FULL = 7,
+    SURVIVOR_SHARE = 8, // Of eden.
     LONGEST_AGING_PAUSE = 16,
     // What a settled resident costs each minor collection, as bytes of growth.
     RESIDENT_DEBT = 64,
@@ -32,6 +36,8 @@ Policy policy = {.eden_budget = SMALLEST_EDEN, .old_budget = SMALLEST_OLD_GROWTH
 static uint64_t last_scavenge_end, smoothed_pause, smoothed_interval;
 static unsigned aging_pause, aging_pause_left;
 static size_t resident_debt;
+static size_t surviving_streak; // The bytes allocated since a fair part of eden last died.
+static size_t last_promoted_bytes;
 static uint64_t allocated_at_last_full, minors_since_full;
 
 // The environment gives hexadecimal numbers, and runtimeconfig.json numbers as C writes them.
@@ -94,12 +100,13 @@ bool policy_wants_full_collection(size_t added_bytes) {
         policy.allocated - allocated_at_last_full >= old.used / 8)
         return true;
     size_t pressure_budget = MAXIMUM(MAXIMUM(policy.pressure / 2, old.used), SMALLEST_PRESSURE_BUDGET);
-    return old.used + resident_debt + added_bytes > policy.old_budget || policy.added_pressure > pressure_budget ||
-           policy_exceeds_limit(added_bytes);
+    // A full collection starts by promoting about as much as the last minor one did.
+    size_t expected = old.used + MINIMUM(last_promoted_bytes, SMALLEST_OLD_GROWTH / 2) + resident_debt + added_bytes;
+    return expected > policy.old_budget || policy.added_pressure > pressure_budget || policy_exceeds_limit(added_bytes);
 }
 
 size_t policy_survivor_budget(bool is_requested) {
-    return aging_pause_left == 0 || is_requested || options.stress_gc ? policy.eden_budget / 4 : 0;
+    return aging_pause_left == 0 || is_requested || options.stress_gc ? policy.eden_budget / SURVIVOR_SHARE : 0;
 }
 
 // Copying an object twice pays only if many die in between. While they do not, aging is tried less and less often.
@@ -119,11 +126,26 @@ static size_t largest_eden(void) {
     return MAXIMUM(MINIMUM(largest, MINIMUM(limit / 8, room / 2)), SMALLEST_EDEN);
 }
 
-static void adapt_eden(uint64_t duration, uint64_t interval) {
-    smoothed_pause = smoothed_pause / 2 + duration;
+// The clock also counts page faults and the time that other processes took, so the work done puts a bound on it.
+static uint64_t estimate_pause(const ScavengeResult *result, uint64_t duration) {
+    enum { PER_THREAD = 30000, PER_BYTE = 1, PER_CARD = 100, PER_ROOT = 5 }; // Nanoseconds.
+    uint64_t work = (result->aged_bytes + result->promoted_bytes) * PER_BYTE + result->card_count * PER_CARD +
+                    result->root_count * PER_ROOT + old.block_count;
+    for (const Thread *thread = attached_threads; thread != NULL; thread = thread->next)
+        work += PER_THREAD + (thread->stack_high - thread->scanned_stack_pointer) * PER_BYTE;
+    return MINIMUM(duration, work);
+}
+
+static void adapt_eden(const ScavengeResult *result, uint64_t duration, uint64_t interval) {
+    smoothed_pause = smoothed_pause / 2 + estimate_pause(result, duration);
     smoothed_interval = smoothed_interval / 2 + interval;
+    size_t survived = result->aged_bytes + result->promoted_bytes - result->twice_copied_bytes;
+    surviving_streak = survived > policy.eden_budget / 4 * 3 ? surviving_streak + policy.eden_budget : 0;
+
     size_t pages = (policy.eden_budget - SMALL_PAGE_PREFIX) / HUGE_PAGE_SIZE;
-    if (smoothed_pause > smoothed_interval / GROWING_TIME_SHARE)
+    if (surviving_streak > largest_eden() + largest_eden() / 2)
+        pages = EDEN_FOR_SURVIVORS / HUGE_PAGE_SIZE;
+    else if (smoothed_pause > smoothed_interval / GROWING_TIME_SHARE)
         pages *= 2;
     else if (smoothed_pause < smoothed_interval / SHRINKING_TIME_SHARE)
         pages -= pages / 2;
@@ -132,8 +154,8 @@ static void adapt_eden(uint64_t duration, uint64_t interval) {
 
 static void trim_young(size_t eden_bytes) {
     area_trim(&young.eden, eden_bytes);
-    area_trim(young.survivors, eden_bytes / 4);
-    area_trim(young.spare, eden_bytes / 4);
+    area_trim(young.survivors, eden_bytes / SURVIVOR_SHARE);
+    area_trim(young.spare, eden_bytes / SURVIVOR_SHARE);
 }
 
 void policy_after_scavenge(const ScavengeResult *result, uint64_t duration, bool was_requested) {
@@ -143,11 +165,12 @@ void policy_after_scavenge(const ScavengeResult *result, uint64_t duration, bool
         policy.eden_budget = SMALLEST_EDEN;
     } else if (!was_requested && last_scavenge_end != 0) {
         adapt_aging(result);
-        adapt_eden(duration, now - last_scavenge_end);
+        adapt_eden(result, duration, now - last_scavenge_end);
     }
     // Twice the budget, so that one which wavers does not give pages back and fault them in again.
     trim_young(2 * policy.eden_budget);
     policy.aged_bytes = result->aged_bytes;
+    last_promoted_bytes = result->promoted_bytes;
     resident_debt += young.resident_count * RESIDENT_DEBT;
     minors_since_full++;
     last_scavenge_end = now;

@@ -35,6 +35,7 @@ static inline void push_if_young(Object **slot, void *context) {
 }
 
 static void push_root(Object **slot, UNUSED void *context) {
+    result.root_count++;
     push_if_young(slot, &stack);
 }
 
@@ -202,6 +203,7 @@ static void scan_dirty_cards(void) {
                 batches[current][counts[current]++] = prefetch_card(next++ - space.cards);
             }
         }
+        result.card_count += counts[current];
         copy_reachable();
         for (uint32_t index = 0; index < counts[!current]; index++)
             scan_card(batches[!current][index]);

@@ -26,6 +26,7 @@ typedef struct {
     size_t aged_bytes;         // Copied to the survivor area.
     size_t promoted_bytes;     // Copied to the old space,
     size_t twice_copied_bytes; // and the part of that which came from the survivor area.
+    size_t card_count, root_count;
 } ScavengeResult;
 
 // The minor collection: copies the live young objects that are not pinned. Leaves the residents' headers flagged.
