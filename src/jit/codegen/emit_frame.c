@@ -61,8 +61,8 @@ void emit_block_loop(Emitter *emitter, const Instruction *instruction) {
                     source->value != NULL ? source->reg : NO_REGISTER, instruction->immediate);
 }
 
-static void clear_locals(Emitter *emitter) {
-    int32_t size = (int32_t)emitter->machine->frame.zeroed_size, end = -emitter->locals_top, next = end - size;
+static void clear_frame(Emitter *emitter, int32_t end, int32_t size) {
+    int32_t next = end - size;
     if (size > LARGEST_UNROLLED_CLEARING) {
         int32_t looped = size - size % (2 * VECTOR_SIZE);
         loop_over_block(emitter, at_offset(RBP, next), NO_REGISTER, looped);
@@ -89,9 +89,11 @@ void emit_prologue(Emitter *emitter) {
     } else if (rest != 0) {
         encode_immediate(buffer, X64_SUB, SCALAR_I64, in_register(RSP), rest);
     }
+    if (emitter->machine->frame.starts_clean)
+        clear_frame(emitter, -saved_size(emitter), rest);
     if (emitter->machine->graph->has_stack_allocation)
         encode_to(buffer, X64_MOV, SCALAR_I64, stack_pointer_slot(emitter), RSP);
-    clear_locals(emitter);
+    clear_frame(emitter, -emitter->locals_top, (int32_t)emitter->machine->frame.zeroed_size);
 }
 
 void restore_saved_registers(Emitter *emitter) {

@@ -169,6 +169,7 @@ typedef struct {
     int32_t *local_positions;   // By id: the (negative) offset from the top of the locals, or zero.
     int32_t stack_pointer_slot; // Among the locals: what RSP is, in a method with stack_allocate.
     uint32_t tail_area_size;    // The argument area of the trampoline that its tail calls need, or zero.
+    bool starts_clean;          // All of it is zeroed on entry.
     bool needs_alignment;       // Something in it is aligned to 16 bytes.
 } Frame;
 

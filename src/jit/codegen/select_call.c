@@ -59,6 +59,13 @@ static void reserve_tail_area(Frame *frame, uint32_t argument_size) {
         frame->tail_area_size *= 2;
 }
 
+// Stacks are scanned conservatively, so in the frames under GC.Collect, a slot that has not been written yet would keep
+// alive whatever a method that has returned left there.
+static bool asks_for_collection(const Method *method) {
+    return method != NULL && text_equals(method->owner->name, "GC") && type_has(method->owner, TRAIT_CORELIB) &&
+           (strstr(method->name, "Collect") != NULL || strstr(method->name, "GetTotalMemory") != NULL);
+}
+
 void select_call(Selector *selector, Node *node) {
     const Call *call = node->call;
     bool is_tail = node->opcode == OP_TAIL_CALL;
@@ -75,6 +82,7 @@ void select_call(Selector *selector, Node *node) {
 
     Frame *frame = &selector->machine->frame;
     frame->outgoing_size = MAXIMUM(frame->outgoing_size, (uint32_t)instruction->immediate);
+    frame->starts_clean |= asks_for_collection(call->method);
     if (is_tail)
         reserve_tail_area(frame, instruction->immediate);
     else
@@ -108,8 +116,9 @@ uint32_t incoming_argument_size(const Graph *graph) {
 static void select_parameters(Selector *selector) {
     Graph *graph = selector->machine->graph;
     uint32_t count = graph->parameters.count;
+    selector->machine->frame.starts_clean |= asks_for_collection(graph->method);
     Value **values = ARENA_ZEROED(graph->arena, Value *, count);
-    FOR_EACH_NODE(selector->block, node)
+    FOR_EACH_NODE (selector->block, node)
         if (node->opcode == OP_PARAMETER && selector->values[node->id] != NULL)
             values[node->index] = selector->values[node->id];
 
@@ -138,7 +147,7 @@ void select_received_values(Selector *selector) {
         return;
     }
     Instruction *receive = add_list_instruction(selector, FORM_RECEIVE, 2);
-    FOR_EACH_NODE(selector->block, node) {
+    FOR_EACH_NODE (selector->block, node) {
         if (node->opcode == OP_CAUGHT_EXCEPTION)
             set_received(receive, 0, selector->values[node->id], RAX);
         if (node->opcode == OP_UNWIND_TOKEN)
