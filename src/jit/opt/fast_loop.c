@@ -158,7 +158,8 @@ void fast_loop_connect(FastLoop *fast, bool leaves_one) {
     FOR_EACH_PHI (remainder, start)
         ((Node *)node_table_get(&fast->results, start))->inputs[loop_entry_index(loop)] = start;
     remainder->frequency = after->frequency * 0.5F;
-    loop->header->frequency =
-        MINIMUM(remainder->frequency * (float)fast->factor * 0.5F, loop->header->frequency * 0.25F);
+    float trips = (float)fast->factor * 0.5F;
+    loop->header->frequency = remainder->frequency * trips;
+    loop->header->last->probability = block_successor(loop->header, 0) == exit ? 1 / trips : 1 - 1 / trips;
     loop->header->last->flags |= NODE_IN_FALLBACK;
 }

@@ -56,7 +56,7 @@ static bool is_store(const Node *node) {
 }
 
 static void take_index(Location *location, Node *address) {
-    location->index = node_operand(address, 1);
+    location->index = element_index(address);
     location->scale = address->memory.scale;
     // Valid 32-bit indices are not negative, so two that differ by a small constant do so without wrapping.
     int64_t constant;

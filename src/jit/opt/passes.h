@@ -16,6 +16,7 @@ bool simplify(Graph *graph);
 bool remove_dead_code(Graph *graph);
 bool remove_assumptions(Graph *graph);
 bool clean_control_flow(Graph *graph);
+bool update_frequencies(Graph *graph);
 bool number_values(Graph *graph);
 bool thread_jumps(Graph *graph);
 bool remove_range_checks(Graph *graph);

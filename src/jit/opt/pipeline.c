@@ -10,6 +10,7 @@
     X(SIMPLIFY, "simplify", simplify)          \
     X(DEAD_CODE, NULL, remove_dead_code)       \
     X(CONTROL_FLOW, NULL, clean_control_flow)  \
+    X(FREQUENCIES, NULL, update_frequencies)   \
     X(VALUES, "values", number_values)         \
     X(LOADS, "loads", NULL)                    \
     X(THREAD, "thread", thread_jumps)          \
@@ -115,6 +116,7 @@ static void settle(Graph *graph) {
     tidy(graph);
     for (int round = 0; round < MAXIMUM_THREADING_ROUNDS && (run(graph, PASS_THREAD) || promote(graph)); round++)
         tidy(graph);
+    run(graph, PASS_FREQUENCIES);
 }
 
 static bool has_cycle(Graph *graph) {
@@ -132,6 +134,7 @@ static void optimize_loops(Graph *graph) {
     for (int round = 0; round < MAXIMUM_INVERSION_ROUNDS && run(graph, PASS_INVERT); round++)
         tidy(graph);
     run(graph, PASS_ASSUMPTIONS);
+    run(graph, PASS_FREQUENCIES);
     if (run(graph, PASS_VERSION)) {
         tidy(graph);
         run(graph, PASS_RANGES);
@@ -176,6 +179,7 @@ void optimize(Graph *graph) {
     run(graph, PASS_BARRIERS);
     if (graph->is_explained)
         explain_range_checks(graph);
+    run(graph, PASS_FREQUENCIES);
     run(graph, PASS_LAYOUT);
     graph_apply_replacements(graph);
 }

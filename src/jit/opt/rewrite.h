@@ -82,6 +82,13 @@ static inline bool node_is_allocation(const Node *node) {
     return node->opcode == OP_NEW_OBJECT || node->opcode == OP_NEW_ARRAY;
 }
 
+// The index of an element_address. Within an array no valid index wraps in 32 bits, so an extension changes nothing.
+static inline Node *element_index(Node *address) {
+    Node *index = node_operand(address, 1);
+    bool is_extended = index->opcode == OP_ZERO_EXTEND || index->opcode == OP_SIGN_EXTEND;
+    return is_extended && address->memory.alias == ALIAS_ELEMENT ? node_operand(index, 0) : index;
+}
+
 // The value that an address is derived from.
 static inline Node *address_root(Node *address) {
     for (address = node_origin(address); address->opcode == OP_OFFSET_ADDRESS || address->opcode == OP_ELEMENT_ADDRESS;)

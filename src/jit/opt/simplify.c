@@ -61,8 +61,9 @@ static bool absorb_offset(Node *node) {
                node_is_constant(node_input(address, 0))) {
         return false;
     } else if (address->inputs[0]->opcode == OP_OFFSET_ADDRESS || address->inputs[0]->opcode == OP_ELEMENT_ADDRESS) {
-        // Arithmetic may leave the field, so the access must not inherit its class. The base can take the sum.
-        return false;
+        // Arithmetic may leave the field, so the access must not inherit its class.
+        if (address->inputs[0]->memory.alias != ALIAS_UNKNOWN)
+            return false;
     }
     offset += node->memory.offset;
     if (!fits_int32(offset))
@@ -71,6 +72,19 @@ static bool absorb_offset(Node *node) {
     node->memory.offset = (int32_t)offset;
     node->memory.alias = alias;
     node->memory.field = field;
+    return true;
+}
+
+// The lengths and bounds of a rectangular array never change, however the class library reaches them.
+static bool mark_array_bounds(Node *load) {
+    Node *object = node_input(load, 0);
+    const Type *type = object->known_class;
+    if (type == NULL || type->kind != KIND_ARRAY || type->rank < 2 ||
+        (load->flags & (NODE_IMMUTABLE | NODE_VOLATILE)) != 0 || load->memory.offset < LENGTH_OFFSET ||
+        load->memory.offset + scalar_size(load->memory.scalar) > type->allocation_size)
+        return false;
+    load->flags |= NODE_IMMUTABLE;
+    load->memory.alias = ALIAS_UNKNOWN;
     return true;
 }
 
@@ -93,7 +107,7 @@ static Node *simplify_access(Builder *builder, Node *node) {
     }
     if (node->opcode == OP_OFFSET_ADDRESS && node->memory.offset == 0 && node->memory.alias == ALIAS_UNKNOWN)
         return address;
-    return absorb_offset(node) ? node : NULL;
+    return absorb_offset(node) || (node->opcode == OP_LOAD && mark_array_bounds(node)) ? node : NULL;
 }
 
 // A small store cuts its value anyway.

@@ -90,6 +90,25 @@ static Node *merge_constants(Builder *builder, Node *node, Node *left, Node *rig
                         build_binary(builder, node->opcode, left->inputs[1], right));
 }
 
+// Arithmetic that scales an index and adds it to the address of an element stays among that array's elements.
+static Node *match_element_address(Builder *builder, Node *base, Node *bytes) {
+    if (base->opcode != OP_OFFSET_ADDRESS || base->memory.alias != ALIAS_ELEMENT)
+        return NULL;
+    int64_t scale = 1;
+    Node *index = bytes;
+    if (node_has_constant(bytes, OP_SHIFT_LEFT, &scale) && (uint64_t)scale < 16) {
+        scale = INT64_C(1) << scale;
+        index = node_input(bytes, 0);
+    } else if (node_has_constant(bytes, OP_MULTIPLY, &scale) && scale > 0 && scale <= UINT16_MAX) {
+        index = node_input(bytes, 0);
+    } else if (bytes->opcode != OP_ZERO_EXTEND && bytes->opcode != OP_SIGN_EXTEND) {
+        return NULL;
+    }
+    Node *address = BUILD(builder, OP_ELEMENT_ADDRESS, SCALAR_I64, node_input(base, 0), index);
+    address->memory = (MemoryAccess){.offset = base->memory.offset, .alias = ALIAS_ELEMENT, .scale = (uint16_t)scale};
+    return address;
+}
+
 static Node *simplify_add(Builder *builder, Node *node, Node *left, Node *right) {
     if (node_is_constant(right)) {
         if (right->integer == 0)
@@ -97,8 +116,14 @@ static Node *simplify_add(Builder *builder, Node *node, Node *left, Node *right)
         int64_t offset = (int64_t)((uint64_t)right->integer + (uint64_t)left->memory.offset);
         if (left->opcode == OP_LOCAL_ADDRESS && fits_int32(offset))
             return build_local_address(builder, left->memory.local, (int32_t)offset);
+        if (left->opcode == OP_OFFSET_ADDRESS && left->memory.alias == ALIAS_ELEMENT && right->integer > 0 &&
+            fits_int32(offset))
+            return build_offset_address(builder, left, (MemoryAccess){.offset = (int32_t)right->integer});
         return merge_constants(builder, node, left, right);
     }
+    Node *address = match_element_address(builder, left, right);
+    if (address != NULL)
+        return address;
     if (right->opcode == OP_NEGATE)
         return build_binary(builder, OP_SUBTRACT, left, node_input(right, 0));
     if (node->type == SCALAR_I32 && left->opcode == OP_SUBTRACT && node_input(left, 1) == right)

@@ -36,7 +36,7 @@ static bool find_stride(const Induction *induction, Node *access, int64_t *strid
     if (address->opcode != OP_ELEMENT_ADDRESS)
         return has_constant_stride(induction, address, stride);
     if (!is_invariant(induction, node_input(address, 0)) ||
-        !has_constant_stride(induction, node_input(address, 1), stride) || !fits_int32(*stride))
+        !has_constant_stride(induction, element_index(address), stride) || !fits_int32(*stride))
         return false;
     *stride *= address->memory.scale;
     return true;
