@@ -47,8 +47,8 @@ static void release(QuickAllocator *allocator, Value *value) {
     value->current = NO_REGISTER;
 }
 
-static void evict(QuickAllocator *allocator, RegisterSet registers) {
-    FOR_EACH_REGISTER(registers & allocator->occupied, reg) {
+static inline void evict(QuickAllocator *allocator, RegisterSet registers) {
+    FOR_EACH_REGISTER (registers & allocator->occupied, reg) {
         Value *value = allocator->holders[reg];
         if (value->home == HOME_SLOT && !value->is_stored)
             store(allocator, value);
@@ -56,7 +56,8 @@ static void evict(QuickAllocator *allocator, RegisterSet registers) {
     }
 }
 
-static Register take_register(QuickAllocator *allocator, Value *value, Register preferred, RegisterSet forbidden) {
+static inline Register take_register(QuickAllocator *allocator, Value *value, Register preferred,
+                                     RegisterSet forbidden) {
     RegisterSet allowed = registers_for(value->type) & CALLER_SAVED_REGISTERS & ~forbidden;
     RegisterSet available = allowed & ~allocator->occupied;
     Register reg = registers_contain(available, preferred)     ? preferred
@@ -67,89 +68,96 @@ static Register take_register(QuickAllocator *allocator, Value *value, Register 
     return reg;
 }
 
-// Returns the registers that the uses are in.
-static RegisterSet place_uses(QuickAllocator *allocator, Instruction *instruction) {
-    RegisterSet used = 0;
-    bool needs_loads = false;
-    FOR_EACH_OPERAND(instruction, operand) {
-        if (operand_is(operand, ROLE_DEFINE))
-            continue;
+// What one look at an instruction's operands finds. Most instructions then need no second one.
+typedef struct {
+    RegisterSet used, apart; // The registers of the uses, and those of them that results must stay out of.
+    RegisterSet dying;
+    Operand *first_result;
+    uint32_t result_count;
+    bool needs_loads, frees_slot;
+} Survey;
+
+static void note_register(Survey *survey, Operand *operand) {
+    operand->reg = operand->value->current;
+    survey->used |= REGISTER_BIT(operand->reg);
+    survey->apart |= operand_is(operand, ROLE_APART) ? REGISTER_BIT(operand->reg) : 0;
+    survey->dying |= operand->value->use_count == 0 ? REGISTER_BIT(operand->reg) : 0;
+}
+
+static Survey survey_operands(QuickAllocator *allocator, Instruction *instruction) {
+    Survey survey = {0};
+    FOR_EACH_OPERAND (instruction, operand) {
         Value *value = operand->value;
-        if (operand_is(operand, ROLE_APART) && registers_contain(instruction->clobbers, value->current))
+        if (operand_is(operand, ROLE_DEFINE)) {
+            survey.first_result = survey.result_count++ == 0 ? operand : survey.first_result;
+            continue;
+        }
+        if (UNLIKELY(operand->role == ROLE_APART && registers_contain(instruction->clobbers, value->current)))
             evict(allocator, REGISTER_BIT(value->current));
-        operand->reg = value->current;
-        if (operand->reg != NO_REGISTER)
-            used |= REGISTER_BIT(operand->reg);
-        else
-            needs_loads |= !operand_is(operand, ROLE_ANYWHERE);
+        value->use_count--;
+        note_register(&survey, operand);
+        survey.needs_loads |= operand->reg == NO_REGISTER && !operand_is(operand, ROLE_ANYWHERE);
+        survey.frees_slot |= value->is_stored;
     }
-    if (!needs_loads)
-        return used;
-    FOR_EACH_OPERAND(instruction, operand) {
+    return survey;
+}
+
+static void load_uses(QuickAllocator *allocator, Instruction *instruction, Survey *survey) {
+    FOR_EACH_OPERAND (instruction, operand) {
         if (operand_is(operand, ROLE_DEFINE | ROLE_ANYWHERE) || operand->reg != NO_REGISTER)
             continue;
         Value *value = operand->value;
         if (value->current == NO_REGISTER) {
-            used |= REGISTER_BIT(take_register(allocator, value, NO_REGISTER, used | instruction->clobbers));
+            take_register(allocator, value, NO_REGISTER, survey->used | instruction->clobbers);
             insert_move(allocator, value, value->current, NO_REGISTER);
         }
-        operand->reg = value->current;
+        note_register(survey, operand);
     }
-    return used;
 }
 
-// Returns the registers that results must stay out of.
-static RegisterSet finish_uses(QuickAllocator *allocator, Instruction *instruction) {
-    RegisterSet apart = 0;
-    FOR_EACH_OPERAND(instruction, operand) {
-        if (operand_is(operand, ROLE_DEFINE))
+// Returns whether any of them is unused, or has to be stored.
+static bool place_results(QuickAllocator *allocator, Instruction *instruction, Survey *survey) {
+    bool needs_attention = false;
+    for (Operand *result = survey->first_result; survey->result_count != 0; result++) {
+        if (result->value == NULL || !operand_is(result, ROLE_DEFINE))
             continue;
-        if (operand_is(operand, ROLE_APART) && operand->reg != NO_REGISTER)
-            apart |= REGISTER_BIT(operand->reg);
-        if (--operand->value->use_count == 0)
-            release(allocator, operand->value);
+        Register preferred =
+            form_has(instruction->form, FORM_TIES_LEFT) ? instruction->operands[LEFT].reg : result->hint;
+        result->reg = take_register(allocator, result->value, preferred,
+                                    operand_is(result, ROLE_APART) ? survey->used : survey->apart);
+        survey->apart |= REGISTER_BIT(result->reg);
+        needs_attention |= result->value->crosses_blocks || result->value->use_count == 0;
+        survey->result_count--;
     }
-    return apart;
+    return needs_attention;
 }
 
-// This comes last, since whatever is evicted for an instruction is stored before the instruction reads its operands.
-static void recycle_slots(QuickAllocator *allocator, Instruction *instruction) {
-    FOR_EACH_OPERAND(instruction, operand) {
+// Slots are freed last, since whatever is evicted for an instruction is stored before it reads its operands.
+static void finish_instruction(QuickAllocator *allocator, Instruction *instruction) {
+    FOR_EACH_OPERAND (instruction, operand) {
         Value *value = operand->value;
-        if (value->is_stored && value->use_count == 0 && shares_slots(allocator, value)) {
-            LIST_PUSH(allocator->machine->arena, allocator->free_slots, value->slot);
+        if (value->use_count == 0) {
+            release(allocator, value);
+            if (value->is_stored && shares_slots(allocator, value))
+                LIST_PUSH(allocator->machine->arena, allocator->free_slots, value->slot);
             value->is_stored = false;
+        } else if (operand_is(operand, ROLE_DEFINE) && value->crosses_blocks) {
+            store(allocator, value);
         }
     }
 }
 
 static void allocate_instruction(QuickAllocator *allocator, Instruction *instruction) {
-    RegisterSet used = place_uses(allocator, instruction);
-    RegisterSet forbidden = finish_uses(allocator, instruction);
+    Survey survey = survey_operands(allocator, instruction);
+    if (survey.needs_loads)
+        load_uses(allocator, instruction, &survey);
+    FOR_EACH_REGISTER (survey.dying, reg)
+        release(allocator, allocator->holders[reg]);
     evict(allocator, instruction->clobbers);
-
-    bool needs_attention = false;
-    FOR_EACH_OPERAND(instruction, operand) {
-        Value *value = operand->value;
-        if (!operand_is(operand, ROLE_DEFINE)) {
-            needs_attention |= value->is_stored;
-            continue;
-        }
-        Register preferred = form_has(instruction->form, FORM_TIES_LEFT) ? instruction->operands[LEFT].reg : operand->hint;
-        operand->reg = take_register(allocator, value, preferred, forbidden | (operand_is(operand, ROLE_APART) ? used : 0));
-        forbidden |= REGISTER_BIT(operand->reg);
-        needs_attention |= value->crosses_blocks || value->use_count == 0;
-    }
+    bool needs_attention = place_results(allocator, instruction, &survey);
     allocator->link = &instruction->next;
-    if (!needs_attention)
-        return;
-    FOR_EACH_OPERAND(instruction, operand) {
-        if (operand_is(operand, ROLE_DEFINE) && operand->value->use_count == 0)
-            release(allocator, operand->value);
-        else if (operand_is(operand, ROLE_DEFINE) && operand->value->crosses_blocks)
-            store(allocator, operand->value);
-    }
-    recycle_slots(allocator, instruction);
+    if (needs_attention || survey.frees_slot)
+        finish_instruction(allocator, instruction);
 }
 
 // Only an optimized graph too large for the other allocator has phis. They and their inputs are all at home.
@@ -172,12 +180,12 @@ static void add_phi_moves(QuickAllocator *allocator, MachineBlock *from, uint32_
 
 void allocate_registers_quickly(Machine *machine) {
     QuickAllocator allocator = {.machine = machine};
-    FOR_EACH_BLOCK(machine->graph, block) {
+    FOR_EACH_BLOCK (machine->graph, block) {
         MachineBlock *selected = machine_block(machine, block);
         allocator.block = block;
         for (allocator.link = &selected->first; *allocator.link != NULL;)
             allocate_instruction(&allocator, *allocator.link);
-        FOR_EACH_REGISTER(allocator.occupied, reg)
+        FOR_EACH_REGISTER (allocator.occupied, reg)
             release(&allocator, allocator.holders[reg]);
         for (uint32_t index = 0; machine->graph->tier == TIER_OPTIMIZED && index < block->successors.count; index++)
             add_phi_moves(&allocator, selected, index);
