@@ -8,7 +8,6 @@
 #include "heap/trace.h"
 #include "heap/young.h"
 
-#include <sched.h>
 #include <signal.h>
 
 enum {
@@ -21,7 +20,7 @@ enum {
     // the object's offset in the heap.
     PIECE_LENGTH = 2048,
     PIECE_SHIFT = 42,
-    SPINS_BEFORE_YIELDING = 200,
+    SPINS_BEFORE_SLEEPING = 1000,
 };
 
 typedef uint64_t Task;
@@ -39,8 +38,9 @@ typedef struct {
 static struct {
     _Alignas(128) uint32_t idle_count; // Read by every marker, all the time.
     uint32_t task_count;
-    _Alignas(128) uint32_t is_locked;
-    uint32_t busy_count;
+    _Alignas(128) pthread_mutex_t lock;
+    uint32_t busy_count, sleeper_count;
+    uint32_t news;  // Changes when there are new tasks, or can be no more.
     uint32_t round; // Changes when helpers are wanted.
     Task tasks[POOL_CAPACITY];
 } pool;
@@ -49,20 +49,34 @@ static Marker markers[MOST_MARKERS];
 static uint32_t marker_count = 1;
 static bool is_parallel, is_evacuating;
 
-static void relax(unsigned *spins) {
-    if (++*spins < SPINS_BEFORE_YIELDING)
-        spin_pause();
-    else
-        sched_yield();
-}
-
 static void pool_lock(void) {
-    for (unsigned spins = 0; __atomic_exchange_n(&pool.is_locked, 1, __ATOMIC_ACQUIRE);)
-        relax(&spins);
+    for (int spin = 0; spin < SPINS_BEFORE_SLEEPING; spin++) {
+        if (pthread_mutex_trylock(&pool.lock) == 0)
+            return;
+        spin_pause();
+    }
+    pthread_mutex_lock(&pool.lock);
 }
 
 static void pool_unlock(void) {
-    STORE_RELEASE(pool.is_locked, 0);
+    pthread_mutex_unlock(&pool.lock);
+}
+
+static void announce_news(void) {
+    __atomic_fetch_add(&pool.news, 1, __ATOMIC_SEQ_CST);
+    if (__atomic_exchange_n(&pool.sleeper_count, 0, __ATOMIC_SEQ_CST) != 0)
+        futex_wake_all(&pool.news);
+}
+
+// On a busy machine, the marker that has the work may need this processor.
+static void wait_for_news(uint32_t seen) {
+    for (int spin = 0; spin < SPINS_BEFORE_SLEEPING; spin++) {
+        if (LOAD_ACQUIRE(pool.news) != seen)
+            return;
+        spin_pause();
+    }
+    __atomic_fetch_add(&pool.sleeper_count, 1, __ATOMIC_SEQ_CST);
+    futex_wait(&pool.news, seen, NO_DEADLINE);
 }
 
 static inline void mark_object(Marker *marker, Object *object) {
@@ -162,6 +176,7 @@ static void give_tasks(Marker *marker) {
     STORE_RELEASE(pool.task_count, pool.task_count + count);
     pool_unlock();
     marker->bottom += count;
+    announce_news();
 }
 
 // Tasks pass through a short queue, so that each object is in the cache by the time it is scanned.
@@ -201,12 +216,13 @@ static void change_counts(int idle_change, int busy_change) {
     pool_lock();
     STORE_RELEASE(pool.idle_count, pool.idle_count + idle_change);
     STORE_RELEASE(pool.busy_count, pool.busy_count + busy_change);
+    bool is_over = busy_change < 0 && pool.busy_count == 0;
     pool_unlock();
+    if (is_over)
+        announce_news();
 }
 
 static bool is_all_done(void) {
-    if (LOAD_ACQUIRE(pool.busy_count) != 0)
-        return false;
     pool_lock();
     bool is_done = pool.busy_count == 0 && pool.task_count == 0;
     pool_unlock();
@@ -216,13 +232,13 @@ static bool is_all_done(void) {
 // Runs the pool's tasks until there can be no more. A helper that wakes late finds none, so nobody waits for it.
 static void run_shared_tasks(Marker *marker) {
     change_counts(1, 0);
-    for (unsigned spins = 0; !is_all_done();) {
-        if (LOAD_ACQUIRE(pool.task_count) != 0 && take_tasks(marker)) {
+    for (uint32_t seen; seen = LOAD_ACQUIRE(pool.news), !is_all_done();) {
+        if (take_tasks(marker)) {
             run_own_tasks(marker);
             change_counts(1, -1);
-            spins = 0;
+        } else {
+            wait_for_news(seen);
         }
-        relax(&spins);
     }
     change_counts(-1, 0);
 }

@@ -8,6 +8,7 @@
 
 #include "heap/handle_table.h"
 #include "threads/control.h"
+#include "threads/suspend.h"
 
 enum {
     OWNER_MASK = SYNC_DEPTH_UNIT - 1,
@@ -33,6 +34,7 @@ typedef struct {
     // The rest changes under the block's queue lock.
     bool needs_wake; // A thread awaits the lock, and none is on its way.
     bool has_woken;
+    bool is_shared; // A thread has waited here, so from now on owners fence as they leave.
     Queue awaiting_lock, awaiting_pulse;
     union {
         Handle *handle;
@@ -195,9 +197,13 @@ static void unlock_queues(SyncBlock *block) {
         thread_wake(woken);
 }
 
-static void disown(SyncBlock *block) {
-    __atomic_store_n(&block->owner, 0, __ATOMIC_SEQ_CST);
-    if (UNLIKELY(__atomic_load_n(&block->needs_wake, __ATOMIC_SEQ_CST))) {
+static inline void disown(SyncBlock *block) {
+    STORE_RELEASE(block->owner, 0);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    if (LIKELY(!LOAD_ACQUIRE(block->is_shared)))
+        return;
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    if (LOAD_ACQUIRE(block->needs_wake)) {
         lock_queues(block);
         unlock_queues(block);
     }
@@ -217,6 +223,12 @@ static bool spin_to_enter(Object *object) {
 static void join_queue(SyncBlock *block, Waiter *waiter, WaiterState state) {
     *waiter = (Waiter){.thread = current_thread->control, .state = state};
     lock_queues(block);
+    if (!block->is_shared) {
+        STORE_RELEASE(block->is_shared, true);
+        // For an owner that is leaving without a fence. One who waits for a pulse is the owner.
+        if (state == AWAITS_LOCK)
+            fence_all_threads();
+    }
     queue_append(state == AWAITS_PULSE ? &block->awaiting_pulse : &block->awaiting_lock, &waiter->link);
     unlock_queues(block);
 }

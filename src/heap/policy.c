@@ -12,7 +12,7 @@ enum {
     MEGABYTE = 1 << 20,
     // Eden doubles while minor collections take more than their share of the time, and halves when they take far less.
     SMALLEST_EDEN = 2 * MEGABYTE + SMALL_PAGE_PREFIX,
-    USUAL_LARGEST_EDEN = 16 * MEGABYTE,
+    USUAL_LARGEST_EDEN = 12 * MEGABYTE,
     LARGEST_EDEN = 64 * MEGABYTE,
     // When nearly everything survives, a large eden saves no copying, and a small one copies from the cache.
     EDEN_FOR_SURVIVORS = 4 * MEGABYTE,
