@@ -12,6 +12,7 @@
     X(BASELINE_TIME, "baseline compile time", true)               \
     X(OPTIMIZED_METHODS, "optimized methods", false)              \
     X(OPTIMIZED_LOOPS, "optimized loop continuations", false)     \
+    X(OPTIMIZED_REUSED, "optimized bodies from the cache", false) \
     X(OPTIMIZED_BYTES, "optimized code bytes", false)             \
     X(OPTIMIZED_TIME, "optimized compile time", true)             \
     X(DISPATCH_ONE_CLASS, "call sites bound to one class", false) \

@@ -48,15 +48,9 @@ static Selector *cell_selector(const DispatchCell *cell) {
     return (Selector *)(uintptr_t)LOAD_ACQUIRE(cell->entry)->selector;
 }
 
-DispatchCell *dispatch_cell_create(Tier tier, Method *declared) {
-    DispatchEntry *unbound = &selector_of(declared)->unbound;
-    if (tier == TIER_BASELINE) {
-        DispatchCell *cell = PER_RUN_NEW(DispatchCell);
-        per_run_set_initial((uintptr_t *)&cell->entry, (uintptr_t)unbound);
-        return cell;
-    }
-    DispatchCell *cell = code_allocate_data(tier, sizeof(DispatchCell));
-    cell->entry = unbound;
+DispatchCell *dispatch_cell_create(UNUSED Tier tier, Method *declared) {
+    DispatchCell *cell = PER_RUN_NEW(DispatchCell);
+    per_run_set_initial((uintptr_t *)&cell->entry, (uintptr_t)&selector_of(declared)->unbound);
     return cell;
 }
 
@@ -72,7 +66,7 @@ static void set_target(uint32_t *word, Method *target) {
 }
 
 static void bind_to_class(DispatchCell *cell, const Type *receiver, Method *target) {
-    DispatchEntry *entry = code_allocate_data(TIER_OPTIMIZED, sizeof(DispatchEntry));
+    DispatchEntry *entry = region_allocate(REGION_TRANSIENT_DATA, sizeof *entry, sizeof *entry);
     entry->receiver = low_address(receiver);
     entry->selector = cell->entry->selector;
     set_target((uint32_t *)&entry->target, target);
@@ -87,7 +81,7 @@ static uint32_t table_size(const DispatchTable *table) {
 
 static DispatchTable *table_create(uint32_t size) {
     DispatchTable *table =
-        code_allocate_data(TIER_OPTIMIZED, sizeof(DispatchTable) + (size + OVERFLOW_SLOTS + 1) * SLOT_SIZE);
+        region_allocate(REGION_TRANSIENT_DATA, sizeof *table + (size + OVERFLOW_SLOTS + 1) * SLOT_SIZE, SLOT_SIZE);
     table->byte_mask = (size - 1) * SLOT_SIZE;
     return table;
 }

@@ -105,9 +105,10 @@ static void repoint(const Follower *follower, CodeAddress address) {
 void method_set_code(Method *method, const CodeInfo *body) {
     MethodCode *code = method_code(method);
     lock_acquire(&cells_lock);
-    bool was_optimized = region_contains(REGION_TRANSIENT_CODE, *code->cell);
+    bool was_optimized = code->state->is_optimized;
     if (body->tier == TIER_OPTIMIZED && !was_optimized) {
-        OptimizedMethod *record = code_allocate_data(TIER_OPTIMIZED, sizeof(OptimizedMethod));
+        OptimizedMethod *record = region_allocate(REGION_TRANSIENT_DATA, sizeof *record, 8);
+        code->state->is_optimized = true;
         *record = (OptimizedMethod){optimized_methods, code};
         optimized_methods = record;
     }
@@ -123,7 +124,7 @@ void method_add_follower(Method *method, uint32_t *word) {
     MethodCode *code = method_code(method);
     bool is_saved = region_contains(REGION_SAVED_DATA, (uintptr_t)word);
     Follower **list = is_saved ? &code->vtable_slots : &code->state->followers;
-    Follower *follower = code_allocate_data(is_saved ? TIER_BASELINE : TIER_OPTIMIZED, sizeof(Follower));
+    Follower *follower = region_allocate(is_saved ? REGION_SAVED_DATA : REGION_TRANSIENT_DATA, sizeof *follower, 8);
     lock_acquire(&cells_lock);
     *follower = (Follower){(uint32_t)(uintptr_t)word, (uint32_t)(uintptr_t)*list};
     *list = follower;
@@ -161,6 +162,6 @@ CodeAddress unresolved_slot_stub(uint32_t slot) {
 LoopSite *loop_site_create(Method *method, uint32_t il_offset) {
     LoopState *state = PER_RUN_NEW(LoopState);
     LoopSite *site = SAVED_NEW(LoopSite);
-    *site = (LoopSite){method, il_offset, &state->heat.countdown, state};
+    *site = (LoopSite){.method = method, .il_offset = il_offset, .countdown = &state->heat.countdown, .state = state};
     return site;
 }

@@ -5,6 +5,7 @@
 #include "code/code_info.h"
 
 typedef struct Profile Profile;
+typedef struct SavedCode SavedCode;
 
 // How far a method or a loop has come on its way to optimized code. Per-run; the engine's tiering gives it meaning.
 typedef struct {
@@ -24,13 +25,17 @@ typedef struct {
     Follower *followers;
     void *native_function;
     const void *compiling_thread; // Set while the baseline body is being compiled.
+    bool is_optimized;
+    bool has_merged_profile;
 } MethodState;
 
 struct MethodCode {
     CodeAddress *cell;  // Per-run: the current code, or a stub that compiles it. A direct call is `call [cell]`.
     int32_t *countdown; // Per-run, zero at first: baseline code decrements it, and calls HELPER_HOT_METHOD below zero.
     const CodeInfo *baseline;
-    Profile *profile; // Set by the compiler before `baseline` is.
+    Profile *profile;           // Set by the compiler before `baseline` is.
+    const SavedCode *optimized; // The latest that a later run may use.
+    const uint32_t *saved_profile;
     MethodState *state;
     CodeAddress entry_point, unboxing_entry_point;
     Follower *vtable_slots; // Saved, like the vtables.
@@ -74,6 +79,7 @@ typedef struct {
     uint32_t il_offset;
     int32_t *countdown; // Per-run, zero at first.
     LoopState *state;
+    const SavedCode *optimized;
 } LoopSite;
 
 LoopSite *loop_site_create(Method *method, uint32_t il_offset);

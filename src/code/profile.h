@@ -41,6 +41,7 @@ typedef struct Profile {
     // Two per IL block: how often it ran, and how often the conditional branch that ends it fell through. Then one
     // more: how often the method was entered.
     uint32_t *counts;
+    uint32_t counter_count;
     ProfileSite *sites;
     // Saved, for a method with loops: where each IL block starts in the baseline code, or 0 if it cannot be resumed.
     uint32_t *resume_offsets;

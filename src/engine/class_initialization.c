@@ -1,13 +1,16 @@
+// Runs class constructors and module initializers, as ECMA-335 II.10.5.3.3 lays down.
+//
 // A thread that needs a class which another thread is initializing waits for it, unless that would close a cycle of
 // waiting threads: then it goes on and sees the class half initialized, as a class constructor's own callees do.
-#include "engine/class_initialization.h"
-
 #include "base/lock.h"
 #include "base/region.h"
+#include "code/module_initializer.h"
 #include "engine/engine.h"
 #include "engine/raise.h"
 #include "heap/handle.h"
 #include "threads/thread.h"
+
+enum { MODULE_TYPE_TOKEN = 0x02000001 };
 
 typedef struct Initialization Initialization;
 
@@ -90,10 +93,8 @@ bool engine_initialize_class(Type *type, Error *error) {
         return true;
     }
     // The module's initializer may use this class, and must then find its constructor not yet begun.
-    Type *module_type;
-    TRY(module_find_initialized_type(type->assembly, &module_type, error));
-    if (module_type != NULL && module_type != type)
-        TRY(engine_initialize_class(module_type, error));
+    if (type->token != MODULE_TYPE_TOKEN)
+        TRY(engine_initialize_module(type->assembly, error));
 
     Turn turn = take_turn(state);
     if (turn == TURN_RUN)
@@ -102,16 +103,6 @@ bool engine_initialize_class(Type *type, Error *error) {
         return true;
     raise_again(((Initialization *)state->initialization)->failure->target);
     return error_set_kind(error, ERROR_PENDING);
-}
-
-bool module_find_initialized_type(Assembly *assembly, Type **result, Error *error) {
-    enum { MODULE_TYPE_ROW = 1 };
-    Type *type = NULL;
-    if (assembly != NULL && assembly != assembly_corelib() &&
-        metadata_members(assembly->image, COLUMN_TYPE_DEF_METHOD_LIST, MODULE_TYPE_ROW).count != 0)
-        TRY(assembly_module_type(assembly, &type, error));
-    *result = type != NULL && type_has(type, TRAIT_HAS_CLASS_CONSTRUCTOR) ? type : NULL;
-    return true;
 }
 
 bool engine_initialize_module(Assembly *assembly, Error *error) {

@@ -13,6 +13,9 @@ typedef struct {
     bool (*find_native_function)(Method *method, void **function, Error *error);
     // Called for each newly compiled body, on the thread that compiled it. May be NULL.
     void (*code_compiled)(const CodeInfo *code);
+    // Called at least once in a run, on an attached thread, before a method first runs code from a cache file. It may
+    // run managed code. May be NULL.
+    void (*method_entered)(Method *method);
     // Called before the process aborts, once the reason has been printed. The exception may be NULL, as may the hook.
     void (*before_abort)(Object *exception);
 } EngineHooks;

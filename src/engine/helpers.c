@@ -110,7 +110,7 @@ static void set_empty_string(void) {
     StaticLocation location;
     Error error;
     CHECK(field_static_location(corelib_field("System.String", "Empty"), &location, &error));
-    *(String **)location.address = string_intern((const uint16_t[]){0}, 0, true);
+    literal_string(&(Literal){.length = 0, .slot = location.address});
 }
 
 void engine_initialize(void) {

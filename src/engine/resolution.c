@@ -1,31 +1,20 @@
 #include "engine/resolution.h"
 
 #include "base/options.h"
-#include "engine/class_initialization.h"
+#include "code/module_initializer.h"
+#include "engine/compilation.h"
 #include "engine/engine.h"
 #include "engine/tiering.h"
 #include "engine/x64/stubs.h"
-#include "jit/jit.h"
 
 #include <unistd.h>
 
 // How long a thread waits for another that is compiling the same method.
 enum { RACE_POLL_MICROSECONDS = 50, RACE_POLL_COUNT = 400 };
 
-void announce_code(const CodeInfo *code) {
-    if (engine_hooks.code_compiled != NULL)
-        engine_hooks.code_compiled(code);
-}
-
-static bool compile(Method *method, Tier tier, const CodeInfo **result, Error *error) {
-    TRY(jit_compile(method, tier, result, error));
-    announce_code(*result);
-    return true;
-}
-
 static bool compile_claimed_baseline(Method *method, MethodCode *code, const CodeInfo **result, Error *error) {
     *result = LOAD_ACQUIRE(code->baseline);
-    bool succeeded = *result != NULL || compile(method, TIER_BASELINE, result, error);
+    bool succeeded = *result != NULL || compile_baseline(method, result, error);
     STORE_RELEASE(code->state->compiling_thread, NULL);
     return succeeded;
 }
@@ -43,23 +32,18 @@ static bool find_baseline(Method *method, const CodeInfo **result, Error *error)
             break;
         usleep(RACE_POLL_MICROSECONDS);
     }
-    return compile(method, TIER_OPTIMIZED, result, error);
+    return compile_optimized(method, NULL, result, error);
 }
 
 static bool find_first_code(Method *method, const CodeInfo **result, Error *error) {
+    if (find_saved_code(method, NULL, result) == FACTS_HOLD)
+        return true;
     if (options.jit == JIT_OPTIMIZED && tiering_may_optimize(method)) {
-        if (compile(method, TIER_OPTIMIZED, result, error))
+        if (compile_optimized(method, NULL, result, error))
             return true;
         TRY(error->kind != ERROR_PENDING);
     }
     return find_baseline(method, result, error);
-}
-
-// Methods that optimized code has inlined get no first call of their own.
-static bool initialize_inlined_modules(const CodeInfo *body, Error *error) {
-    for (uint32_t index = 1; body->tier == TIER_OPTIMIZED && index < body->inline_frame_count; index++)
-        TRY(engine_initialize_module(body->inline_frames[index].method->owner->assembly, error));
-    return true;
 }
 
 bool engine_prepare_method(Method *method, Error *error) {
@@ -69,11 +53,12 @@ bool engine_prepare_method(Method *method, Error *error) {
     // Saved code knows whether there is an initializer, so a run from a cache file need not look at the metadata.
     if (LOAD_ACQUIRE(code->baseline) == NULL)
         TRY(module_find_initialized_type(method->owner->assembly, &code->module_type, error));
+    else
+        announce_entry(method);
     if (code->module_type != NULL)
         TRY(engine_initialize_class(code->module_type, error));
     const CodeInfo *body;
     TRY(find_first_code(method, &body, error));
-    TRY(initialize_inlined_modules(body, error));
     tiering_start_counting(code);
     method_set_code(method, body);
     return true;

@@ -5,6 +5,3 @@
 
 // The entry point that a virtual call of `declared` reaches on this class. It takes a value type's box.
 MUST_USE bool resolve_virtual_entry_point(Type *receiver, Method *declared, CodeAddress *result, Error *error);
-
-// Tells the engine's hooks of a new body.
-void announce_code(const CodeInfo *code);

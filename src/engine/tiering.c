@@ -5,8 +5,7 @@
 
 #include "base/lock.h"
 #include "base/options.h"
-#include "engine/resolution.h"
-#include "jit/jit.h"
+#include "engine/compilation.h"
 #include "threads/thread.h"
 #include "types/loader.h"
 
@@ -27,11 +26,17 @@ enum {
     COMPILER_STACK_SIZE = 16 << 20,
 };
 
-typedef enum { STAGE_NEW, STAGE_COUNTING, STAGE_QUEUED, STAGE_FINISHED } Stage;
+typedef enum {
+    STAGE_NEW,
+    STAGE_WAITING, // For the facts of saved code to hold.
+    STAGE_COUNTING,
+    STAGE_QUEUED,
+    STAGE_FINISHED,
+} Stage;
 
 typedef struct {
     Method *method;
-    const LoopSite *loop; // NULL for the whole method.
+    LoopSite *loop; // NULL for the whole method.
     Heat *heat;
     uint32_t expiries_at_last_choice;
 } Request;
@@ -65,12 +70,12 @@ static void finish(Heat *heat) {
 }
 
 void tiering_start_counting(MethodCode *code) {
-    if (code->state->heat.stage == STAGE_NEW)
-        count_again(&code->state->heat, period_of(NULL));
+    Heat *heat = &code->state->heat;
+    if (heat->stage == STAGE_NEW && code->optimized == NULL)
+        count_again(heat, period_of(NULL));
 }
 
 static void install(const Request *request, const CodeInfo *code) {
-    announce_code(code);
     if (request->loop == NULL) {
         method_set_code(request->method, code);
         return;
@@ -86,8 +91,7 @@ static void optimize(const Request *request) {
     Error error;
     bool was_forbidden = loader_binding_is_forbidden;
     loader_binding_is_forbidden = true;
-    bool succeeded = request->loop != NULL ? jit_compile_continuation(request->loop, &code, &error)
-                                           : jit_compile(request->method, TIER_OPTIMIZED, &code, &error);
+    bool succeeded = compile_optimized(request->method, request->loop, &code, &error);
     loader_binding_is_forbidden = was_forbidden;
     if (succeeded)
         install(request, code);
@@ -170,21 +174,52 @@ static void start_thread_when_due(void) {
         STORE_RELEASE(has_thread, false);
 }
 
-static void countdown_expired(Method *method, const LoopSite *loop, Heat *heat) {
+static FactVerdict try_saved_code(const Request *request) {
+    const CodeInfo *code;
+    FactVerdict verdict = find_saved_code(request->method, request->loop, &code);
+    if (verdict == FACTS_HOLD) {
+        install(request, code);
+        finish(request->heat);
+    }
+    return verdict;
+}
+
+// Saved code usually waits for class constructors, which the first few runs of the baseline code trigger. It is tried
+// at doubling intervals, until the method has run long enough to be compiled anew.
+static void wait_for_saved_code(const Request *request) {
+    Heat *heat = request->heat;
+    FactVerdict verdict = try_saved_code(request);
+    int32_t interval = (1 << MINIMUM(heat->expiries, 30U)) - 1;
+    heat->expiries++;
+    if (verdict == FACTS_PENDING && interval < period_of(request->loop))
+        heat->countdown = interval;
+    else if (verdict != FACTS_HOLD)
+        count_again(heat, period_of(request->loop));
+}
+
+static void countdown_expired(Method *method, LoopSite *loop, Heat *heat) {
     Stage stage = LOAD_ACQUIRE(heat->stage);
+    Request request = {method, loop, heat, 0};
+    if (stage == STAGE_NEW) {
+        STORE_RELEASE(heat->stage, STAGE_WAITING);
+        // A saved vtable slot leads straight to baseline code, with no first call.
+        if (loop == NULL)
+            announce_entry(method);
+    }
     if (options.jit != JIT_TIERED || !tiering_may_optimize(method)) {
         heat->countdown = INT32_MAX;
         return;
     }
-    if (stage == STAGE_NEW) {
-        count_again(heat, period_of(loop));
+    if (stage <= STAGE_WAITING) {
+        wait_for_saved_code(&request);
         return;
     }
     heat->countdown = period_of(loop);
     heat->expiries++;
     if (stage == STAGE_FINISHED)
         return;
-    Request request = {method, loop, heat, 0};
+    if (stage == STAGE_COUNTING && try_saved_code(&request) == FACTS_HOLD)
+        return;
     if (stage == STAGE_COUNTING && submit(&request))
         optimize(&request);
     start_thread_when_due();
@@ -194,7 +229,7 @@ void tiering_method_is_hot(Method *method) {
     countdown_expired(method, NULL, &method_code(method)->state->heat);
 }
 
-CodeAddress tiering_loop_is_hot(const LoopSite *loop) {
+CodeAddress tiering_loop_is_hot(LoopSite *loop) {
     countdown_expired(loop->method, loop, &loop->state->heat);
     return LOAD_ACQUIRE(loop->state->continuation);
 }

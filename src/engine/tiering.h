@@ -14,4 +14,4 @@ void tiering_start_counting(MethodCode *code);
 
 // HELPER_HOT_METHOD, and HELPER_HOT_LOOP for a loop that has no continuation yet.
 void tiering_method_is_hot(Method *method);
-CodeAddress tiering_loop_is_hot(const LoopSite *loop);
+CodeAddress tiering_loop_is_hot(LoopSite *loop);

@@ -14,25 +14,34 @@ static bool is_called_from_c(Method *method, const Signature *signature) {
 }
 
 static bool begin(Importer *importer, Graph *graph, Method *method, Error *error) {
-    *importer = (Importer){.builder = {.graph = graph, .block = graph->entry}, .graph = graph, .arena = graph->arena, .error = error,
-                           .method = method, .is_optimizing = graph->tier == TIER_OPTIMIZED, .stack_capacity = INITIAL_STACK_CAPACITY};
+    *importer = (Importer){.builder = {.graph = graph, .block = graph->entry},
+                           .graph = graph,
+                           .arena = graph->arena,
+                           .error = error,
+                           .method = method,
+                           .is_optimizing = graph->tier == TIER_OPTIMIZED,
+                           .stack_capacity = INITIAL_STACK_CAPACITY};
     importer->stack = ARENA_ZEROED(graph->arena, Value, INITIAL_STACK_CAPACITY);
     TRY(type_load(method->owner, error));
     TRY(method_signature(method, &importer->signature, error));
     TRY(prepare_signature(importer, importer->signature));
     if ((method->attributes & METHOD_ABSTRACT) != 0)
-        return error_set(error, ERROR_BAD_IMAGE, "Bad IL format. %s is abstract.", method_display_name(graph->arena, method));
+        return error_set(error, ERROR_BAD_IMAGE, "Bad IL format. %s is abstract.",
+                         method_display_name(graph->arena, method));
     TRY(method_body(method, &importer->body, error));
     if (importer->body != NULL)
-        importer->import_budget = IMPORT_BUDGET_BASE + IMPORT_BUDGET_PER_BYTE * MINIMUM(importer->body->il_size, 1U << 24);
+        importer->import_budget =
+            IMPORT_BUDGET_BASE + IMPORT_BUDGET_PER_BYTE * MINIMUM(importer->body->il_size, 1U << 24);
     return true;
 }
 
 bool check_problem(const Importer *importer) {
     if (importer->problem == NULL)
         return true;
-    return error_set(importer->error, ERROR_INVALID_PROGRAM, "Common Language Runtime detected an invalid program. %s, at IL_%04x: %s.",
-                     method_display_name(importer->arena, importer->method), importer->builder.il_offset, importer->problem);
+    return error_set(importer->error, ERROR_INVALID_PROGRAM,
+                     "Common Language Runtime detected an invalid program. %s, at IL_%04x: %s.",
+                     method_display_name(importer->arena, importer->method), importer->builder.il_offset,
+                     importer->problem);
 }
 
 // ECMA-335 I.8.9.5: without beforefieldinit, the class constructor runs before these methods too.
@@ -40,7 +49,8 @@ bool entry_initializes_class(const Method *method) {
     const Type *owner = method->owner;
     if (!type_has(owner, TRAIT_HAS_CLASS_CONSTRUCTOR) || type_has(owner, TRAIT_BEFORE_FIELD_INIT) || method->token == 0)
         return false;
-    return method_is_static(method) || type_has(owner, TRAIT_VALUE_TYPE | TRAIT_INTERFACE) || text_equals(method->name, ".ctor");
+    return method_is_static(method) || type_has(owner, TRAIT_VALUE_TYPE | TRAIT_INTERFACE) ||
+           text_equals(method->name, ".ctor");
 }
 
 // An intrinsic, or a method that is just a C function, has a body made of one call. Sets `is_done` if this is one.
@@ -64,8 +74,11 @@ static bool import_without_il(Importer *importer, const Value *arguments, bool *
 
 static bool import_body(Importer *importer, const Value *arguments, Node *return_buffer) {
     if (return_buffer != NULL)
-        *importer->return_buffer = (Variable){.type = importer->return_buffer->type, .local = importer->return_buffer->local,
-                                              .is_ready = true, .is_bound = true, .value = scalar_value(return_buffer)};
+        *importer->return_buffer = (Variable){.type = importer->return_buffer->type,
+                                              .local = importer->return_buffer->local,
+                                              .is_ready = true,
+                                              .is_bound = true,
+                                              .value = scalar_value(return_buffer)};
     bool is_done;
     TRY(import_without_il(importer, arguments, &is_done));
     if (is_done)
@@ -76,6 +89,7 @@ static bool import_body(Importer *importer, const Value *arguments, Node *return
     TRY(scan_body(importer));
     TRY(receive_arguments(importer, arguments, return_buffer));
     profile_begin(importer, 0, importer->builder.block->frequency);
+    TRY(emit_module_initialization(importer, importer->method->owner->assembly));
     if (entry_initializes_class(importer->method))
         emit_class_initialization(importer, importer->method->owner);
     importer->prologue = importer->builder.block;
@@ -99,7 +113,8 @@ Node *emit_parameter(Importer *importer, Scalar scalar) {
 }
 
 static Node **emit_parameters(Importer *importer) {
-    Node **parameters = ARENA_ZEROED(importer->arena, Node *, importer->argument_count * MAXIMUM_REGISTER_LEAVES + 1), **next = parameters;
+    Node **parameters = ARENA_ZEROED(importer->arena, Node *, importer->argument_count * MAXIMUM_REGISTER_LEAVES + 1),
+         **next = parameters;
     for (uint32_t index = 0; index < importer->argument_count; index++) {
         Type *type = importer->variables[index].type;
         Scalar scalars[MAXIMUM_REGISTER_LEAVES];

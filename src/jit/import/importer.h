@@ -304,6 +304,7 @@ void import_fill_bytes(Importer *importer);
 void import_stack_allocate(Importer *importer);
 MUST_USE bool import_field_access(Importer *importer);
 void emit_class_initialization(Importer *importer, Type *type);
+MUST_USE bool emit_module_initialization(Importer *importer, Assembly *assembly);
 Node *emit_length(Importer *importer, Node *array);
 // Checks the index against the length, and gives the address of that element.
 Node *emit_element_address(Importer *importer, Node *base, Node *length, Node *index, MemoryAccess shape);

@@ -1,7 +1,8 @@
 // memory.c: instructions that reach memory through pointers, fields, statics and array elements.
 #include "jit/import/importer.h"
 
-#include "heap/heap.h"
+#include "code/facts.h"
+#include "code/module_initializer.h"
 #include "threads/thread.h"
 
 // Blocks of a constant size up to this are copied or cleared inline.
@@ -92,23 +93,29 @@ void emit_class_initialization(Importer *importer, Type *type) {
     if (importer->method->owner == type && text_equals(importer->method->name, ".cctor"))
         return;
     // Baseline code is saved, so it assumes nothing about this run.
-    if (importer->is_optimizing && LOAD_ACQUIRE(type->state->is_initialized))
+    if (importer->is_optimizing && fact_class_is_initialized(type))
         return;
     BUILD_LEAF(&importer->builder, OP_INITIALIZE_CLASS, SCALAR_NONE)->class_type = type;
     importer->initialized_class = type;
 }
 
+bool emit_module_initialization(Importer *importer, Assembly *assembly) {
+    // The first call of the compiled method has seen to its own module.
+    Type *module_type = NULL;
+    if (assembly != importer->graph->method->owner->assembly)
+        TRY(module_find_initialized_type(assembly, &module_type, importer->error));
+    if (module_type != NULL)
+        emit_class_initialization(importer, module_type);
+    return true;
+}
+
 static bool is_read_only_static(const Field *field) {
-    if (field == NULL || (field->attributes & (FIELD_STATIC | FIELD_READ_ONLY)) != (FIELD_STATIC | FIELD_READ_ONLY))
-        return false;
-    // Without a class constructor, only the runtime or an image has given it a value.
-    return !type_has(field->owner, TRAIT_HAS_CLASS_CONSTRUCTOR) || LOAD_ACQUIRE(field->owner->state->is_initialized);
+    return field != NULL && (field->attributes & (FIELD_STATIC | FIELD_READ_ONLY)) == (FIELD_STATIC | FIELD_READ_ONLY);
 }
 
 static Node *fold_static_reference(Builder *builder, Node *load, Object *const *slot) {
     Type *type;
-    uint32_t length;
-    if (!heap_peek(slot, &type, &length))
+    if (!fact_static_object(load->memory.field, slot, &type, NULL))
         return NULL;
     if (type == NULL)
         return build_object(builder, NULL);
@@ -134,8 +141,9 @@ Node *import_fold_static(Graph *graph, Node *load) {
     Builder builder = builder_before(graph, load);
     if (load->memory.scalar == SCALAR_REF)
         return fold_static_reference(&builder, load, (Object *const *)address);
-    int64_t bits = 0;
-    memcpy(&bits, address, scalar_size(load->memory.scalar));
+    int64_t bits;
+    if (!fact_static_bits(field, address, scalar_size(load->memory.scalar), &bits))
+        return NULL;
     return build_narrow(&builder, load->memory.scalar, build_constant(&builder, load->type, bits));
 }
 
@@ -143,6 +151,7 @@ static bool static_place(Importer *importer, Field *field, Place *place) {
     Builder *builder = &importer->builder;
     StaticLocation location;
     TRY(field_static_location(field, &location, importer->error));
+    TRY(emit_module_initialization(importer, field->owner->assembly));
     // On entry to its own method, a class without beforefieldinit is initialized, or this thread is initializing it.
     if (field->owner != importer->method->owner || !entry_initializes_class(importer->method))
         emit_class_initialization(importer, field->owner);

@@ -1,6 +1,7 @@
 // native.c: the System V convention (AMD64 ABI, section 3.2.3), for calls to C and from it.
 #include "jit/import/importer.h"
 
+#include "code/facts.h"
 #include "types/assembly.h"
 
 enum { INTEGER_ARGUMENT_REGISTERS = 6, VECTOR_ARGUMENT_REGISTERS = 8, LARGEST_REGISTER_STRUCT = 16 };
@@ -34,7 +35,9 @@ static bool classify_fields(Type *type, uint32_t offset, Scalar *eightbytes) {
         only = found++ == 0 ? field : NULL;
     }
     // An inline array or a fixed buffer declares only its first element.
-    uint32_t step = only == NULL ? 0 : type_is_struct(only->type) ? only->type->size : scalar_size(scalar_of(only->type));
+    uint32_t step = only == NULL                 ? 0
+                    : type_is_struct(only->type) ? only->type->size
+                                                 : scalar_size(scalar_of(only->type));
     for (uint32_t next = step; step != 0 && only->offset == 0 && next + step <= type->size; next += step)
         TRY(classify_fields(only->type, offset + next, eightbytes));
     return true;
@@ -71,7 +74,8 @@ static Scalar eightbyte_scalar(const Passing *passing, Type *type, uint32_t inde
 
 // Whole eightbytes are read and written, so the struct is given room for them.
 static Place padded_place(Importer *importer, Type *type) {
-    return local_place(local_create(importer->graph, NULL, (uint32_t)align_up(type->size, 8), MAXIMUM(type->alignment, 8)));
+    return local_place(
+        local_create(importer->graph, NULL, (uint32_t)align_up(type->size, 8), MAXIMUM(type->alignment, 8)));
 }
 
 static void split_value(Importer *importer, Value value, Type *type, const Passing *passing, NodeList *nodes) {
@@ -83,13 +87,15 @@ static void split_value(Importer *importer, Value value, Type *type, const Passi
     Place place = padded_place(importer, type);
     store_value(importer, place, type, value);
     for (uint32_t index = 0; index < passing->count; index++)
-        LIST_PUSH(importer->arena, *nodes, load_scalar(importer, place, index * 8, eightbyte_scalar(passing, type, index)));
+        LIST_PUSH(importer->arena, *nodes,
+                  load_scalar(importer, place, index * 8, eightbyte_scalar(passing, type, index)));
 }
 
 // C leaves the bits above a small integer undefined.
 static Value join_value(Importer *importer, Type *type, const Passing *passing, Node **nodes) {
     if (!type_is_struct(type))
-        return scalar_value(build_narrow(&importer->builder, scalar_of(type), with_declared_type(importer, nodes[0], type)));
+        return scalar_value(
+            build_narrow(&importer->builder, scalar_of(type), with_declared_type(importer, nodes[0], type)));
     Place place = padded_place(importer, type);
     for (uint32_t index = 0; index < passing->count; index++)
         store_scalar(importer, place, index * 8, nodes[index]->type, nodes[index]);
@@ -97,9 +103,10 @@ static Value join_value(Importer *importer, Type *type, const Passing *passing, 
 }
 
 static bool is_pure_function(const Method *method) {
-    return method != NULL && type_has(method->owner, TRAIT_CORELIB) && (method->implementation_attributes & METHOD_IMPL_INTERNAL_CALL) != 0 &&
-           (text_equals(method->owner->name, "Math") || text_equals(method->owner->name, "MathF")) && !text_equals(method->name, "ModF") &&
-           !text_equals(method->name, "SinCos");
+    return method != NULL && type_has(method->owner, TRAIT_CORELIB) &&
+           (method->implementation_attributes & METHOD_IMPL_INTERNAL_CALL) != 0 &&
+           (text_equals(method->owner->name, "Math") || text_equals(method->owner->name, "MathF")) &&
+           !text_equals(method->name, "ModF") && !text_equals(method->name, "SinCos");
 }
 
 bool emit_native_call(Importer *importer, CallKind kind, Method *method, Signature *signature, Node *target) {
@@ -147,17 +154,29 @@ bool method_is_runtime_call(const Method *method) {
         return (method->implementation_attributes & METHOD_IMPL_INTERNAL_CALL) != 0;
     const Image *image = method->owner->assembly->image;
     uint32_t row = metadata_find_row(image, COLUMN_IMPL_MAP_MEMBER, method->token);
-    return row != 0 && text_equals(metadata_string(image, COLUMN_MODULE_REF_NAME, metadata_cell(image, COLUMN_IMPL_MAP_IMPORT_SCOPE, row)), "QCall");
+    return row != 0 && text_equals(metadata_string(image, COLUMN_MODULE_REF_NAME,
+                                                   metadata_cell(image, COLUMN_IMPL_MAP_IMPORT_SCOPE, row)),
+                                   "QCall");
+}
+
+// The function's address differs from run to run, so even optimized code loads it.
+static Node *emit_native_function(Importer *importer, Method *method) {
+    void **slot = method_native_slot(method);
+    if (!importer->is_optimizing || !fact_native_slot_is_filled(method))
+        return emit_lazy_load(importer, slot, HELPER_LOAD_NATIVE_FUNCTION, method, SCALAR_I64);
+    Node *load = BUILD(&importer->builder, OP_LOAD, SCALAR_I64, build_pointer(&importer->builder, slot));
+    load->memory = (MemoryAccess){.scalar = SCALAR_I64};
+    load->flags = NODE_IMMUTABLE | NODE_NOT_NULL;
+    return load;
 }
 
 bool import_native_method_call(Importer *importer, Method *method) {
     Signature *signature;
     TRY(method_signature(method, &signature, importer->error));
-    void **slot = method_native_slot(method), *function = LOAD_ACQUIRE(*slot);
-    Node *target = importer->is_optimizing && function != NULL ? build_pointer(&importer->builder, function)
-                                                               : emit_lazy_load(importer, slot, HELPER_LOAD_NATIVE_FUNCTION, method, SCALAR_I64);
+    Node *target = emit_native_function(importer, method);
     bool stays_managed = method_is_runtime_call(method) ||
-                         (method->token != 0 && method_has_attribute(method, "System.Runtime.InteropServices", "SuppressGCTransitionAttribute"));
+                         (method->token != 0 && method_has_attribute(method, "System.Runtime.InteropServices",
+                                                                     "SuppressGCTransitionAttribute"));
     return emit_native_call(importer, stays_managed ? CALL_RUNTIME : CALL_NATIVE, method, signature, target);
 }
 
@@ -175,7 +194,8 @@ bool receive_native_arguments(Importer *importer, Value *arguments, Node **retur
         Type *type = importer->variables[index].type;
         passings[index] = classify_argument(type, &used);
         for (uint32_t part = 0; part < passings[index].count; part++) {
-            LIST_PUSH(importer->arena, parameters, emit_parameter(importer, eightbyte_scalar(&passings[index], type, part)));
+            LIST_PUSH(importer->arena, parameters,
+                      emit_parameter(importer, eightbyte_scalar(&passings[index], type, part)));
             LIST_PUSH(importer->arena, in_memory, passings[index].is_in_memory);
         }
     }
@@ -183,11 +203,13 @@ bool receive_native_arguments(Importer *importer, Value *arguments, Node **retur
     if (!has_buffer)
         importer->return_buffer = NULL;
     for (uint32_t index = 0, first = 0; index < importer->argument_count; first += passings[index++].count)
-        arguments[index] = join_value(importer, importer->variables[index].type, &passings[index], &parameters.items[first]);
+        arguments[index] =
+            join_value(importer, importer->variables[index].type, &passings[index], &parameters.items[first]);
 
     importer->native_entry_frame = local_create(importer->graph, NULL, ENTRY_FRAME_SIZE, 16);
     importer->native_entry_frame->stays_in_memory = true;
-    BUILD_HELPER(&importer->builder, HELPER_ENTER_FROM_NATIVE, SCALAR_NONE, build_local_address(&importer->builder, importer->native_entry_frame, 0));
+    BUILD_HELPER(&importer->builder, HELPER_ENTER_FROM_NATIVE, SCALAR_NONE,
+                 build_local_address(&importer->builder, importer->native_entry_frame, 0));
     return true;
 }
 
@@ -202,6 +224,7 @@ void emit_native_return(Importer *importer, Value result, Node *return_buffer) {
     } else if (passing.count != 0) {
         split_value(importer, result, type, &passing, &results);
     }
-    BUILD_HELPER(builder, HELPER_RETURN_TO_NATIVE, SCALAR_NONE, build_local_address(builder, importer->native_entry_frame, 0));
+    BUILD_HELPER(builder, HELPER_RETURN_TO_NATIVE, SCALAR_NONE,
+                 build_local_address(builder, importer->native_entry_frame, 0));
     build_node(builder, OP_RETURN, SCALAR_NONE, results.items, results.count);
 }

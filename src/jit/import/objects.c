@@ -1,6 +1,7 @@
 // objects.c: allocation, boxing, casts, literals and tokens.
 #include "jit/import/importer.h"
 
+#include "code/facts.h"
 #include "heap/immortal.h"
 
 static Node *with_exact_class(Node *object, Type *type) {
@@ -40,7 +41,7 @@ Node *emit_lazy_load(Importer *importer, const void *slot, Helper helper, const 
 
 Node *emit_type_object(Importer *importer, Type *type) {
     if (importer->is_optimizing)
-        return build_object(&importer->builder, type_object(type));
+        return build_object(&importer->builder, fact_type_object(type));
     return emit_lazy_load(importer, &type->state->runtime_type, HELPER_LOAD_TYPE_OBJECT, type, SCALAR_REF);
 }
 
@@ -57,7 +58,7 @@ bool import_literal(Importer *importer) {
     Literal *literal;
     TRY(resolve_literal(importer->method, (uint32_t)importer->instruction.operand, &literal, importer->error));
     if (importer->is_optimizing)
-        push_node(importer, build_object(&importer->builder, &literal_string(literal)->header));
+        push_node(importer, build_object(&importer->builder, &fact_literal(literal)->header));
     else
         push_node(importer, emit_lazy_load(importer, literal->slot, HELPER_LOAD_LITERAL, literal, SCALAR_REF));
     return true;

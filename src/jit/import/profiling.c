@@ -3,6 +3,7 @@
 
 #include "base/options.h"
 #include "base/region.h"
+#include "code/saved_profile.h"
 
 // What a continuation expects of its loop, for one entry.
 enum { CONTINUATION_TRIP_COUNT = 100 };
@@ -27,7 +28,8 @@ static uint32_t *entry_count(const Importer *importer) {
 static bool will_be_optimized(const Importer *importer) {
     const Method *method = importer->method;
     bool runs_once = !importer->has_loops && method->name[0] == '.' && text_equals(method->name, ".cctor");
-    return options.jit == JIT_TIERED && !runs_once && (method->implementation_attributes & METHOD_IMPL_NO_OPTIMIZATION) == 0;
+    return options.jit == JIT_TIERED && !runs_once &&
+           (method->implementation_attributes & METHOD_IMPL_NO_OPTIMIZATION) == 0;
 }
 
 static void lay_out_profile(Importer *importer) {
@@ -37,7 +39,8 @@ static void lay_out_profile(Importer *importer) {
     BUILD_LEAF(&importer->builder, OP_COUNT_CALL, SCALAR_NONE);
     if (importer->il_block_count == 1 && !importer->has_loops)
         return;
-    profile->counts = PER_RUN_ZEROED(uint32_t, 2 * importer->il_block_count + 1);
+    profile->counter_count = 2 * importer->il_block_count + 1;
+    profile->counts = PER_RUN_ZEROED(uint32_t, profile->counter_count);
     if (entry_count(importer) != run_count(importer, 0))
         BUILD_LEAF(&importer->builder, OP_COUNT, SCALAR_NONE)->counter = entry_count(importer);
     if (importer->has_loops && importer->native_entry_frame == NULL) {
@@ -54,13 +57,15 @@ void profile_begin(Importer *importer, uint32_t first_il_block, float frequency)
     MethodCode *code = LOAD_ACQUIRE(importer->method->code);
     if (code == NULL || LOAD_ACQUIRE(code->baseline) == NULL || code->profile == NULL)
         return;
+    saved_profile_merge(code);
     importer->profile = code->profile;
     importer->graph->has_profile |= importer->inlinee == NULL;
     if (code->profile->counts == NULL)
         return;
     uint32_t count = importer->loop != NULL ? *run_count(importer, first_il_block) : *entry_count(importer);
     if (count != 0)
-        importer->frequency_per_count = frequency * (importer->loop != NULL ? CONTINUATION_TRIP_COUNT : 1) / (float)count;
+        importer->frequency_per_count =
+            frequency * (importer->loop != NULL ? CONTINUATION_TRIP_COUNT : 1) / (float)count;
 }
 
 void profile_count_block(Importer *importer) {
@@ -68,9 +73,11 @@ void profile_count_block(Importer *importer) {
         return;
     Builder *builder = &importer->builder;
     const IlBlock *block = &importer->il_blocks[importer->il_block];
-    bool can_change_tier = importer->profile->resume_offsets != NULL && importer->depth == 0 && block->handler_clause == NO_CLAUSE;
+    bool can_change_tier =
+        importer->profile->resume_offsets != NULL && importer->depth == 0 && block->handler_clause == NO_CLAUSE;
     if (can_change_tier)
-        BUILD_LEAF(builder, OP_RESUME_POINT, SCALAR_NONE)->counter = &importer->profile->resume_offsets[importer->il_block];
+        BUILD_LEAF(builder, OP_RESUME_POINT, SCALAR_NONE)->counter =
+            &importer->profile->resume_offsets[importer->il_block];
     if (can_change_tier && block->loop_end != 0 && !block->needs_own_frame)
         BUILD_LEAF(builder, OP_COUNT_LOOP, SCALAR_NONE)->loop = loop_site_create(importer->method, block->start);
     BUILD_LEAF(builder, OP_COUNT, SCALAR_NONE)->counter = run_count(importer, importer->il_block);
@@ -86,7 +93,8 @@ static bool taken_count_tells(const Importer *importer, uint32_t taken) {
 }
 
 uint32_t *profile_fall_through_counter(Importer *importer, uint32_t taken, uint32_t following) {
-    if (!is_instrumenting(importer) || !is_measured(importer) || is_reached_only_one_way(importer, following) || taken_count_tells(importer, taken))
+    if (!is_instrumenting(importer) || !is_measured(importer) || is_reached_only_one_way(importer, following) ||
+        taken_count_tells(importer, taken))
         return NULL;
     return run_count(importer, importer->il_block) + 1;
 }
@@ -102,7 +110,8 @@ float profile_block_frequency(Importer *importer, uint32_t il_block, float incom
 }
 
 static float guess_branch_probability(const Importer *importer, uint32_t taken, uint32_t following) {
-    int32_t taken_depth = importer->il_blocks[taken].loop_depth, following_depth = importer->il_blocks[following].loop_depth;
+    int32_t taken_depth = importer->il_blocks[taken].loop_depth,
+            following_depth = importer->il_blocks[following].loop_depth;
     if (taken_depth == following_depth)
         return 0.5F;
     return taken_depth > following_depth ? 0.875F : 0.125F;

@@ -1,6 +1,5 @@
 // Folds what is known about classes: type tests, casts, class initialization and read-only statics.
-#include "heap/heap.h"
-#include "heap/immortal.h"
+#include "code/facts.h"
 #include "jit/import/import.h"
 #include "jit/opt/passes.h"
 #include "jit/opt/rewrite.h"
@@ -89,8 +88,8 @@ static Node *fold_static_length(Builder *builder, Node *object) {
         !node_is_constant(node_input(object, 0)))
         return NULL;
     Object *const *slot = (Object *const *)(object->inputs[0]->integer + object->memory.offset);
-    bool has_length =
-        heap_peek(slot, &type, &length) && type != NULL && (type->flags & TYPE_FLAG_HAS_ELEMENT_SIZE) != 0;
+    bool has_length = object->memory.field != NULL && fact_static_object(object->memory.field, slot, &type, &length) &&
+                      type != NULL && (type->flags & TYPE_FLAG_HAS_ELEMENT_SIZE) != 0;
     return has_length ? build_int32(builder, (int32_t)length) : NULL;
 }
 
@@ -99,7 +98,7 @@ static Node *fold_type_object(Builder *builder, Node *result) {
     if (call->call->kind != CALL_HELPER || call->call->helper != HELPER_TYPE_OBJECT_OF_CLASS ||
         !node_is_constant(node_input(call, 0)))
         return NULL;
-    return build_object(builder, type_object((Type *)call->inputs[0]->integer));
+    return build_object(builder, fact_type_object((Type *)call->inputs[0]->integer));
 }
 
 Node *simplify_class_operation(Graph *graph, Node *node) {
@@ -118,7 +117,7 @@ Node *simplify_class_operation(Graph *graph, Node *node) {
     case OP_CHECK_ARRAY_STORE:
         return remove_check(graph, node, array_accepts(object, node_input(node, 1)));
     case OP_INITIALIZE_CLASS:
-        if (!LOAD_ACQUIRE(node->class_type->state->is_initialized))
+        if (!fact_class_is_initialized(node->class_type))
             return NULL;
         node_remove(node);
         return node;

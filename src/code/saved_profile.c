@@ -1,0 +1,63 @@
+// A kept profile is a run of 32-bit words: the block counts, then for each site its changes, its other values, and
+// pairs of a value and its count, ending with a zero value.
+#include "code/saved_profile.h"
+
+#include "base/region.h"
+#include "code/profile.h"
+
+typedef LIST_OF(uint32_t) WordList;
+
+static void write_values(Arena *arena, WordList *words, const ValueProfile *values) {
+    LIST_PUSH(arena, *words, values->changes);
+    LIST_PUSH(arena, *words, values->others);
+    for (int index = 0; index < VALUE_PROFILE_SIZE && values->entries[index].value != 0; index++) {
+        LIST_PUSH(arena, *words, values->entries[index].value);
+        LIST_PUSH(arena, *words, values->entries[index].count);
+    }
+    LIST_PUSH(arena, *words, 0);
+}
+
+void saved_profile_keep(Method *method) {
+    MethodCode *code = LOAD_ACQUIRE(method->code);
+    if (code == NULL || LOAD_ACQUIRE(code->baseline) == NULL || LOAD_ACQUIRE(code->saved_profile) != NULL)
+        return;
+    const Profile *profile = code->profile;
+    if (profile == NULL || (profile->counts == NULL && profile->sites == NULL))
+        return;
+    Arena arena = {0};
+    WordList words = {0};
+    for (uint32_t index = 0; index < profile->counter_count; index++)
+        LIST_PUSH(&arena, words, profile->counts[index]);
+    for (const ProfileSite *site = profile->sites; site != NULL; site = site->next)
+        write_values(&arena, &words, site->values);
+    STORE_RELEASE(code->state->has_merged_profile, true);
+    STORE_RELEASE(code->saved_profile, saved_copy(words.items, words.count * sizeof(uint32_t)));
+    arena_release(&arena);
+}
+
+static void add_value(ValueProfile *values, uint32_t value, uint32_t count) {
+    for (int index = 0; index < VALUE_PROFILE_SIZE; index++) {
+        if (values->entries[index].value == 0)
+            values->entries[index].value = value;
+        if (values->entries[index].value == value) {
+            values->entries[index].count += count;
+            return;
+        }
+    }
+    values->others += count;
+}
+
+void saved_profile_merge(MethodCode *code) {
+    const uint32_t *word = LOAD_ACQUIRE(code->saved_profile);
+    if (word == NULL || __atomic_exchange_n(&code->state->has_merged_profile, true, __ATOMIC_ACQ_REL))
+        return;
+    const Profile *profile = code->profile;
+    for (uint32_t index = 0; index < profile->counter_count; index++)
+        profile->counts[index] += *word++;
+    for (const ProfileSite *site = profile->sites; site != NULL; site = site->next, word++) {
+        site->values->changes += *word++;
+        site->values->others += *word++;
+        for (; *word != 0; word += 2)
+            add_value(site->values, word[0], word[1]);
+    }
+}
