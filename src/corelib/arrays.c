@@ -94,7 +94,8 @@ static void find_interned(String **string) {
 }
 
 NATIVE_ENTRIES(arrays, {"Array_CreateInstance", create_instance}, {"construct_array", construct_array},
-               {"check_array_store", check_array_store}, {"Array_GetElementConstructorEntrypoint", get_element_constructor},
+               {"check_array_store", check_array_store},
+               {"Array_GetElementConstructorEntrypoint", get_element_constructor},
                {"Array.GetCorElementTypeOfElementType", get_element_kind}, {"Buffer_Clear", clear_bytes},
                {"Buffer_MemMove", memmove}, {"Buffer.BulkMoveWithWriteBarrierInternal", heap_move_with_references},
                {"CastHelpers.WriteBarrier", heap_store}, {"String.FastAllocateString", allocate_string},

@@ -24,7 +24,8 @@ typedef enum { FIT_NONE, FIT_OPEN, FIT_CLOSED } Fit;
 
 static bool bind_open(Object *delegate, Method *method, Error *error) {
     Method *thunk;
-    TRY(method_is_static(method) ? method_static_delegate_thunk(method, &thunk, error) : method_open_delegate_thunk(method, &thunk, error));
+    TRY(method_is_static(method) ? method_static_delegate_thunk(method, &thunk, error)
+                                 : method_open_delegate_thunk(method, &thunk, error));
     heap_store(&DELEGATE_TARGET(delegate), delegate);
     DELEGATE_CODE(delegate) = method_entry_point(thunk);
     DELEGATE_AUXILIARY(delegate) = method_entry_point(method);
@@ -84,7 +85,8 @@ static bool accepts_bound_argument(Method *method, const Signature *offered, Obj
 }
 
 static Fit find_fit(const Signature *wanted, Method *method, const Signature *offered, Object *first, uint32_t flags) {
-    if ((flags & (offered->has_this ? BIND_ONLY_STATIC : BIND_ONLY_INSTANCE)) != 0 || offered->is_vararg != wanted->is_vararg)
+    if ((flags & (offered->has_this ? BIND_ONLY_STATIC : BIND_ONLY_INSTANCE)) != 0 ||
+        offered->is_vararg != wanted->is_vararg)
         return FIT_NONE;
     uint32_t offered_count = offered->parameters.count + offered->has_this, wanted_count = wanted->parameters.count;
     Fit fit = FIT_NONE;
@@ -98,7 +100,8 @@ static Fit find_fit(const Signature *wanted, Method *method, const Signature *of
     Type *receiver = type_has(method->owner, TRAIT_VALUE_TYPE) ? type_byref_to(method->owner) : method->owner;
     for (uint32_t index = 0; index < wanted_count; index++) {
         uint32_t position = index + (fit == FIT_CLOSED);
-        Type *parameter = offered->has_this && position == 0 ? receiver : offered->parameters.types[position - offered->has_this];
+        Type *parameter =
+            offered->has_this && position == 0 ? receiver : offered->parameters.types[position - offered->has_this];
         if (!is_assignable(wanted->parameters.types[index], parameter, flags))
             return FIT_NONE;
     }
@@ -122,16 +125,20 @@ static bool try_to_bind(Object *delegate, Object *first, Method *method, uint32_
     if (fit == FIT_OPEN)
         return bind_open(delegate, method, error);
     if (fit == FIT_CLOSED) {
-        if (first != NULL && offered->has_this && (method->attributes & METHOD_VIRTUAL) != 0 && object_type(first) != method->owner)
+        if (first != NULL && offered->has_this && (method->attributes & METHOD_VIRTUAL) != 0 &&
+            object_type(first) != method->owner)
             TRY(method_resolve_virtual(object_type(first), method, &method, error));
         bind_closed(delegate, first, method);
     }
     return true;
 }
 
-static int32_t bind_to_method(Object **delegate, Object **first, Method *method, QCallTypeHandle owner UNUSED, uint32_t flags) {
+static int32_t bind_to_method(Object **delegate, Object **first, Method *method, QCallTypeHandle owner UNUSED,
+                              uint32_t flags) {
     if (is_open_generic(method)) {
-        engine_raise_new(ERROR_ARGUMENT, "Cannot bind to the target method because its signature is not compatible with that of the delegate type.");
+        engine_raise_new(
+            ERROR_ARGUMENT,
+            "Cannot bind to the target method because its signature is not compatible with that of the delegate type.");
         return false;
     }
     Error error;
@@ -140,7 +147,8 @@ static int32_t bind_to_method(Object **delegate, Object **first, Method *method,
     return is_bound;
 }
 
-static int32_t bind_to_name(Object **delegate, Object **first, QCallTypeHandle owner, const char *name, uint32_t flags) {
+static int32_t bind_to_name(Object **delegate, Object **first, QCallTypeHandle owner, const char *name,
+                            uint32_t flags) {
     int (*compare)(const char *, const char *) = (flags & BIND_IGNORING_CASE) != 0 ? strcasecmp : strcmp;
     Error error;
     bool is_bound = false;
@@ -180,7 +188,8 @@ static Method *target_method(Object *delegate) {
 static void find_method_handle(Object **delegate, Object **result) {
     Method *from_pointer = corelib_method("System.RuntimeMethodInfoStub", "FromPtr", 1);
     Error error;
-    corelib_check(engine_call(from_pointer, ARGUMENTS((uintptr_t)target_method(*delegate)), (uintptr_t *)result, &error), &error);
+    corelib_check(
+        engine_call(from_pointer, ARGUMENTS((uintptr_t)target_method(*delegate)), (uintptr_t *)result, &error), &error);
 }
 
 static int32_t have_equal_methods(Object **left, Object **right) {
@@ -189,5 +198,5 @@ static int32_t have_equal_methods(Object **left, Object **right) {
 
 NATIVE_ENTRIES(delegates, {"construct_delegate", construct_delegate}, {"Delegate_BindToMethodInfo", bind_to_method},
                {"Delegate_BindToMethodName", bind_to_name}, {"Delegate_FindMethodHandle", find_method_handle},
-               {"Delegate_InternalEqualMethodHandles", have_equal_methods}, {"Delegate.GetInvokeMethod", get_invoke_method},
-               {"Delegate.GetMulticastInvoke", get_multicast_invoke});
+               {"Delegate_InternalEqualMethodHandles", have_equal_methods},
+               {"Delegate.GetInvokeMethod", get_invoke_method}, {"Delegate.GetMulticastInvoke", get_multicast_invoke});

@@ -12,7 +12,9 @@
 
 #define DELEGATE_TARGET(delegate) OBJECT_FIELD(Object *, delegate, CORELIB_OFFSET("System.Delegate", "_target"))
 #define DELEGATE_CODE(delegate) OBJECT_FIELD(CodeAddress, delegate, CORELIB_OFFSET("System.Delegate", "_methodPtr"))
-#define DELEGATE_AUXILIARY(delegate) OBJECT_FIELD(CodeAddress, delegate, CORELIB_OFFSET("System.Delegate", "_methodPtrAux"))
-#define DELEGATE_COUNT(delegate) OBJECT_FIELD(intptr_t, delegate, CORELIB_OFFSET("System.MulticastDelegate", "_invocationCount"))
+#define DELEGATE_AUXILIARY(delegate) \
+    OBJECT_FIELD(CodeAddress, delegate, CORELIB_OFFSET("System.Delegate", "_methodPtrAux"))
+#define DELEGATE_COUNT(delegate) \
+    OBJECT_FIELD(intptr_t, delegate, CORELIB_OFFSET("System.MulticastDelegate", "_invocationCount"))
 
 enum { DELEGATE_COUNT_OF_NATIVE_FUNCTION = -1 };

@@ -59,27 +59,33 @@ static uint64_t get_compilation_ticks(void) {
     return (statistics[STATISTIC_BASELINE_TIME] + statistics[STATISTIC_OPTIMIZED_TIME]) / 100;
 }
 
-#define DECLINED(name) {name, decline}
+#define DECLINED(name) \
+    { name, decline }
 #define UNHEARD_EVENT(name) DECLINED("NativeRuntimeEventSource_Log" #name)
 
-NATIVE_ENTRIES(diagnostics, DECLINED("DebugDebugger_Break"), DECLINED("DebugDebugger_CustomNotification"),
+NATIVE_ENTRIES(
+    diagnostics, DECLINED("DebugDebugger_Break"), DECLINED("DebugDebugger_CustomNotification"),
     DECLINED("DebugDebugger_IsLoggingHelper"), DECLINED("DebugDebugger_IsManagedDebuggerAttached"),
     DECLINED("DebugDebugger_Launch"), DECLINED("DebugDebugger_Log"),
     {"EventPipeInternal_CreateProvider", create_idle_handle}, {"EventPipeInternal_DefineEvent", create_idle_handle},
-    {"EventPipeInternal_GetProvider", create_idle_handle}, {"EventPipeInternal_EventActivityIdControl", control_activity},
-    DECLINED("EventPipeInternal_DeleteProvider"), DECLINED("EventPipeInternal_Disable"), DECLINED("EventPipeInternal_Enable"),
-    DECLINED("EventPipeInternal_GetNextEvent"), DECLINED("EventPipeInternal_GetSessionInfo"), DECLINED("EventPipeInternal_SignalSession"),
-    DECLINED("EventPipeInternal_WaitForSessionSignal"), DECLINED("EventPipeInternal_WriteEventData"),
-    UNHEARD_EVENT(ContentionLockCreated), UNHEARD_EVENT(ContentionStart), UNHEARD_EVENT(ContentionStop),
-    UNHEARD_EVENT(ThreadPoolIODequeue), UNHEARD_EVENT(ThreadPoolIOEnqueue), UNHEARD_EVENT(ThreadPoolIOPack),
-    UNHEARD_EVENT(ThreadPoolMinMaxThreads), UNHEARD_EVENT(ThreadPoolWorkerThreadAdjustmentAdjustment),
-    UNHEARD_EVENT(ThreadPoolWorkerThreadAdjustmentSample), UNHEARD_EVENT(ThreadPoolWorkerThreadAdjustmentStats),
-    UNHEARD_EVENT(ThreadPoolWorkerThreadStart), UNHEARD_EVENT(ThreadPoolWorkerThreadStop), UNHEARD_EVENT(ThreadPoolWorkerThreadWait),
+    {"EventPipeInternal_GetProvider", create_idle_handle},
+    {"EventPipeInternal_EventActivityIdControl", control_activity}, DECLINED("EventPipeInternal_DeleteProvider"),
+    DECLINED("EventPipeInternal_Disable"), DECLINED("EventPipeInternal_Enable"),
+    DECLINED("EventPipeInternal_GetNextEvent"), DECLINED("EventPipeInternal_GetSessionInfo"),
+    DECLINED("EventPipeInternal_SignalSession"), DECLINED("EventPipeInternal_WaitForSessionSignal"),
+    DECLINED("EventPipeInternal_WriteEventData"), UNHEARD_EVENT(ContentionLockCreated), UNHEARD_EVENT(ContentionStart),
+    UNHEARD_EVENT(ContentionStop), UNHEARD_EVENT(ThreadPoolIODequeue), UNHEARD_EVENT(ThreadPoolIOEnqueue),
+    UNHEARD_EVENT(ThreadPoolIOPack), UNHEARD_EVENT(ThreadPoolMinMaxThreads),
+    UNHEARD_EVENT(ThreadPoolWorkerThreadAdjustmentAdjustment), UNHEARD_EVENT(ThreadPoolWorkerThreadAdjustmentSample),
+    UNHEARD_EVENT(ThreadPoolWorkerThreadAdjustmentStats), UNHEARD_EVENT(ThreadPoolWorkerThreadStart),
+    UNHEARD_EVENT(ThreadPoolWorkerThreadStop), UNHEARD_EVENT(ThreadPoolWorkerThreadWait),
     UNHEARD_EVENT(ThreadPoolWorkingThreadCount), UNHEARD_EVENT(WaitHandleWaitStart), UNHEARD_EVENT(WaitHandleWaitStop),
     DECLINED("EventSource_GetClrConfig"), DECLINED("IsEventSourceLoggingEnabled"), DECLINED("LogEventSource"),
     {"AssemblyNative_ApplyUpdate", apply_update}, DECLINED("AssemblyNative_IsApplyUpdateSupported"),
-    DECLINED("AssemblyLoadContext.IsTracingEnabled"), DECLINED("AssemblyNative_TraceAssemblyLoadFromResolveHandlerInvoked"),
-    DECLINED("AssemblyNative_TraceAssemblyResolveHandlerInvoked"), DECLINED("AssemblyNative_TraceResolvingHandlerInvoked"),
+    DECLINED("AssemblyLoadContext.IsTracingEnabled"),
+    DECLINED("AssemblyNative_TraceAssemblyLoadFromResolveHandlerInvoked"),
+    DECLINED("AssemblyNative_TraceAssemblyResolveHandlerInvoked"),
+    DECLINED("AssemblyNative_TraceResolvingHandlerInvoked"),
     DECLINED("AssemblyNative_TraceSatelliteSubdirectoryPathProbed"), DECLINED("MultiCoreJIT_InternalSetProfileRoot"),
     DECLINED("MultiCoreJIT_InternalStartProfile"), {"JitInfo.GetCompiledMethodCount", get_compiled_method_count},
     {"JitInfo.GetCompilationTimeInTicks", get_compilation_ticks});

@@ -17,8 +17,8 @@ enum { WINDOWS_NO_MEMORY = 8, WINDOWS_NO_SUCH_VARIABLE = 203 };
 
 int environment_exit_code;
 
-// The program's variables, as "NAME=value". As on stock, changing them leaves the C library's alone, since setenv is not
-// safe beside other threads.
+// The program's variables, as "NAME=value". As on stock, changing them leaves the C library's alone, since setenv is
+// not safe beside other threads.
 typedef struct {
     char *text;
     bool is_owned;

@@ -3,7 +3,10 @@
 
 #include "corelib/corelib.h"
 
-#define BOTH_PRECISIONS(method, function) {"Math." #method, function}, {"MathF." #method, function##f}
+#define BOTH_PRECISIONS(method, function) \
+    {"Math." #method, function}, {        \
+        "MathF." #method, function##f     \
+    }
 
 NATIVE_ENTRIES(math, BOTH_PRECISIONS(Acos, acos), BOTH_PRECISIONS(Acosh, acosh), BOTH_PRECISIONS(Asin, asin),
                BOTH_PRECISIONS(Asinh, asinh), BOTH_PRECISIONS(Atan, atan), BOTH_PRECISIONS(Atan2, atan2),

@@ -17,7 +17,8 @@ enum { SUFFICIENT_STACK = 256 << 10 };
 static void throw_invalid_cast(uintptr_t source, uintptr_t target) {
     Arena arena = {0};
     engine_raise_new(ERROR_INVALID_CAST, "Unable to cast object of type '%s' to type '%s'.",
-                     type_full_name(&arena, type_from_handle(source)), type_full_name(&arena, type_from_handle(target)));
+                     type_full_name(&arena, type_from_handle(source)),
+                     type_full_name(&arena, type_from_handle(target)));
     arena_release(&arena);
 }
 
@@ -85,7 +86,8 @@ static void run_class_constructor(QCallTypeHandle handle) {
 static void run_module_constructor(QCallModule module) {
     Type *type;
     Error error;
-    corelib_check(assembly_module_type(module.assembly, &type, &error) && engine_initialize_class(type, &error), &error);
+    corelib_check(assembly_module_type(module.assembly, &type, &error) && engine_initialize_class(type, &error),
+                  &error);
 }
 
 // Methods are compiled at their first call, so preparing one only finds out whether its body can be read.
@@ -105,8 +107,7 @@ static void prepare_method(Method *method, const uintptr_t *instantiation UNUSED
         compile_method(method);
 }
 
-static void prepare_delegate(Object **delegate UNUSED) {
-}
+static void prepare_delegate(Object **delegate UNUSED) {}
 
 static void *allocate_type_memory(QCallTypeHandle type UNUSED, uint32_t size) {
     void *memory = calloc(1, MAXIMUM(size, 1));
@@ -135,21 +136,26 @@ static int32_t stream_has_overridden(Type *type, int32_t is_read) {
     bool read, write;
     Error error;
     if (!corelib_check(overrides_pair(type, "BeginRead", "EndRead", &read, &error) &&
-                       overrides_pair(type, "BeginWrite", "EndWrite", &write, &error), &error))
+                           overrides_pair(type, "BeginWrite", "EndWrite", &write, &error),
+                       &error))
         return false;
     uint32_t flags = STREAM_IS_CHECKED | (read ? STREAM_OVERRIDES_READ : 0) | (write ? STREAM_OVERRIDES_WRITE : 0);
     __atomic_fetch_or(&type->state->flags, flags, __ATOMIC_RELAXED);
     return is_read ? read : write;
 }
 
-NATIVE_ENTRIES(objects, {"IsInstanceOf_NoCacheLookup", is_instance_of}, {"ThrowInvalidCastException", throw_invalid_cast},
-               {"TypeHandle_CanCastTo_NoCacheLookup", can_cast_to}, {"TypeHandle_GetCorElementType", get_kind},
-               {"MethodTable.GetPrimitiveCorElementType", get_primitive_kind}, {"MethodTable.GetNumInstanceFieldBytes", get_field_bytes},
-               {"MethodTable.InstantiationArg0", get_first_type_argument}, {"RuntimeHelpers.ContentEquals", have_equal_content},
+NATIVE_ENTRIES(objects, {"IsInstanceOf_NoCacheLookup", is_instance_of},
+               {"ThrowInvalidCastException", throw_invalid_cast}, {"TypeHandle_CanCastTo_NoCacheLookup", can_cast_to},
+               {"TypeHandle_GetCorElementType", get_kind},
+               {"MethodTable.GetPrimitiveCorElementType", get_primitive_kind},
+               {"MethodTable.GetNumInstanceFieldBytes", get_field_bytes},
+               {"MethodTable.InstantiationArg0", get_first_type_argument},
+               {"RuntimeHelpers.ContentEquals", have_equal_content},
                {"ObjectNative_AllocateUninitializedClone", allocate_clone}, {"ReflectionInvocation_SizeOf", size_of},
                {"ReflectionInvocation_RunClassConstructor", run_class_constructor},
                {"ReflectionInvocation_RunModuleConstructor", run_module_constructor},
-               {"ReflectionInvocation_CompileMethod", compile_method}, {"ReflectionInvocation_PrepareMethod", prepare_method},
+               {"ReflectionInvocation_CompileMethod", compile_method},
+               {"ReflectionInvocation_PrepareMethod", prepare_method},
                {"ReflectionInvocation_PrepareDelegate", prepare_delegate},
                {"RuntimeTypeHandle_AllocateTypeAssociatedMemory", allocate_type_memory},
                {"RuntimeHelpers.TryEnsureSufficientExecutionStack", has_sufficient_stack},

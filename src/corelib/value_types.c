@@ -55,7 +55,8 @@ static bool has_comparable_bits(Type *type, bool *result, Error *error) {
 
 static int32_t can_compare_bits(Type *type) {
     if (type_inline_array_length(type) != 0) {
-        engine_raise_new(ERROR_NOT_SUPPORTED, "Calling built-in Equals() or GetHashCode() on type marked as InlineArray is invalid.");
+        engine_raise_new(ERROR_NOT_SUPPORTED,
+                         "Calling built-in Equals() or GetHashCode() on type marked as InlineArray is invalid.");
         return false;
     }
     bool result;
@@ -79,7 +80,10 @@ static bool choose_field(Type *type, const char *data, HashedField *hashed, Erro
         hashed->offset += field->offset;
         hashed->size = type_has(held, TRAIT_VALUE_TYPE) ? held->size : sizeof(void *);
         hashed->type = held;
-        hashed->strategy = type_is_reference(held) ? HASH_REFERENCE : held->kind == KIND_R8 ? HASH_DOUBLE : held->kind == KIND_R4 ? HASH_FLOAT : HASH_BYTES;
+        hashed->strategy = type_is_reference(held) ? HASH_REFERENCE
+                           : held->kind == KIND_R8 ? HASH_DOUBLE
+                           : held->kind == KIND_R4 ? HASH_FLOAT
+                                                   : HASH_BYTES;
         bool is_plain = held->kind != KIND_STRUCT || type_has(held, TRAIT_ENUM), overrides_hash;
         if (!is_plain)
             TRY(has_comparable_bits(held, &is_plain, error));

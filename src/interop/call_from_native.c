@@ -3,8 +3,10 @@
 #include "types/known.h"
 
 static bool check_supported(const Passing *passing, Error *error) {
-    if (passing->conversion != NULL && passing->conversion->kind >= CONVERT_SAFE_HANDLE && passing->conversion->kind != CONVERT_CUSTOM)
-        return error_set(error, ERROR_MARSHAL_DIRECTIVE, "A %s cannot be marshaled from unmanaged to managed.", passing->conversion->type->name);
+    if (passing->conversion != NULL && passing->conversion->kind >= CONVERT_SAFE_HANDLE &&
+        passing->conversion->kind != CONVERT_CUSTOM)
+        return error_set(error, ERROR_MARSHAL_DIRECTIVE, "A %s cannot be marshaled from unmanaged to managed.",
+                         passing->conversion->type->name);
     return true;
 }
 
@@ -37,7 +39,9 @@ bool emit_call_from_native(IlBuilder *builder, const CallPlan *plan, Method *inv
     uint32_t count = plan->managed->parameters.count;
     TRY(check_supported(&plan->result, error));
     uint32_t delegate = il_new_local(builder, invoke->owner);
-    il_emit_method(builder, IL_CALL, method_shared_internal_call("get_entered_delegate", signature_make(false, known_type(KNOWN_DELEGATE), (TypeList){0})));
+    il_emit_method(builder, IL_CALL,
+                   method_shared_internal_call("get_entered_delegate",
+                                               signature_make(false, known_type(KNOWN_DELEGATE), (TypeList){0})));
     il_store_local(builder, delegate);
 
     // A null byref: no call is under way whose end could release a list.
@@ -62,13 +66,15 @@ bool emit_call_from_native(IlBuilder *builder, const CallPlan *plan, Method *inv
         if (is_shared(&plan->parameters[index]))
             il_load_argument(builder, index);
         else
-            (plan->parameters[index].is_by_reference ? il_load_local_address : il_load_local)(builder, sites[index].managed.index);
+            (plan->parameters[index].is_by_reference ? il_load_local_address
+                                                     : il_load_local)(builder, sites[index].managed.index);
     }
     il_emit_method(builder, IL_CALLVIRT, invoke);
 
     Site result = {0};
     if (plan->result.conversion != NULL) {
-        result = make_site(builder, &plan->result, (Place){.index = il_new_local(builder, plan->result.carrier)}, cleanup);
+        result =
+            make_site(builder, &plan->result, (Place){.index = il_new_local(builder, plan->result.carrier)}, cleanup);
         il_store_local(builder, result.managed.index);
         emit_to_native(builder, &result);
     }

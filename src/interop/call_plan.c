@@ -87,7 +87,8 @@ static bool check_count_parameters(const CallPlan *plan, Error *error) {
     return true;
 }
 
-bool call_plan_make(Arena *arena, Method *declared, Signature *signature, CallOptions options, CallPlan *plan, Error *error) {
+bool call_plan_make(Arena *arena, Method *declared, Signature *signature, CallOptions options, CallPlan *plan,
+                    Error *error) {
     *plan = (CallPlan){.options = options, .managed = signature};
     if (plan->managed->is_vararg)
         return error_set(error, ERROR_INVALID_PROGRAM, "Vararg calling convention not supported.");

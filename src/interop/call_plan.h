@@ -25,19 +25,19 @@ typedef struct {
 } CallPlan;
 
 // `declared` is the method whose parameters' attributes apply. The plan's lists go in the arena.
-MUST_USE bool call_plan_make(Arena *arena, Method *declared, Signature *signature, CallOptions options, CallPlan *plan, Error *error);
+MUST_USE bool call_plan_make(Arena *arena, Method *declared, Signature *signature, CallOptions options, CallPlan *plan,
+                             Error *error);
 // Whether C can be called with the managed arguments as they are.
 bool call_plan_is_direct(const CallPlan *plan);
 // The plan's native signature, for `calli` and for methods that C calls.
 Signature *call_plan_unmanaged_signature(const CallPlan *plan);
 
-
-
-// Each emits a whole body. The first calls `import`, or else the function in the delegate `this`, or else the one in the
-// last argument. The second is a method that C calls: it invokes the delegate whose callback this thread entered last.
+// Each emits a whole body. The first calls `import`, or else the function in the delegate `this`, or else the one in
+// the last argument. The second is a method that C calls: it invokes the delegate whose callback this thread entered
+// last.
 MUST_USE bool emit_call_to_native(IlBuilder *builder, const CallPlan *plan, Method *import, Error *error);
 MUST_USE bool emit_call_from_native(IlBuilder *builder, const CallPlan *plan, Method *invoke, Error *error);
 
-// For both: sets the site's count from SizeConst and from the parameter that SizeParamIndex names, which is found in the
-// managed or the native places of `sites`.
+// For both: sets the site's count from SizeConst and from the parameter that SizeParamIndex names, which is found in
+// the managed or the native places of `sites`.
 void emit_declared_count(IlBuilder *builder, const CallPlan *plan, const Site *site, const Site *sites, bool is_native);

@@ -277,7 +277,8 @@ static void emit_call(const Stub *stub, Method *import) {
         il_emit_method(builder, IL_CALL, import);
     } else {
         il_load_argument(builder, plan->managed->has_this ? 0 : count);
-        if (plan->managed->has_this) il_emit_field(builder, IL_LDFLD, corelib_field("System.Delegate", "_methodPtrAux"));
+        if (plan->managed->has_this)
+            il_emit_field(builder, IL_LDFLD, corelib_field("System.Delegate", "_methodPtrAux"));
         il_emit_calli(builder, call_plan_unmanaged_signature(plan));
     }
     if (has_result && !plan->options.returns_status)

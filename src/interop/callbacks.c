@@ -105,6 +105,7 @@ Object *callback_entered_delegate(void) {
     const Callback *callback = entered_callback;
     Object *delegate = callback->delegate->target;
     if (delegate == NULL)
-        fatal("native code called a delegate that has been garbage collected; keep it alive for as long as it may be called");
+        fatal("native code called a delegate that has been garbage collected; keep it alive for as long as it may be "
+              "called");
     return delegate;
 }

@@ -1,5 +1,5 @@
-// callbacks.h: the function pointers through which C calls delegates. A pointer holds for as long as its delegate lives,
-// and may then be given to another. All of this needs managed mode.
+// callbacks.h: the function pointers through which C calls delegates. A pointer holds for as long as its delegate
+// lives, and may then be given to another. All of this needs managed mode.
 #pragma once
 
 #include "heap/object.h"

@@ -14,7 +14,8 @@ static bool blob_equals(Blob blob, const char *text) {
 static bool read_options(Type *type, CallOptions *options, Error *error) {
     *options = (CallOptions){.is_unconverted = assembly_disables_marshalling(type->assembly)};
     const Image *image = type->assembly->image;
-    uint32_t row = metadata_find_attribute(image, type->token, "System.Runtime.InteropServices", "UnmanagedFunctionPointerAttribute");
+    uint32_t row = metadata_find_attribute(image, type->token, "System.Runtime.InteropServices",
+                                           "UnmanagedFunctionPointerAttribute");
     if (row == 0)
         return true;
     Reader reader = reader_of(metadata_blob(image, COLUMN_CUSTOM_ATTRIBUTE_VALUE, row));

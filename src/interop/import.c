@@ -9,7 +9,8 @@ bool import_read(const Method *method, Import *result, Error *error) {
     if (row == 0)
         return error_set(error, ERROR_BAD_IMAGE, "The P/Invoke %s names no library.", method->name);
     *result = (Import){
-        .library = metadata_string(image, COLUMN_MODULE_REF_NAME, metadata_cell(image, COLUMN_IMPL_MAP_IMPORT_SCOPE, row)),
+        .library =
+            metadata_string(image, COLUMN_MODULE_REF_NAME, metadata_cell(image, COLUMN_IMPL_MAP_IMPORT_SCOPE, row)),
         .symbol = metadata_string(image, COLUMN_IMPL_MAP_IMPORT_NAME, row),
         .flags = metadata_cell(image, COLUMN_IMPL_MAP_FLAGS, row),
     };
@@ -56,7 +57,8 @@ bool import_indirect_body(Method *thunk, MethodBody **result, Error *error) {
     TypeList parameters = thunk->signature->parameters;
     IlBuilder builder = {0};
     CallPlan plan;
-    bool succeeded = call_plan_make(&builder.arena, thunk, parameters.types[parameters.count - 1]->signature, (CallOptions){0}, &plan, error) &&
+    bool succeeded = call_plan_make(&builder.arena, thunk, parameters.types[parameters.count - 1]->signature,
+                                    (CallOptions){0}, &plan, error) &&
                      emit_call_to_native(&builder, &plan, NULL, error);
     if (succeeded)
         *result = il_finish(&builder);

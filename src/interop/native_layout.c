@@ -27,7 +27,8 @@ static bool blame_field(Plan *plan, const Field *field, Error *error) {
     if (error->kind != ERROR_MARSHAL_DIRECTIVE)
         return false;
     const char *reason = arena_format(&plan->arena, "%s", error->message);
-    return error_set(error, ERROR_TYPE_LOAD, "Cannot marshal field '%s' of type '%s': %s", field->name, type_full_name(&plan->arena, plan->type), reason);
+    return error_set(error, ERROR_TYPE_LOAD, "Cannot marshal field '%s' of type '%s': %s", field->name,
+                     type_full_name(&plan->arena, plan->type), reason);
 }
 
 static bool add_field(Plan *plan, Field *field, Error *error) {
@@ -47,7 +48,8 @@ static bool add_field(Plan *plan, Field *field, Error *error) {
     uint32_t alignment = MINIMUM(conversion->alignment, plan->packing);
     uint64_t offset = align_up(plan->end, alignment);
     if ((type_attributes(type) & LAYOUT_MASK) == LAYOUT_EXPLICIT)
-        offset = plan->start + metadata_cell(image, COLUMN_FIELD_LAYOUT_OFFSET, metadata_find_row(image, COLUMN_FIELD_LAYOUT_FIELD, field->token));
+        offset = plan->start + metadata_cell(image, COLUMN_FIELD_LAYOUT_OFFSET,
+                                             metadata_find_row(image, COLUMN_FIELD_LAYOUT_FIELD, field->token));
     uint32_t managed_offset = field->offset - (type_is_reference(type) ? OBJECT_FIELDS_OFFSET : 0);
     plan->alignment = MAXIMUM(plan->alignment, alignment);
     plan->is_blittable &= conversion->kind == CONVERT_NOTHING && offset == managed_offset;
@@ -58,7 +60,9 @@ static bool add_field(Plan *plan, Field *field, Error *error) {
         return error_set(error, ERROR_TYPE_LOAD, "The type '%s' is too large to marshal.", type->name);
     // An inline array that is copied whole needs no list of its elements.
     for (uint32_t index = 0; index < (plan->is_blittable ? 1 : repeats); index++)
-        LIST_PUSH(&plan->arena, plan->fields, (NativeField){field, managed_offset + index * field->type->size, (uint32_t)offset + index * conversion->size, conversion});
+        LIST_PUSH(&plan->arena, plan->fields,
+                  (NativeField){field, managed_offset + index * field->type->size,
+                                (uint32_t)offset + index * conversion->size, conversion});
     return true;
 }
 
@@ -91,7 +95,8 @@ static bool lay_out(Plan *plan, NativeLayout *layout, Error *error) {
             TRY(add_field(plan, field, error));
     }
 
-    uint64_t size = declared_size != 0 ? MAXIMUM(plan->start + declared_size, plan->end) : align_up(plan->end, plan->alignment);
+    uint64_t size =
+        declared_size != 0 ? MAXIMUM(plan->start + declared_size, plan->end) : align_up(plan->end, plan->alignment);
     bool is_plain_struct = plan->is_blittable && !type_is_reference(type);
     layout->size = is_plain_struct ? type->size : (uint32_t)MAXIMUM(size, 1);
     layout->alignment = is_plain_struct ? type->alignment : plan->alignment;
@@ -111,7 +116,8 @@ bool native_layout(Type *type, uint32_t depth, const NativeLayout **result, Erro
     if (*result != NULL)
         return true;
     if (depth > MAXIMUM_DEPTH)
-        return error_set(error, ERROR_TYPE_LOAD, "The native layout of '%s' contains itself, or is nested too deeply.", type->name);
+        return error_set(error, ERROR_TYPE_LOAD, "The native layout of '%s' contains itself, or is nested too deeply.",
+                         type->name);
     TRY(type_load(type, error));
     Plan plan = {.type = type, .depth = depth, .alignment = 1, .is_blittable = true};
     NativeLayout layout = {0};
@@ -140,8 +146,10 @@ static void classify(const Conversion *conversion, uint32_t offset, Classes *cla
         // A fixed buffer or an inline array lists only its first element.
         uint32_t step = layout->field_count == 1 ? layout->fields[0].conversion->size : layout->size;
         for (uint32_t start = 0; start + step <= layout->size; start += step)
-            for (uint32_t index = 0; index < layout->field_count && start + layout->fields[index].native_offset < layout->size; index++)
-                classify(layout->fields[index].conversion, offset + start + layout->fields[index].native_offset, classes);
+            for (uint32_t index = 0;
+                 index < layout->field_count && start + layout->fields[index].native_offset < layout->size; index++)
+                classify(layout->fields[index].conversion, offset + start + layout->fields[index].native_offset,
+                         classes);
     } else {
         classes->is_unaligned |= offset % conversion->alignment != 0;
         if (conversion->kind != CONVERT_DATE && !scalar_is_float(conversion->type->scalar)) {
@@ -152,7 +160,9 @@ static void classify(const Conversion *conversion, uint32_t offset, Classes *cla
 }
 
 static bool pair_of(Type *first, Type *second, Type **result, Error *error) {
-    return type_instantiate(corelib_type("System.Collections.Generic.KeyValuePair`2"), TYPE_LIST(first, second), result, error) && type_load(*result, error);
+    return type_instantiate(corelib_type("System.Collections.Generic.KeyValuePair`2"), TYPE_LIST(first, second), result,
+                            error) &&
+           type_load(*result, error);
 }
 
 // A struct of this many integers, as a balanced tree of pairs.
@@ -172,9 +182,11 @@ static bool struct_carrier(const Conversion *conversion, Type **result, Error *e
     Classes classes = {0};
     classify(conversion, 0, &classes);
     if (classes.is_unaligned)
-        return error_set(error, ERROR_MARSHAL_DIRECTIVE, "brisk cannot pass a small, non-blittable struct with unaligned fields by value.");
+        return error_set(error, ERROR_MARSHAL_DIRECTIVE,
+                         "brisk cannot pass a small, non-blittable struct with unaligned fields by value.");
     *result = primitive_type(classes.is_integer[0] ? KIND_I8 : KIND_R8);
-    return conversion->size <= EIGHTBYTE || pair_of(*result, primitive_type(classes.is_integer[1] ? KIND_I8 : KIND_R8), result, error);
+    return conversion->size <= EIGHTBYTE ||
+           pair_of(*result, primitive_type(classes.is_integer[1] ? KIND_I8 : KIND_R8), result, error);
 }
 
 bool conversion_carrier(const Conversion *conversion, Type **result, Error *error) {

@@ -45,10 +45,12 @@ static bool try_everywhere(Search *search, const char *file, const char *assembl
 static bool finish(Search *search, const char *name, void **handle, Error *error) {
     *handle = search->handle;
     if (*handle == NULL)
-        error_format(error, ERROR_DLL_NOT_FOUND,
-                     "Unable to load shared library '%s' or one of its dependencies. In order to help diagnose loading "
-                     "problems, consider using a tool like strace. If you're using glibc, consider setting the LD_DEBUG "
-                     "environment variable: \n%s", name, search->failures);
+        error_format(
+            error, ERROR_DLL_NOT_FOUND,
+            "Unable to load shared library '%s' or one of its dependencies. In order to help diagnose loading "
+            "problems, consider using a tool like strace. If you're using glibc, consider setting the LD_DEBUG "
+            "environment variable: \n%s",
+            name, search->failures);
     arena_release(&search->arena);
     return *handle != NULL;
 }
@@ -70,7 +72,10 @@ bool native_library_search(const char *name, const char *assembly_path, void **h
     for (int variation = 0; variation < 4 && search.handle == NULL; variation++) {
         bool adds_prefix = variation % 2 == 1, adds_suffix = (variation < 2) != has_suffix;
         if (may_take_prefix || !adds_prefix)
-            try_everywhere(&search, arena_format(&search.arena, "%s%s%s", adds_prefix ? "lib" : "", name, adds_suffix ? ".so" : ""), assembly_path);
+            try_everywhere(
+                &search,
+                arena_format(&search.arena, "%s%s%s", adds_prefix ? "lib" : "", name, adds_suffix ? ".so" : ""),
+                assembly_path);
     }
     return finish(&search, name, handle, error);
 }

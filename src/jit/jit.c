@@ -15,7 +15,8 @@ static void report_explanation(const Graph *graph, const CodeInfo *code, const L
     char *ir = arena_allocate(graph->arena, size), *end = ir;
     for (uint32_t index = 0; index < graph->ir_dumps.count; index++)
         end = stpcpy(end, graph->ir_dumps.items[index]);
-    jit_explanation_hook(&(Explanation){code, loop != NULL ? loop->il_offset : 0, graph->decisions.items, graph->decisions.count, ir});
+    jit_explanation_hook(
+        &(Explanation){code, loop != NULL ? loop->il_offset : 0, graph->decisions.items, graph->decisions.count, ir});
 }
 
 static bool import(Graph *graph, const LoopSite *loop, Error *error) {
@@ -24,7 +25,8 @@ static bool import(Graph *graph, const LoopSite *loop, Error *error) {
     return import_continuation(graph, loop, find_exposed_variables(graph->arena, graph->method), error);
 }
 
-static bool compile(Arena *arena, Method *method, Tier tier, const LoopSite *loop, const CodeInfo **result, Error *error) {
+static bool compile(Arena *arena, Method *method, Tier tier, const LoopSite *loop, const CodeInfo **result,
+                    Error *error) {
     Graph *graph = graph_create(arena, method, tier);
     graph->is_explained = options.explain && tier == TIER_OPTIMIZED && jit_explanation_hook != NULL;
     TRY(import(graph, loop, error));
@@ -45,7 +47,10 @@ static bool compile_and_count(Method *method, Tier tier, const LoopSite *loop, c
     arena_release(&arena);
     TRY(succeeded);
     bool is_baseline = tier == TIER_BASELINE;
-    statistic_add(is_baseline ? STATISTIC_BASELINE_METHODS : loop != NULL ? STATISTIC_OPTIMIZED_LOOPS : STATISTIC_OPTIMIZED_METHODS, 1);
+    statistic_add(is_baseline    ? STATISTIC_BASELINE_METHODS
+                  : loop != NULL ? STATISTIC_OPTIMIZED_LOOPS
+                                 : STATISTIC_OPTIMIZED_METHODS,
+                  1);
     statistic_add(is_baseline ? STATISTIC_BASELINE_BYTES : STATISTIC_OPTIMIZED_BYTES, (*result)->size);
     statistic_add(is_baseline ? STATISTIC_BASELINE_TIME : STATISTIC_OPTIMIZED_TIME, clock_now() - start);
     return true;

@@ -22,7 +22,8 @@ static void emit_bound(IlBuilder *builder, Type *array, uint32_t position) {
 
 static void emit_class_of_this(IlBuilder *builder) {
     il_load_argument(builder, 0);
-    il_emit_method(builder, IL_CALL, corelib_method("System.Runtime.CompilerServices.RuntimeHelpers", "GetMethodTable", 1));
+    il_emit_method(builder, IL_CALL,
+                   corelib_method("System.Runtime.CompilerServices.RuntimeHelpers", "GetMethodTable", 1));
 }
 
 // Leaves the position among all elements in a new local. The count of elements fits 32 bits without a sign.
@@ -70,7 +71,8 @@ static void emit_variance_check(IlBuilder *builder, Type *array, ArrayMethod whi
 }
 
 static void emit_vector_access(IlBuilder *builder, Type *element, ArrayMethod which, bool is_readonly) {
-    static const IlOpcode opcodes[] = {[ARRAY_METHOD_GET] = IL_LDELEM, [ARRAY_METHOD_SET] = IL_STELEM, [ARRAY_METHOD_ADDRESS] = IL_LDELEMA};
+    static const IlOpcode opcodes[] = {
+        [ARRAY_METHOD_GET] = IL_LDELEM, [ARRAY_METHOD_SET] = IL_STELEM, [ARRAY_METHOD_ADDRESS] = IL_LDELEMA};
     il_load_arguments(builder, 0, which == ARRAY_METHOD_SET ? 3 : 2);
     if (is_readonly)
         il_emit(builder, IL_READONLY);
@@ -78,7 +80,8 @@ static void emit_vector_access(IlBuilder *builder, Type *element, ArrayMethod wh
     il_emit(builder, IL_RET);
 }
 
-static void emit_array_access(IlBuilder *builder, Type *array, Method *data_reference, ArrayMethod which, bool is_readonly) {
+static void emit_array_access(IlBuilder *builder, Type *array, Method *data_reference, ArrayMethod which,
+                              bool is_readonly) {
     IlLabel out_of_range = il_new_label(builder);
     uint32_t position = emit_position(builder, array, out_of_range);
     if (!is_readonly)
@@ -192,7 +195,8 @@ bool array_constructor_factory(Method *constructor, Method **result, Error *erro
         return true;
     Signature *signature;
     TRY(method_signature(constructor, &signature, error));
-    Method *stub = method_create_stub(known_type(KNOWN_OBJECT), "NewArray", signature_make(false, constructor->owner, signature->parameters));
+    Method *stub = method_create_stub(known_type(KNOWN_OBJECT), "NewArray",
+                                      signature_make(false, constructor->owner, signature->parameters));
     stub->body = factory_body(constructor->owner, signature->parameters.count);
     *result = stub_remember(constructor, STUB_ARRAY_FACTORY, stub);
     return true;

@@ -82,7 +82,8 @@ bool method_open_delegate_thunk(Method *target, Method **thunk, Error *error) {
 }
 
 static bool is_plain(const Type *type) {
-    return type->kind == KIND_VOID || (type->kind >= KIND_I1 && type->kind <= KIND_POINTER) || (type->kind >= KIND_NINT && type->kind <= KIND_FUNCTION_POINTER);
+    return type->kind == KIND_VOID || (type->kind >= KIND_I1 && type->kind <= KIND_POINTER) ||
+           (type->kind >= KIND_NINT && type->kind <= KIND_FUNCTION_POINTER);
 }
 
 bool signature_is_plain(const Signature *signature) {
@@ -98,7 +99,8 @@ bool assembly_disables_marshalling(const Assembly *assembly) {
 }
 
 Method *method_unmanaged_call_thunk(const Method *caller, Signature *signature) {
-    if (signature_is_plain(signature) || signature->has_this || caller->is_hidden || assembly_disables_marshalling(caller->owner->assembly))
+    if (signature_is_plain(signature) || signature->has_this || caller->is_hidden ||
+        assembly_disables_marshalling(caller->owner->assembly))
         return NULL;
     Method *thunk = stub_find(signature, STUB_UNMANAGED_CALL);
     if (thunk != NULL)
@@ -108,7 +110,8 @@ Method *method_unmanaged_call_thunk(const Method *caller, Signature *signature) 
     for (; parameters.count < signature->parameters.count; parameters.count++)
         parameters.types[parameters.count] = signature->parameters.types[parameters.count];
     parameters.types[parameters.count++] = type_function_pointer(signature);
-    thunk = method_create_stub(known_type(KNOWN_OBJECT), "CallUnmanaged", signature_make(false, signature->result, parameters));
+    thunk = method_create_stub(known_type(KNOWN_OBJECT), "CallUnmanaged",
+                               signature_make(false, signature->result, parameters));
     thunk->implementation_attributes |= METHOD_IMPL_RUNTIME;
     arena_release(&arena);
     return stub_remember(signature, STUB_UNMANAGED_CALL, thunk);

@@ -8,13 +8,13 @@
 typedef enum {
     STUB_STATIC_DELEGATE,  // The target.
     STUB_OPEN_DELEGATE,    // The target.
-    STUB_INVOKE_METHOD, // The delegate type.
+    STUB_INVOKE_METHOD,    // The delegate type.
     STUB_MULTICAST,        // The delegate type.
     STUB_NATIVE_DELEGATE,  // The delegate type.
     STUB_CALLBACK,         // The delegate type.
     STUB_STRUCT_MARSHALER, // The type.
     STUB_NATIVE_LAYOUT,    // The type.
-    STUB_UNMANAGED_CALL, // The signature.
+    STUB_UNMANAGED_CALL,   // The signature.
     STUB_INTERNAL_CALL,    // The signature.
     STUB_ARRAY_FACTORY,    // The constructor.
     STUB_ARRAY_ADDRESS,    // The array type.

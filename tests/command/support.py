@@ -44,7 +44,7 @@ class CommandTest(unittest.TestCase):
             time.sleep(0.01)
 
     def wait_for_saves(self):
-        """A save goes on after the run, in a process that still has this test's scratch folder as its working folder."""
+        """A save goes on after the run, in a process that still works in this test's scratch folder."""
 
         def is_ours(process):
             with contextlib.suppress(OSError):

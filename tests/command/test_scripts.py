@@ -6,7 +6,8 @@ from support import BRISK, CommandTest
 
 SCRIPT = """\
 using System.Text.RegularExpressions;
-Console.WriteLine($"{args.Select(word => Patterns.Digits().Count(word)).Sum()} {AppContext.GetData("EntryPointFilePath")}");
+int digits = args.Select(word => Patterns.Digits().Count(word)).Sum();
+Console.WriteLine($"{digits} {AppContext.GetData("EntryPointFilePath")}");
 return 3;
 static partial class Patterns { [GeneratedRegex(@"\\d")] public static partial Regex Digits(); }
 """

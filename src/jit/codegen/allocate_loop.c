@@ -29,8 +29,8 @@ typedef struct {
     uint32_t *candidate_of; // By value id, plus one; for a variable, by the id of its web's root.
     // By class and count: the frequency of the hottest point that needs at least that many registers of its own.
     float peaks[CLASS_COUNT][REGISTER_COUNT];
-    float call_frequency;       // Of its hottest call,
-    uint32_t call_crossers;     // and how many of its own integer values live across that.
+    float call_frequency;   // Of its hottest call,
+    uint32_t call_crossers; // and how many of its own integer values live across that.
     bool divides;
 } LoopPlan;
 
@@ -165,7 +165,7 @@ static void survey(LoopPlan *plan, uint32_t entry_index) {
     InstructionList instructions = {0};
     for (uint32_t index = 0; index < plan->loop->blocks.count; index++)
         survey_block(plan, plan->loop->blocks.items[index], &instructions);
-    for (unsigned class = 0; class < CLASS_COUNT; class++)
+    for (unsigned class = 0; class < CLASS_COUNT; class ++)
         for (uint32_t count = class_size(class); count > 0; count--)
             plan->peaks[class][count - 1] = MAXIMUM(plan->peaks[class][count - 1], plan->peaks[class][count]);
     for (uint32_t index = 0; index < plan->candidates.count; index++)

@@ -45,14 +45,14 @@ typedef struct {
 
 // Weights are sums of block frequencies.
 typedef struct Lifetime {
-    Block *block;           // Where it is defined.
-    struct Lifetime *web;   // Union-find: a phi and those of its inputs that can share its register and slot.
-    struct Lifetime *heir;  // The result of the instruction that overwrites it.
+    Block *block;          // Where it is defined.
+    struct Lifetime *web;  // Union-find: a phi and those of its inputs that can share its register and slot.
+    struct Lifetime *heir; // The result of the instruction that overwrites it.
     float use_weight, call_weight, hint_weight, store_weight;
     uint32_t store_count;
-    Register web_register;  // Of a web's root.
+    Register web_register; // Of a web's root.
     bool is_in_web, crosses_division;
-    bool is_parked;         // A handler uses it.
+    bool is_parked; // A handler uses it.
     bool needs_slot;
     // Scratch for one block or loop.
     Distance next_use, last_use;
@@ -65,7 +65,7 @@ typedef struct {
     ScanBlock *blocks;   // By order.
     Lifetime *lifetimes; // By value id.
     uint32_t latest_mark;
-    LiveList live_out; // The result of gather_live_out.
+    LiveList live_out;         // The result of gather_live_out.
     uint32_t *candidate_table; // Scratch for planning loops; all zero between them.
     // The walk:
     Block *block;
@@ -111,7 +111,7 @@ static inline bool loop_contains(const ScanLoop *outer, const ScanLoop *inner) {
 
 // NO_REGISTER if it is at home.
 static inline Register register_holding(const RegisterState *state, const Value *value) {
-    FOR_EACH_REGISTER (state->occupied & registers_for(value->type), reg)
+    FOR_EACH_REGISTER (state->occupied &registers_for(value->type), reg)
         if (state->holders[reg] == value)
             return reg;
     return NO_REGISTER;

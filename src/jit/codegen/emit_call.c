@@ -28,7 +28,8 @@ static Place look_up_dispatch_target(Emitter *emitter, const Call *call) {
     DispatchCell *cell = dispatch_cell_create(emitter->machine->graph->tier, call->method);
     encode(buffer, X64_MOV, SCALAR_I32, RAX, at_offset(RDI, offsetof(Object, type)));
     encode(buffer, X64_MOV, SCALAR_I32, R11, at_address(&cell->entry));
-    encode_constant(buffer, R10, (intptr_t)helper_slot(HELPER_DISPATCH_MISS) - (intptr_t)offsetof(DispatchEntry, target));
+    encode_constant(buffer, R10,
+                    (intptr_t)helper_slot(HELPER_DISPATCH_MISS) - (intptr_t)offsetof(DispatchEntry, target));
     encode(buffer, X64_CMP, SCALAR_I32, RAX, at_offset(R11, offsetof(DispatchEntry, receiver)));
     encode_conditional_move(buffer, IF_EQUAL, SCALAR_I32, R10, in_register(R11));
     encode_constant(buffer, R11, (intptr_t)cell);

@@ -141,7 +141,8 @@ static bool update_live_in(Allocator *allocator, Block *block, const BlockSummar
     for (uint32_t index = 0; index < selected->phis.count; index++) {
         Phi *phi = &selected->phis.items[index];
         const Lifetime *lifetime = lifetime_of(allocator, phi->value);
-        phi->distance = lifetime->mark == allocator->latest_mark ? live->items[lifetime->index].distance : COLD_DISTANCE;
+        phi->distance =
+            lifetime->mark == allocator->latest_mark ? live->items[lifetime->index].distance : COLD_DISTANCE;
     }
     if (live_in->capacity < live->count) {
         LiveValue *items = ARENA_ZEROED(allocator->arena, LiveValue, live->count);

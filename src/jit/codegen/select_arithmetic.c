@@ -29,8 +29,8 @@ static Instruction *add_in_place(Selector *selector, Form form, Mnemonic mnemoni
 }
 
 static bool is_better_as_source(const Selector *selector, const Node *left, const Node *right) {
-    return !node_is_constant(right) &&
-           (node_is_constant(left) || (source_would_be_memory(selector, left) && !source_would_be_memory(selector, right)));
+    return !node_is_constant(right) && (node_is_constant(left) || (source_would_be_memory(selector, left) &&
+                                                                   !source_would_be_memory(selector, right)));
 }
 
 // An instruction that overwrites its left operand, or with VEX, one that need not.

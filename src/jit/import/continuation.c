@@ -1,7 +1,7 @@
 // continuation.c: how optimized code takes over one loop of a running baseline frame, and hands it back.
 //
-// Variables are copied out of the frame on entry, and those that are live are copied back where control leaves the loop.
-// A variable whose address may have been kept somewhere is not copied, but used where it lies.
+// Variables are copied out of the frame on entry, and those that are live are copied back where control leaves the
+// loop. A variable whose address may have been kept somewhere is not copied, but used where it lies.
 #include "jit/import/importer.h"
 
 static Place place_in_frame(const Importer *importer, const Variable *variable) {
@@ -16,13 +16,15 @@ void continuation_adopt_variable(Importer *importer, Variable *variable, Builder
     Builder current = importer->builder;
     importer->builder = *prologue;
     Place home = place_in_frame(importer, variable);
-    if (variable->is_pinned || (variable != importer->return_buffer && importer->is_exposed[variable - importer->variables])) {
+    if (variable->is_pinned ||
+        (variable != importer->return_buffer && importer->is_exposed[variable - importer->variables])) {
         variable->address = place_address(importer, home);
         // A filter shares no values with the rest of the graph, so it could not be given the address.
         if (variable->is_used_by_filter)
             invalid(importer, "a filter uses a variable that a continuation cannot move");
     } else {
-        store_value(importer, local_place(variable->local), variable->type, borrow_value(importer, home, variable->type));
+        store_value(importer, local_place(variable->local), variable->type,
+                    borrow_value(importer, home, variable->type));
     }
     importer->builder = current;
 }
@@ -31,7 +33,8 @@ bool continuation_leaves_at(Importer *importer, uint32_t il_block) {
     const IlBlock *block = &importer->il_blocks[il_block];
     const IlBlock *header = &importer->il_blocks[importer->il_block_at[importer->loop->il_offset]];
     bool is_in_loop = block->start >= header->start && block->start < header->loop_end;
-    if ((is_in_loop && !block->needs_own_frame) || importer->copy->parent != NULL || importer->profile->resume_offsets[il_block] == 0)
+    if ((is_in_loop && !block->needs_own_frame) || importer->copy->parent != NULL ||
+        importer->profile->resume_offsets[il_block] == 0)
         return false;
     importer->builder.block->frequency = MINIMUM(importer->builder.block->frequency, 1);
     LIST_PUSH(importer->arena, importer->exits, il_block);
@@ -52,9 +55,10 @@ static void add_live_set(const Importer *importer, uint64_t *live, uint32_t il_o
         live[word] |= live_set(importer, il_offset)[word];
 }
 
-// One forward walk: a use counts unless a store came first, and so does what the successors need. A `finally` ends without
-// successors, which is enough, since its `leave` names the place where control goes on.
-static void compute_live_in(const Importer *importer, const IlBlock *block, uint64_t *live, uint64_t *stored, uint64_t *after) {
+// One forward walk: a use counts unless a store came first, and so does what the successors need. A `finally` ends
+// without successors, which is enough, since its `leave` names the place where control goes on.
+static void compute_live_in(const Importer *importer, const IlBlock *block, uint64_t *live, uint64_t *stored,
+                            uint64_t *after) {
     IlInstruction instruction = {0};
     const MethodBody *body = importer->body;
     for (uint32_t offset = block->start; offset < block->end; offset = instruction.next) {
@@ -104,12 +108,15 @@ static void hand_back(Importer *importer, uint32_t il_block) {
     const uint64_t *live = live_set(importer, builder->il_offset);
     for (uint32_t index = 0; index < importer->variable_count; index++) {
         Variable *variable = &importer->variables[index];
-        bool may_have_changed = variable->is_ready && variable->address == NULL && (variable->is_stored || variable->is_address_taken);
+        bool may_have_changed =
+            variable->is_ready && variable->address == NULL && (variable->is_stored || variable->is_address_taken);
         if (may_have_changed && (live[index / 64] >> index % 64 & 1) != 0)
-            store_value(importer, place_in_frame(importer, variable), variable->type, borrow_value(importer, local_place(variable->local), variable->type));
+            store_value(importer, place_in_frame(importer, variable), variable->type,
+                        borrow_value(importer, local_place(variable->local), variable->type));
     }
     CodeAddress start = method_code(importer->method)->baseline->start;
-    BUILD_LEAF(builder, OP_RESUME_BASELINE, SCALAR_NONE)->integer = (int64_t)(start + importer->profile->resume_offsets[il_block]);
+    BUILD_LEAF(builder, OP_RESUME_BASELINE, SCALAR_NONE)->integer =
+        (int64_t)(start + importer->profile->resume_offsets[il_block]);
 }
 
 void continuation_finish(Importer *importer) {

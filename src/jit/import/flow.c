@@ -20,7 +20,8 @@ void block_start(Importer *importer, Block *block) {
 Choice choice_begin(Importer *importer, Node *condition, float probability) {
     float frequency = importer->builder.block->frequency;
     Block *first = block_prepare(importer, frequency * probability);
-    Choice choice = {block_prepare(importer, frequency * (1 - probability)), block_prepare(importer, frequency), scalar_local(importer)};
+    Choice choice = {block_prepare(importer, frequency * (1 - probability)), block_prepare(importer, frequency),
+                     scalar_local(importer)};
     build_branch(&importer->builder, condition, first, choice.otherwise, probability);
     block_start(importer, first);
     return choice;
@@ -53,7 +54,8 @@ static void adopt_stack_shape(Importer *importer, BlockState *state, bool passes
     state->stack_locals = ARENA_ZEROED(importer->arena, Local *, state->depth);
     for (uint32_t index = 0; index < state->depth; index++) {
         Type *type = state->stack[index].type;
-        state->stack_locals[index] = type != NULL ? local_create(importer->graph, type, type->size, type->alignment) : scalar_local(importer);
+        state->stack_locals[index] =
+            type != NULL ? local_create(importer->graph, type, type->size, type->alignment) : scalar_local(importer);
     }
 }
 
@@ -86,7 +88,8 @@ static void store_stack(Importer *importer, BlockState *state) {
             widen_stack_entry(importer, state, index, value.nodes[0]);
         Scalar scalar = shape->nodes[0]->type;
         Node *node = coerce(importer, value.nodes[0], scalar);
-        LIST_PUSH(importer->arena, state->stack_stores, build_store_local(&importer->builder, state->stack_locals[index], 0, scalar, node));
+        LIST_PUSH(importer->arena, state->stack_stores,
+                  build_store_local(&importer->builder, state->stack_locals[index], 0, scalar, node));
     }
 }
 
@@ -108,7 +111,8 @@ static void load_stack(Importer *importer, const BlockState *state) {
     }
 }
 
-// A continuation enters its loop by one more edge than the IL has, and so do the blocks that run a `finally` on the way out.
+// A continuation enters its loop by one more edge than the IL has, and so do the blocks that run a `finally` on the way
+// out.
 static bool has_one_predecessor(const Importer *importer, const IlBlock *block) {
     return block->predecessor_count == 1 && (importer->loop == NULL || importer->loop->il_offset != block->start);
 }
@@ -205,7 +209,8 @@ void flow_switch(Importer *importer, Node *index) {
     uint32_t count = (uint32_t)instruction->operand;
     if (node_is_constant(index) || count == 0) {
         uint32_t chosen = (uint32_t)index->integer;
-        flow_jump(importer, count != 0 && chosen < count ? il_switch_target(il, instruction, chosen) : instruction->next);
+        flow_jump(importer,
+                  count != 0 && chosen < count ? il_switch_target(il, instruction, chosen) : instruction->next);
         return;
     }
     Block *block = importer->builder.block;

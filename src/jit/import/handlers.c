@@ -1,8 +1,8 @@
 // handlers.c: protected regions, their handlers, and `leave`.
 //
-// A `finally` is imported twice. Each `leave` runs one shared copy as ordinary code, having noted in a selector where to go
-// on afterwards. An exception runs another copy, as a fault handler. The normal path therefore never merges with the
-// exceptional one.
+// A `finally` is imported twice. Each `leave` runs one shared copy as ordinary code, having noted in a selector where
+// to go on afterwards. An exception runs another copy, as a fault handler. The normal path therefore never merges with
+// the exceptional one.
 #include "jit/import/importer.h"
 
 // Each level of `finally` inside a `finally` doubles the copies.
@@ -63,11 +63,14 @@ static ClauseState *clause_state(Importer *importer, Copy *copy, int32_t index) 
     if (*slot != NULL)
         return *slot;
 
-    static const RegionKind kinds[] = {[CLAUSE_CATCH] = REGION_CATCH, [CLAUSE_FILTER] = REGION_FILTER,
-                                       [CLAUSE_FINALLY] = REGION_FAULT, [CLAUSE_FAULT] = REGION_FAULT};
+    static const RegionKind kinds[] = {[CLAUSE_CATCH] = REGION_CATCH,
+                                       [CLAUSE_FILTER] = REGION_FILTER,
+                                       [CLAUSE_FINALLY] = REGION_FAULT,
+                                       [CLAUSE_FAULT] = REGION_FAULT};
     Region *parent = region_of_clause(importer, copy, importer->clause_parents[index]);
     ClauseState *state = *slot = ARENA_NEW(importer->arena, ClauseState);
-    *state = (ClauseState){.index = index, .copy = copy, .region = region_create(importer, kinds[clause->kind], parent)};
+    *state =
+        (ClauseState){.index = index, .copy = copy, .region = region_create(importer, kinds[clause->kind], parent)};
     state->region->handler = block_prepare(importer, 0);
     state->exception = scalar_local(importer);
     if (clause->kind == CLAUSE_FILTER) {
@@ -96,7 +99,8 @@ static Block *glue_block(Importer *importer, Region *region, float frequency) {
     return block;
 }
 
-Block *enter_regions(Importer *importer, Copy *copy, uint32_t il_block, uint32_t source_offset, Block *body, float frequency) {
+Block *enter_regions(Importer *importer, Copy *copy, uint32_t il_block, uint32_t source_offset, Block *body,
+                     float frequency) {
     const IlBlock *target = &importer->il_blocks[il_block];
     bool is_first_instruction = true;
     for (int32_t index = target->try_clause; index != NO_CLAUSE; index = importer->clause_parents[index]) {
@@ -131,7 +135,8 @@ static void import_landing(Importer *importer, ClauseState *state, Block *landin
     const Clause *clause = &importer->body->clauses[state->index];
     while (around != NO_CLAUSE && !protects(&importer->body->clauses[around], clause->try_start))
         around = importer->clause_parents[around];
-    landing->region = landing == state->region->filter ? state->filter_region : region_of_clause(importer, copy, around);
+    landing->region =
+        landing == state->region->filter ? state->filter_region : region_of_clause(importer, copy, around);
     LIST_PUSH(importer->arena, importer->glue, landing);
     builder->block = landing;
     builder->il_offset = offset;
@@ -173,8 +178,8 @@ bool import_landings(Importer *importer, uint32_t *finished) {
     return true;
 }
 
-// Sends the current block through the shared copy of a `finally`. Returns false if an earlier `leave` to the same target
-// has built what follows it.
+// Sends the current block through the shared copy of a `finally`. Returns false if an earlier `leave` to the same
+// target has built what follows it.
 static bool run_finally(Importer *importer, ClauseState *state, uint32_t target_offset) {
     Builder *builder = &importer->builder;
     const Clause *clause = &importer->body->clauses[state->index];
@@ -184,7 +189,8 @@ static bool run_finally(Importer *importer, ClauseState *state, uint32_t target_
         number++;
     bool is_new = number == state->sequels.count;
     if (is_new)
-        LIST_PUSH(importer->arena, state->sequels, (Sequel){target_offset, glue_block(importer, state->region->parent, 0)});
+        LIST_PUSH(importer->arena, state->sequels,
+                  (Sequel){target_offset, glue_block(importer, state->region->parent, 0)});
     if (state->selector == NULL)
         state->selector = scalar_local(importer);
 
@@ -209,7 +215,8 @@ void import_leave(Importer *importer, uint32_t target_offset) {
             goes_on = run_finally(importer, clause_state(importer, importer->copy, index), target_offset);
     }
     if (goes_on)
-        build_jump(&importer->builder, edge_to(importer, importer->copy, target_offset, source->start, importer->builder.block->frequency));
+        build_jump(&importer->builder,
+                   edge_to(importer, importer->copy, target_offset, source->start, importer->builder.block->frequency));
     importer->builder.block = NULL;
 }
 
@@ -221,7 +228,8 @@ static ClauseState *current_handler(Importer *importer, ClauseKind kind, ClauseK
         if (clause->kind == kind || clause->kind == other_kind)
             return clause_state(importer, importer->copy, index);
         // `rethrow` may lie in a `finally` inside the catch block.
-        index = kind == CLAUSE_CATCH ? importer->il_blocks[importer->il_block_at[clause->try_start]].handler_clause : NO_CLAUSE;
+        index = kind == CLAUSE_CATCH ? importer->il_blocks[importer->il_block_at[clause->try_start]].handler_clause
+                                     : NO_CLAUSE;
     }
     invalid(importer, "an instruction that belongs in a handler lies outside one");
     return NULL;
@@ -234,7 +242,8 @@ void import_end_finally(Importer *importer) {
         return;
     if (importer->copy->clause == state->index) {
         Node *exception = build_load_local(builder, state->exception, 0, SCALAR_REF);
-        BUILD_HELPER(builder, HELPER_RESUME_UNWIND, SCALAR_NONE, exception, build_load_local(builder, state->token, 0, SCALAR_I64));
+        BUILD_HELPER(builder, HELPER_RESUME_UNWIND, SCALAR_NONE, exception,
+                     build_load_local(builder, state->token, 0, SCALAR_I64));
         flow_unreachable(importer);
         return;
     }
@@ -257,7 +266,8 @@ void import_rethrow(Importer *importer) {
     ClauseState *state = current_handler(importer, CLAUSE_CATCH, CLAUSE_FILTER);
     if (state == NULL)
         return;
-    BUILD_HELPER(&importer->builder, HELPER_RETHROW, SCALAR_NONE, build_load_local(&importer->builder, state->exception, 0, SCALAR_REF));
+    BUILD_HELPER(&importer->builder, HELPER_RETHROW, SCALAR_NONE,
+                 build_load_local(&importer->builder, state->exception, 0, SCALAR_REF));
     flow_unreachable(importer);
 }
 

@@ -25,25 +25,29 @@ void emit_throw_error(Importer *importer, ErrorKind kind, const char *message) {
 
 // The type that an opcode names in its suffix. KIND_CLASS stands for any reference.
 static const TypeKind suffix_kinds[IL_CONV_U + 1] = {
-    [IL_LDIND_I1] = KIND_I1, [IL_LDIND_U1] = KIND_U1, [IL_LDIND_I2] = KIND_I2, [IL_LDIND_U2] = KIND_U2,
-    [IL_LDIND_I4] = KIND_I4, [IL_LDIND_U4] = KIND_U4, [IL_LDIND_I8] = KIND_I8, [IL_LDIND_I] = KIND_NINT,
-    [IL_LDIND_R4] = KIND_R4, [IL_LDIND_R8] = KIND_R8, [IL_LDIND_REF] = KIND_CLASS,
-    [IL_STIND_I1] = KIND_I1, [IL_STIND_I2] = KIND_I2, [IL_STIND_I4] = KIND_I4, [IL_STIND_I8] = KIND_I8,
-    [IL_STIND_I] = KIND_NINT, [IL_STIND_R4] = KIND_R4, [IL_STIND_R8] = KIND_R8, [IL_STIND_REF] = KIND_CLASS,
-    [IL_LDELEM_I1] = KIND_I1, [IL_LDELEM_U1] = KIND_U1, [IL_LDELEM_I2] = KIND_I2, [IL_LDELEM_U2] = KIND_U2,
-    [IL_LDELEM_I4] = KIND_I4, [IL_LDELEM_U4] = KIND_U4, [IL_LDELEM_I8] = KIND_I8, [IL_LDELEM_I] = KIND_NINT,
-    [IL_LDELEM_R4] = KIND_R4, [IL_LDELEM_R8] = KIND_R8, [IL_LDELEM_REF] = KIND_CLASS,
-    [IL_STELEM_I1] = KIND_I1, [IL_STELEM_I2] = KIND_I2, [IL_STELEM_I4] = KIND_I4, [IL_STELEM_I8] = KIND_I8,
-    [IL_STELEM_I] = KIND_NINT, [IL_STELEM_R4] = KIND_R4, [IL_STELEM_R8] = KIND_R8, [IL_STELEM_REF] = KIND_CLASS,
-    [IL_CONV_I1] = KIND_I1, [IL_CONV_U1] = KIND_U1, [IL_CONV_I2] = KIND_I2, [IL_CONV_U2] = KIND_U2,
-    [IL_CONV_I4] = KIND_I4, [IL_CONV_U4] = KIND_U4, [IL_CONV_I8] = KIND_I8, [IL_CONV_U8] = KIND_U8,
-    [IL_CONV_I] = KIND_NINT, [IL_CONV_U] = KIND_NUINT, [IL_CONV_R4] = KIND_R4, [IL_CONV_R8] = KIND_R8,
-    [IL_CONV_OVF_I1] = KIND_I1, [IL_CONV_OVF_U1] = KIND_U1, [IL_CONV_OVF_I2] = KIND_I2, [IL_CONV_OVF_U2] = KIND_U2,
-    [IL_CONV_OVF_I4] = KIND_I4, [IL_CONV_OVF_U4] = KIND_U4, [IL_CONV_OVF_I8] = KIND_I8, [IL_CONV_OVF_U8] = KIND_U8,
-    [IL_CONV_OVF_I] = KIND_NINT, [IL_CONV_OVF_U] = KIND_NUINT,
-    [IL_CONV_OVF_I1_UN] = KIND_I1, [IL_CONV_OVF_U1_UN] = KIND_U1, [IL_CONV_OVF_I2_UN] = KIND_I2,
-    [IL_CONV_OVF_U2_UN] = KIND_U2, [IL_CONV_OVF_I4_UN] = KIND_I4, [IL_CONV_OVF_U4_UN] = KIND_U4,
-    [IL_CONV_OVF_I8_UN] = KIND_I8, [IL_CONV_OVF_U8_UN] = KIND_U8, [IL_CONV_OVF_I_UN] = KIND_NINT,
+    [IL_LDIND_I1] = KIND_I1,         [IL_LDIND_U1] = KIND_U1,       [IL_LDIND_I2] = KIND_I2,
+    [IL_LDIND_U2] = KIND_U2,         [IL_LDIND_I4] = KIND_I4,       [IL_LDIND_U4] = KIND_U4,
+    [IL_LDIND_I8] = KIND_I8,         [IL_LDIND_I] = KIND_NINT,      [IL_LDIND_R4] = KIND_R4,
+    [IL_LDIND_R8] = KIND_R8,         [IL_LDIND_REF] = KIND_CLASS,   [IL_STIND_I1] = KIND_I1,
+    [IL_STIND_I2] = KIND_I2,         [IL_STIND_I4] = KIND_I4,       [IL_STIND_I8] = KIND_I8,
+    [IL_STIND_I] = KIND_NINT,        [IL_STIND_R4] = KIND_R4,       [IL_STIND_R8] = KIND_R8,
+    [IL_STIND_REF] = KIND_CLASS,     [IL_LDELEM_I1] = KIND_I1,      [IL_LDELEM_U1] = KIND_U1,
+    [IL_LDELEM_I2] = KIND_I2,        [IL_LDELEM_U2] = KIND_U2,      [IL_LDELEM_I4] = KIND_I4,
+    [IL_LDELEM_U4] = KIND_U4,        [IL_LDELEM_I8] = KIND_I8,      [IL_LDELEM_I] = KIND_NINT,
+    [IL_LDELEM_R4] = KIND_R4,        [IL_LDELEM_R8] = KIND_R8,      [IL_LDELEM_REF] = KIND_CLASS,
+    [IL_STELEM_I1] = KIND_I1,        [IL_STELEM_I2] = KIND_I2,      [IL_STELEM_I4] = KIND_I4,
+    [IL_STELEM_I8] = KIND_I8,        [IL_STELEM_I] = KIND_NINT,     [IL_STELEM_R4] = KIND_R4,
+    [IL_STELEM_R8] = KIND_R8,        [IL_STELEM_REF] = KIND_CLASS,  [IL_CONV_I1] = KIND_I1,
+    [IL_CONV_U1] = KIND_U1,          [IL_CONV_I2] = KIND_I2,        [IL_CONV_U2] = KIND_U2,
+    [IL_CONV_I4] = KIND_I4,          [IL_CONV_U4] = KIND_U4,        [IL_CONV_I8] = KIND_I8,
+    [IL_CONV_U8] = KIND_U8,          [IL_CONV_I] = KIND_NINT,       [IL_CONV_U] = KIND_NUINT,
+    [IL_CONV_R4] = KIND_R4,          [IL_CONV_R8] = KIND_R8,        [IL_CONV_OVF_I1] = KIND_I1,
+    [IL_CONV_OVF_U1] = KIND_U1,      [IL_CONV_OVF_I2] = KIND_I2,    [IL_CONV_OVF_U2] = KIND_U2,
+    [IL_CONV_OVF_I4] = KIND_I4,      [IL_CONV_OVF_U4] = KIND_U4,    [IL_CONV_OVF_I8] = KIND_I8,
+    [IL_CONV_OVF_U8] = KIND_U8,      [IL_CONV_OVF_I] = KIND_NINT,   [IL_CONV_OVF_U] = KIND_NUINT,
+    [IL_CONV_OVF_I1_UN] = KIND_I1,   [IL_CONV_OVF_U1_UN] = KIND_U1, [IL_CONV_OVF_I2_UN] = KIND_I2,
+    [IL_CONV_OVF_U2_UN] = KIND_U2,   [IL_CONV_OVF_I4_UN] = KIND_I4, [IL_CONV_OVF_U4_UN] = KIND_U4,
+    [IL_CONV_OVF_I8_UN] = KIND_I8,   [IL_CONV_OVF_U8_UN] = KIND_U8, [IL_CONV_OVF_I_UN] = KIND_NINT,
     [IL_CONV_OVF_U_UN] = KIND_NUINT,
 };
 
@@ -63,7 +67,8 @@ static void import_branch(Importer *importer) {
     if (opcode == IL_BR)
         flow_jump(importer, target);
     else if (opcode <= IL_BRTRUE)
-        flow_branch(importer, import_truth(importer, opcode == IL_BRTRUE ? CONDITION_NOT_EQUAL : CONDITION_EQUAL), target);
+        flow_branch(importer, import_truth(importer, opcode == IL_BRTRUE ? CONDITION_NOT_EQUAL : CONDITION_EQUAL),
+                    target);
     else
         flow_branch(importer, import_comparison(importer, conditions[opcode - IL_BEQ]), target);
 }
@@ -136,7 +141,8 @@ static void import_plain_instruction(Importer *importer) {
         return push_node(importer, build_object(builder, NULL));
     case IL_LDC_I4_M1 ... IL_LDC_I4_8:
         return push_node(importer, build_int32(builder, (int32_t)opcode - IL_LDC_I4_0));
-    case IL_LDC_I4_S: case IL_LDC_I4:
+    case IL_LDC_I4_S:
+    case IL_LDC_I4:
         return push_node(importer, build_int32(builder, (int32_t)instruction->operand));
     case IL_LDC_I8:
         return push_node(importer, build_constant(builder, SCALAR_I64, instruction->operand));
@@ -152,7 +158,8 @@ static void import_plain_instruction(Importer *importer) {
         return import_branch(importer);
     case IL_SWITCH:
         return import_switch(importer);
-    case IL_LEAVE: case IL_LEAVE_S:
+    case IL_LEAVE:
+    case IL_LEAVE_S:
         return import_leave(importer, (uint32_t)instruction->operand);
     case IL_ENDFINALLY:
         return import_end_finally(importer);
@@ -165,33 +172,43 @@ static void import_plain_instruction(Importer *importer) {
         return flow_unreachable(importer);
     case IL_LDIND_I1 ... IL_LDIND_REF:
         return import_load_indirect(importer, suffix_type(opcode));
-    case IL_STIND_REF ... IL_STIND_R8: case IL_STIND_I:
+    case IL_STIND_REF ... IL_STIND_R8:
+    case IL_STIND_I:
         return import_store_indirect(importer, suffix_type(opcode));
     case IL_LDELEM_I1 ... IL_LDELEM_REF:
         return import_load_element(importer, suffix_type(opcode));
     case IL_STELEM_I ... IL_STELEM_REF:
         return import_store_element(importer, suffix_type(opcode));
     case IL_LDLEN:
-        return push_node(importer, build_unary(builder, OP_ZERO_EXTEND, SCALAR_I64, emit_length(importer, pop_node(importer))));
+        return push_node(importer,
+                         build_unary(builder, OP_ZERO_EXTEND, SCALAR_I64, emit_length(importer, pop_node(importer))));
     case IL_ADD ... IL_XOR: {
-        static const Opcode operations[] = {OP_ADD, OP_SUBTRACT, OP_MULTIPLY, OP_DIVIDE, OP_DIVIDE_UNSIGNED, OP_REMAINDER, OP_REMAINDER_UNSIGNED, OP_AND, OP_OR, OP_XOR};
+        static const Opcode operations[] = {
+            OP_ADD,       OP_SUBTRACT,           OP_MULTIPLY, OP_DIVIDE, OP_DIVIDE_UNSIGNED,
+            OP_REMAINDER, OP_REMAINDER_UNSIGNED, OP_AND,      OP_OR,     OP_XOR};
         return import_binary(importer, operations[opcode - IL_ADD]);
     }
     case IL_SHL ... IL_SHR_UN:
         return import_shift(importer, (Opcode)(OP_SHIFT_LEFT + (opcode - IL_SHL)));
-    case IL_NEG: case IL_NOT:
+    case IL_NEG:
+    case IL_NOT:
         return import_unary(importer, opcode == IL_NEG ? OP_NEGATE : OP_NOT);
     case IL_ADD_OVF ... IL_SUB_OVF_UN: {
         static const Opcode operations[] = {OP_ADD_CHECKED, OP_MULTIPLY_CHECKED, OP_SUBTRACT_CHECKED};
         return import_checked(importer, operations[(opcode - IL_ADD_OVF) / 2], (opcode - IL_ADD_OVF) % 2 != 0);
     }
     case IL_CEQ ... IL_CLT_UN: {
-        static const Condition conditions[] = {CONDITION_EQUAL, CONDITION_GREATER, CONDITION_ABOVE, CONDITION_LESS, CONDITION_BELOW};
+        static const Condition conditions[] = {CONDITION_EQUAL, CONDITION_GREATER, CONDITION_ABOVE, CONDITION_LESS,
+                                               CONDITION_BELOW};
         return push_node(importer, import_comparison(importer, conditions[opcode - IL_CEQ]));
     }
-    case IL_CONV_I1 ... IL_CONV_U8: case IL_CONV_U2 ... IL_CONV_I: case IL_CONV_U:
+    case IL_CONV_I1 ... IL_CONV_U8:
+    case IL_CONV_U2 ... IL_CONV_I:
+    case IL_CONV_U:
         return import_conversion(importer, suffix_kinds[opcode]);
-    case IL_CONV_OVF_I1 ... IL_CONV_OVF_U8: case IL_CONV_OVF_I: case IL_CONV_OVF_U:
+    case IL_CONV_OVF_I1 ... IL_CONV_OVF_U8:
+    case IL_CONV_OVF_I:
+    case IL_CONV_OVF_U:
         return import_checked_conversion(importer, suffix_kinds[opcode], false);
     case IL_CONV_OVF_I1_UN ... IL_CONV_OVF_U_UN:
         return import_checked_conversion(importer, suffix_kinds[opcode], true);
@@ -205,7 +222,9 @@ static void import_plain_instruction(Importer *importer) {
         return import_copy_bytes(importer);
     case IL_INITBLK:
         return import_fill_bytes(importer);
-    case IL_VOLATILE: case IL_TAIL: case IL_READONLY:
+    case IL_VOLATILE:
+    case IL_TAIL:
+    case IL_READONLY:
         importer->prefixes.is_volatile |= opcode == IL_VOLATILE;
         importer->prefixes.is_tail |= opcode == IL_TAIL;
         importer->prefixes.is_read_only |= opcode == IL_READONLY;
@@ -223,7 +242,8 @@ static bool import_instruction(Importer *importer) {
     if (access != VARIABLE_NONE)
         return import_variable_access(importer, access, index);
     switch (importer->instruction.opcode) {
-    case IL_CALL: case IL_CALLVIRT:
+    case IL_CALL:
+    case IL_CALLVIRT:
         return import_call(importer);
     case IL_CALLI:
         return import_indirect_call(importer);
@@ -233,7 +253,8 @@ static bool import_instruction(Importer *importer) {
         return import_new_object(importer);
     case IL_RET:
         return import_return(importer);
-    case IL_LDFTN: case IL_LDVIRTFTN:
+    case IL_LDFTN:
+    case IL_LDVIRTFTN:
         return import_function_pointer(importer);
     case IL_LDSTR:
         return import_literal(importer);
@@ -241,7 +262,9 @@ static bool import_instruction(Importer *importer) {
         return import_token(importer);
     case IL_LDFLD ... IL_STSFLD:
         return import_field_access(importer);
-    case IL_MKREFANY: case IL_REFANYVAL: case IL_REFANYTYPE:
+    case IL_MKREFANY:
+    case IL_REFANYVAL:
+    case IL_REFANYTYPE:
         return import_typed_reference(importer);
     default:
         if (il_opcode_operand(importer->instruction.opcode) == IL_OPERAND_TYPE)
@@ -252,7 +275,8 @@ static bool import_instruction(Importer *importer) {
 }
 
 static bool is_prefix(IlOpcode opcode) {
-    return (opcode >= IL_UNALIGNED && opcode <= IL_TAIL) || opcode == IL_CONSTRAINED || opcode == IL_NO || opcode == IL_READONLY;
+    return (opcode >= IL_UNALIGNED && opcode <= IL_TAIL) || opcode == IL_CONSTRAINED || opcode == IL_NO ||
+           opcode == IL_READONLY;
 }
 
 bool import_instructions(Importer *importer) {

@@ -7,7 +7,8 @@
 enum { NOT_LOOKED_UP, NOT_INTRINSIC, UNSUPPORTED_QUERY, UNSUPPORTED_INSTRUCTION, FIRST_LISTED };
 enum { ENTRY_BITS = 6, CLASS_BITS = 6 };
 
-static const IntrinsicClass *const tables[] = {memory_intrinsics, number_intrinsics, type_intrinsics, thread_intrinsics};
+static const IntrinsicClass *const tables[] = {memory_intrinsics, number_intrinsics, type_intrinsics,
+                                               thread_intrinsics};
 
 bool expansion_type_argument(Expansion *expansion, Type **type) {
     *type = expansion->method->arguments.types[0];
@@ -19,7 +20,8 @@ bool expand_to_constant(Expansion *expansion) {
     for (uint32_t index = 0; index < signature->parameters.count + signature->has_this; index++)
         pop(expansion->importer);
     if (signature->result->kind != KIND_VOID)
-        push_node(expansion->importer, build_constant(expansion->builder, scalar_widened(scalar_of(signature->result)), expansion->variant));
+        push_node(expansion->importer,
+                  build_constant(expansion->builder, scalar_widened(scalar_of(signature->result)), expansion->variant));
     return true;
 }
 
@@ -43,7 +45,8 @@ static bool is_instruction_set(Type *type) {
         if (!type_enclosing(outer, &outer, &ignored))
             return false;
     }
-    return outer != NULL && starts_with(outer->name_space, "System.Runtime.Intrinsics.") && type_has(type, TRAIT_ABSTRACT);
+    return outer != NULL && starts_with(outer->name_space, "System.Runtime.Intrinsics.") &&
+           type_has(type, TRAIT_ABSTRACT);
 }
 
 static uint16_t find_in_class(const IntrinsicClass *class, const Method *method, uint32_t class_number) {
@@ -61,7 +64,8 @@ static uint16_t look_up(const Method *method) {
     for (uint32_t table = 0; table < COUNT_OF(tables); table++) {
         for (uint32_t index = 0; tables[table][index].name != NULL; index++) {
             const IntrinsicClass *class = &tables[table][index];
-            if (class->name[0] != owner->name[0] || !text_equals(class->name, owner->name) || !text_equals(class->name_space, owner->name_space))
+            if (class->name[0] != owner->name[0] || !text_equals(class->name, owner->name) ||
+                !text_equals(class->name_space, owner->name_space))
                 continue;
             uint16_t found = find_in_class(class, method, table << CLASS_BITS | index);
             if (found != NOT_INTRINSIC)

@@ -1,4 +1,5 @@
-// intrinsics.h: the CoreLib methods that the importer expands itself, because their IL cannot run or is needlessly slow.
+// intrinsics.h: the CoreLib methods that the importer expands itself, because their IL cannot run or is needlessly
+// slow.
 #pragma once
 
 #include "jit/import/importer.h"

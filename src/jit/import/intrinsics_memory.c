@@ -4,7 +4,8 @@
 #include "heap/object.h"
 
 static Node *offset_pointer(Expansion *expansion, Opcode opcode, Node *pointer, Node *bytes) {
-    return node_is_constant(bytes) && bytes->integer == 0 ? pointer : build_binary(expansion->builder, opcode, pointer, bytes);
+    return node_is_constant(bytes) && bytes->integer == 0 ? pointer
+                                                          : build_binary(expansion->builder, opcode, pointer, bytes);
 }
 
 static bool expand_add_elements(Expansion *expansion) {
@@ -13,7 +14,8 @@ static bool expand_add_elements(Expansion *expansion) {
     TRY(expansion_type_argument(expansion, &type));
     Node *bytes = pop_as(importer, SCALAR_I64);
     if (type->size != 1)
-        bytes = build_binary(expansion->builder, OP_MULTIPLY, bytes, build_constant(expansion->builder, SCALAR_I64, type->size));
+        bytes = build_binary(expansion->builder, OP_MULTIPLY, bytes,
+                             build_constant(expansion->builder, SCALAR_I64, type->size));
     push_node(importer, offset_pointer(expansion, expansion->variant, pop_node(importer), bytes));
     return true;
 }
@@ -26,7 +28,8 @@ static bool expand_add_bytes(Expansion *expansion) {
 
 static bool expand_byte_offset(Expansion *expansion) {
     Node *target = pop_node(expansion->importer);
-    push_node(expansion->importer, build_binary(expansion->builder, OP_SUBTRACT, target, pop_node(expansion->importer)));
+    push_node(expansion->importer,
+              build_binary(expansion->builder, OP_SUBTRACT, target, pop_node(expansion->importer)));
     return true;
 }
 
@@ -97,14 +100,16 @@ static bool expand_clear(Expansion *expansion) {
 }
 
 static bool expand_move_with_references(Expansion *expansion) {
-    Node *size = pop_node(expansion->importer), *source = pop_node(expansion->importer), *destination = pop_node(expansion->importer);
+    Node *size = pop_node(expansion->importer), *source = pop_node(expansion->importer),
+         *destination = pop_node(expansion->importer);
     BUILD_HELPER(expansion->builder, HELPER_MOVE_WITH_REFERENCES, SCALAR_NONE, destination, source, size);
     return true;
 }
 
 static Node *emit_array_data(Expansion *expansion, Node *array) {
     build_check_null(expansion->builder, array);
-    Node *data = build_offset_address(expansion->builder, array, (MemoryAccess){.offset = VECTOR_DATA_OFFSET, .alias = ALIAS_ELEMENT});
+    Node *data = build_offset_address(expansion->builder, array,
+                                      (MemoryAccess){.offset = VECTOR_DATA_OFFSET, .alias = ALIAS_ELEMENT});
     data->flags |= NODE_NOT_NULL;
     return data;
 }
@@ -135,7 +140,8 @@ enum { SPAN_LENGTH_OFFSET = 8 };
 
 static bool expand_span_length(Expansion *expansion) {
     Importer *importer = expansion->importer;
-    push_node(importer, load_scalar(importer, pointer_place(importer, pop_node(importer)), SPAN_LENGTH_OFFSET, SCALAR_I32));
+    push_node(importer,
+              load_scalar(importer, pointer_place(importer, pop_node(importer)), SPAN_LENGTH_OFFSET, SCALAR_I32));
     return true;
 }
 
@@ -148,7 +154,8 @@ static bool expand_span_item(Expansion *expansion) {
         return decline(expansion);
     Node *index = pop_node(importer);
     Place span = pointer_place(importer, pop_node(importer));
-    Node *length = load_scalar(importer, span, SPAN_LENGTH_OFFSET, SCALAR_I32), *first = load_scalar(importer, span, 0, SCALAR_I64);
+    Node *length = load_scalar(importer, span, SPAN_LENGTH_OFFSET, SCALAR_I32),
+         *first = load_scalar(importer, span, 0, SCALAR_I64);
     push_node(importer, emit_element_address(importer, first, length, index, (MemoryAccess){.scale = (uint16_t)size}));
     return true;
 }

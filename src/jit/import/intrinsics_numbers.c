@@ -37,7 +37,8 @@ static bool expand_reciprocal(Expansion *expansion) {
 
 static bool expand_multiply_add(Expansion *expansion) {
     bool is_single = scalar_of(first_parameter(expansion)) == SCALAR_F32;
-    return import_call_to(expansion->importer, corelib_method(is_single ? "System.MathF" : "System.Math", "FusedMultiplyAdd", 3), false);
+    return import_call_to(expansion->importer,
+                          corelib_method(is_single ? "System.MathF" : "System.Math", "FusedMultiplyAdd", 3), false);
 }
 
 static bool expand_native_conversion(Expansion *expansion) {
@@ -52,7 +53,8 @@ static bool expand_native_conversion(Expansion *expansion) {
         import_conversion(importer, target->kind);
         return true;
     }
-    Node *converted = BUILD(expansion->builder, OP_FLOAT_TO_INTEGER_NATIVE, scalar_widened(target->scalar), pop_node(importer));
+    Node *converted =
+        BUILD(expansion->builder, OP_FLOAT_TO_INTEGER_NATIVE, scalar_widened(target->scalar), pop_node(importer));
     push_node(importer, build_narrow(expansion->builder, target->scalar, converted));
     return true;
 }
@@ -69,7 +71,8 @@ static bool expand_minimum_or_maximum(Expansion *expansion) {
     if (node_is_constant(is_left))
         push_node(expansion->importer, is_left->integer != 0 ? left : right);
     else
-        push_node(expansion->importer, BUILD(expansion->builder, OP_SELECT, scalar_widened(type->scalar), is_left, left, right));
+        push_node(expansion->importer,
+                  BUILD(expansion->builder, OP_SELECT, scalar_widened(type->scalar), is_left, left, right));
     return true;
 }
 
@@ -80,14 +83,16 @@ static bool expand_wide_multiply(Expansion *expansion) {
     if (parameters.count != 3 || parameters.types[0] != parameters.types[1])
         return decline(expansion);
     Node *low = pop_node(importer), *right = pop_node(importer), *left = pop_node(importer);
-    store_scalar(importer, pointer_place(importer, low), 0, SCALAR_I64, build_binary(expansion->builder, OP_MULTIPLY, left, right));
+    store_scalar(importer, pointer_place(importer, low), 0, SCALAR_I64,
+                 build_binary(expansion->builder, OP_MULTIPLY, left, right));
     Opcode opcode = parameters.types[0]->kind == KIND_U8 ? OP_MULTIPLY_HIGH_UNSIGNED : OP_MULTIPLY_HIGH;
     push_node(importer, build_binary(expansion->builder, opcode, left, right));
     return true;
 }
 
 static bool expand_bit_count(Expansion *expansion) {
-    push_node(expansion->importer, build_unary(expansion->builder, expansion->variant, SCALAR_I32, pop_node(expansion->importer)));
+    push_node(expansion->importer,
+              build_unary(expansion->builder, expansion->variant, SCALAR_I32, pop_node(expansion->importer)));
     return true;
 }
 
@@ -96,7 +101,8 @@ static bool expand_logarithm(Expansion *expansion) {
     Node *value = pop_node(expansion->importer);
     Node *not_zero = build_binary(builder, OP_OR, value, build_constant(builder, value->type, 1));
     Node *highest_bit = build_int32(builder, (int32_t)scalar_size(value->type) * 8 - 1);
-    push_node(expansion->importer, build_binary(builder, OP_XOR, build_unary(builder, OP_LEADING_ZEROS, SCALAR_I32, not_zero), highest_bit));
+    push_node(expansion->importer,
+              build_binary(builder, OP_XOR, build_unary(builder, OP_LEADING_ZEROS, SCALAR_I32, not_zero), highest_bit));
     return true;
 }
 

@@ -54,8 +54,8 @@ static bool expand_thread_id(Expansion *expansion) {
     return true;
 }
 
-// A thin lock is the owner's id in the header word; see heap/monitor.h. The variant says whether it is being taken, and is
-// also the method's result on success.
+// A thin lock is the owner's id in the header word; see heap/monitor.h. The variant says whether it is being taken, and
+// is also the method's result on success.
 static bool expand_thin_lock(Expansion *expansion) {
     Importer *importer = expansion->importer;
     Builder *builder = expansion->builder;
@@ -64,7 +64,8 @@ static bool expand_thin_lock(Expansion *expansion) {
     Node *object = stack_at(importer, 0)->nodes[0], *id = emit_thread_id(importer), *unlocked = build_int32(builder, 0);
     Node *expected = expansion->variant != 0 ? unlocked : id;
     Node *word = build_offset_address(builder, object, (MemoryAccess){.offset = offsetof(Object, sync)});
-    Node *found = BUILD(builder, OP_COMPARE_EXCHANGE, SCALAR_I32, word, expansion->variant != 0 ? id : unlocked, expected);
+    Node *found =
+        BUILD(builder, OP_COMPARE_EXCHANGE, SCALAR_I32, word, expansion->variant != 0 ? id : unlocked, expected);
     found->memory.scalar = SCALAR_I32;
     Choice choice = choice_begin(importer, build_compare(builder, CONDITION_EQUAL, found, expected), 0.9F);
     choice_otherwise(importer, &choice, build_int32(builder, expansion->variant));

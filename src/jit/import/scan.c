@@ -20,8 +20,16 @@ bool il_is_branch(IlOpcode opcode) {
 
 bool il_ends_flow(IlOpcode opcode) {
     switch (opcode) {
-    case IL_BR: case IL_BR_S: case IL_LEAVE: case IL_LEAVE_S: case IL_RET: case IL_JMP: case IL_THROW: case IL_RETHROW:
-    case IL_ENDFINALLY: case IL_ENDFILTER:
+    case IL_BR:
+    case IL_BR_S:
+    case IL_LEAVE:
+    case IL_LEAVE_S:
+    case IL_RET:
+    case IL_JMP:
+    case IL_THROW:
+    case IL_RETHROW:
+    case IL_ENDFINALLY:
+    case IL_ENDFILTER:
         return true;
     default:
         return false;
@@ -61,7 +69,8 @@ IlInstruction peek(const Importer *importer, uint32_t offset) {
 }
 
 static bool malformed(const Importer *importer, const char *problem) {
-    return error_set(importer->error, ERROR_INVALID_PROGRAM, "Common Language Runtime detected an invalid program. %s: %s.",
+    return error_set(importer->error, ERROR_INVALID_PROGRAM,
+                     "Common Language Runtime detected an invalid program. %s: %s.",
                      method_display_name(importer->arena, importer->method), problem);
 }
 
@@ -156,7 +165,9 @@ static bool make_blocks(Scan *scan) {
             if ((mark & STARTS_INSTRUCTION) == 0)
                 return malformed(importer, "a branch or a handler starts inside an instruction");
             block = &importer->il_blocks[index];
-            *block = (IlBlock){.start = offset, .predecessor_count = mark / ONE_PREDECESSOR, .try_clause = NO_CLAUSE,
+            *block = (IlBlock){.start = offset,
+                               .predecessor_count = mark / ONE_PREDECESSOR,
+                               .try_clause = NO_CLAUSE,
                                .handler_clause = NO_CLAUSE};
             scan->marks[offset] = index++;
         }
@@ -196,7 +207,8 @@ static bool paint_clauses(Importer *importer) {
         const Clause *clause = &body->clauses[index];
         uint32_t handler_from = clause->kind == CLAUSE_FILTER ? clause->filter_start : clause->handler_start;
         if (clause->try_start >= clause->try_end || clause->handler_start >= clause->handler_end ||
-            handler_from > clause->handler_start || (handler_from < clause->try_end && clause->try_start < clause->handler_end))
+            handler_from > clause->handler_start ||
+            (handler_from < clause->try_end && clause->try_start < clause->handler_end))
             return malformed(importer, "an exception clause is empty or overlaps itself");
         const IlBlock first = blocks[at[clause->try_start]];
         importer->clause_parents[index] = first.try_clause;

@@ -59,7 +59,8 @@ Node *coerce(Importer *importer, Node *node, Scalar scalar) {
 bool prepare_type(Importer *importer, Type *type) {
     if (type_has(type, TRAIT_OPEN))
         return error_set(importer->error, ERROR_INVALID_PROGRAM, "%s uses the open generic type %s.",
-                         method_display_name(importer->arena, importer->method), type_display_name(importer->arena, type));
+                         method_display_name(importer->arena, importer->method),
+                         type_display_name(importer->arena, type));
     return !type_has(type, TRAIT_VALUE_TYPE) || type_load(type, importer->error);
 }
 
@@ -75,7 +76,8 @@ uint32_t register_leaves(Type *type, const Leaf **leaves) {
 }
 
 Node *with_declared_type(Importer *importer, Node *node, Type *type) {
-    if (!importer->is_optimizing || type == NULL || !type_is_reference(type) || !type_has(type, TRAIT_LOADED) || node->known_class != NULL)
+    if (!importer->is_optimizing || type == NULL || !type_is_reference(type) || !type_has(type, TRAIT_LOADED) ||
+        node->known_class != NULL)
         return node;
     node->known_class = type;
     if (type_is_exact(type))
@@ -144,7 +146,13 @@ static bool is_consumed_at_once(const Importer *importer) {
     if (importer->instruction.next == 0)
         return false;
     switch (next.opcode) {
-    case IL_LDFLD: case IL_STFLD: case IL_STOBJ: case IL_STELEM: case IL_RET: case IL_POP: case IL_BOX:
+    case IL_LDFLD:
+    case IL_STFLD:
+    case IL_STOBJ:
+    case IL_STELEM:
+    case IL_RET:
+    case IL_POP:
+    case IL_BOX:
         return true;
     default:
         return variable_access(importer, &next, &index) == VARIABLE_STORE;
@@ -179,10 +187,12 @@ Value coerce_value(Importer *importer, Value value, Type *type) {
 
 static void emit_block_operation(Importer *importer, Place place, Type *type, Node *source) {
     Node *inputs[] = {place_address(importer, place), source};
-    Node *node = build_node(&importer->builder, source != NULL ? OP_COPY_BLOCK : OP_ZERO_BLOCK, SCALAR_NONE, inputs, source != NULL ? 2 : 1);
+    Node *node = build_node(&importer->builder, source != NULL ? OP_COPY_BLOCK : OP_ZERO_BLOCK, SCALAR_NONE, inputs,
+                            source != NULL ? 2 : 1);
     node->block_shape.type = type;
     node->block_shape.size = type->size;
-    if (inputs[0]->opcode == OP_LOCAL_ADDRESS || place.access.alias == ALIAS_STATIC || (place.flags & NODE_NO_BARRIER) != 0)
+    if (inputs[0]->opcode == OP_LOCAL_ADDRESS || place.access.alias == ALIAS_STATIC ||
+        (place.flags & NODE_NO_BARRIER) != 0)
         node->flags |= NODE_NO_BARRIER;
 }
 

@@ -8,7 +8,8 @@ static bool is_young(Node *object) {
     if (object->opcode == OP_NEW_OBJECT)
         return object->class_type->allocation_size <= HEAP_INLINE_ALLOCATION_LIMIT;
     return object->opcode == OP_NEW_ARRAY && node_is_constant(node_input(object, 0)) &&
-           array_allocation_size(object->class_type, (uint32_t)object->inputs[0]->integer) <= HEAP_INLINE_ALLOCATION_LIMIT;
+           array_allocation_size(object->class_type, (uint32_t)object->inputs[0]->integer) <=
+               HEAP_INLINE_ALLOCATION_LIMIT;
 }
 
 static bool needs_barrier(const Node *node) {

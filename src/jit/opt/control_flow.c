@@ -8,7 +8,8 @@ enum { REGION_QUIET, REGION_THROWS, REGION_REMOVED, MAXIMUM_RESUME_BLOCKS = 4 };
 static bool only_resumes(const Region *region, Block *block) {
     for (int step = 0; step < MAXIMUM_RESUME_BLOCKS && block->region == region->parent; step++) {
         for (Node *node = block->first; node != block->last; node = node->next) {
-            if (node->opcode == OP_CALL && node->call->kind == CALL_HELPER && node->call->helper == HELPER_RESUME_UNWIND)
+            if (node->opcode == OP_CALL && node->call->kind == CALL_HELPER &&
+                node->call->helper == HELPER_RESUME_UNWIND)
                 return node_operand(node, 0)->block == region->handler &&
                        node_operand(node, 0)->opcode == OP_CAUGHT_EXCEPTION;
             if (node->opcode != OP_CAUGHT_EXCEPTION && !node_is_removable(node))

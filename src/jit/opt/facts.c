@@ -7,7 +7,10 @@ typedef struct KnownClass {
 } KnownClass;
 
 Facts facts_create(const Graph *graph, Arena *arena) {
-    return (Facts){.arena = arena, .relations = node_table_create(graph, arena), .classes = node_table_create(graph, arena), .phi_ranges = {.arena = arena}};
+    return (Facts){.arena = arena,
+                   .relations = node_table_create(graph, arena),
+                   .classes = node_table_create(graph, arena),
+                   .phi_ranges = {.arena = arena}};
 }
 
 static void add_fact(Facts *facts, Node *value, Fact fact) {
@@ -35,7 +38,8 @@ static void add_class(Facts *facts, Place place, Node *object, Type *type, bool 
 
 static void add_relation(Facts *facts, Place place, Condition condition, Node *left, Node *right) {
     add_fact(facts, left, (Fact){.place = place, .condition = condition, .other = node_origin(right)});
-    add_fact(facts, right, (Fact){.place = place, .condition = condition_swapped(condition), .other = node_origin(left)});
+    add_fact(facts, right,
+             (Fact){.place = place, .condition = condition_swapped(condition), .other = node_origin(left)});
     if (condition == CONDITION_EQUAL && left->opcode == OP_LOAD_CLASS && node_is_constant(right) && right->integer != 0)
         add_class(facts, place, node_input(left, 0), (Type *)right->integer, true);
 }
@@ -79,7 +83,8 @@ void facts_note_check(Facts *facts, Place *place, Node *node) {
         add_truth(facts, *place, node_input(node, 0), false, 2);
         break;
     case OP_NEW_ARRAY:
-        add_fact(facts, node_input(node, 0), (Fact){.place = *place, .condition = CONDITION_BELOW_OR_EQUAL, .constant = MAXIMUM_ARRAY_LENGTH});
+        add_fact(facts, node_input(node, 0),
+                 (Fact){.place = *place, .condition = CONDITION_BELOW_OR_EQUAL, .constant = MAXIMUM_ARRAY_LENGTH});
         break;
     default:
         break;
@@ -98,7 +103,8 @@ void facts_note_edges(Facts *facts, Block *block) {
             add_truth(facts, place, node_input(terminator, 0), edge == 0, 2);
         } else if (terminator->opcode == OP_SWITCH && is_only_way) {
             Condition condition = edge + 1 < block->successors.count ? CONDITION_EQUAL : CONDITION_ABOVE_OR_EQUAL;
-            add_fact(facts, node_input(terminator, 0), (Fact){.place = place, .condition = condition, .constant = edge});
+            add_fact(facts, node_input(terminator, 0),
+                     (Fact){.place = place, .condition = condition, .constant = edge});
         }
     }
 }

@@ -76,7 +76,8 @@ bool update_frequencies(Graph *graph) {
     LoopForest forest = find_loops(graph);
     mark_doomed_blocks(graph);
     Arena scratch = {0};
-    Flow flow = {ARENA_ZEROED(&scratch, float *, graph->blocks.count), ARENA_ZEROED(&scratch, float, forest.loops.count), ARENA_ZEROED(&scratch, float, graph->blocks.count)};
+    Flow flow = {ARENA_ZEROED(&scratch, float *, graph->blocks.count),
+                 ARENA_ZEROED(&scratch, float, forest.loops.count), ARENA_ZEROED(&scratch, float, graph->blocks.count)};
     FOR_EACH_BLOCK (graph, block)
         flow.shares[block->order] = shares_of(&scratch, block);
     for (uint32_t index = 0; index < forest.loops.count; index++) {

@@ -12,7 +12,8 @@ static Node *stepped_from(const Induction *induction, Node *node) {
 }
 
 static bool is_counter(const Induction *induction, Node *phi) {
-    return phi->block == induction->loop->header && stepped_from(induction, loop_next_value(induction->loop, phi)) == phi;
+    return phi->block == induction->loop->header &&
+           stepped_from(induction, loop_next_value(induction->loop, phi)) == phi;
 }
 
 static bool is_affine_within(const Induction *induction, Node *value, int depth) {
@@ -28,10 +29,12 @@ static bool is_affine_within(const Induction *induction, Node *value, int depth)
             return is_affine_within(induction, node_input(value, 1), depth);
         __attribute__((fallthrough));
     case OP_SHIFT_LEFT:
-        return is_invariant(induction, node_input(value, 1)) && is_affine_within(induction, node_input(value, 0), depth);
+        return is_invariant(induction, node_input(value, 1)) &&
+               is_affine_within(induction, node_input(value, 0), depth);
     case OP_ADD:
     case OP_SUBTRACT:
-        return is_affine_within(induction, node_input(value, 0), depth) && is_affine_within(induction, node_input(value, 1), depth);
+        return is_affine_within(induction, node_input(value, 0), depth) &&
+               is_affine_within(induction, node_input(value, 1), depth);
     case OP_NEGATE:
     case OP_NOT:
     case OP_TRUNCATE:
@@ -56,7 +59,8 @@ static bool evaluate_stride(const Induction *induction, Node *value, uint64_t *s
         return true;
     if (value->opcode == OP_PHI) {
         Node *step = step_of(induction, value);
-        *stride = loop_next_value(induction->loop, value)->opcode == OP_ADD ? (uint64_t)step->integer : 0 - (uint64_t)step->integer;
+        *stride = loop_next_value(induction->loop, value)->opcode == OP_ADD ? (uint64_t)step->integer
+                                                                            : 0 - (uint64_t)step->integer;
         return node_is_constant(step);
     }
     uint64_t left, right;
@@ -70,7 +74,8 @@ static bool evaluate_stride(const Induction *induction, Node *value, uint64_t *s
         return true;
     case OP_MULTIPLY:
     case OP_SHIFT_LEFT:
-        *stride = value->opcode == OP_MULTIPLY ? left * (uint64_t)last->integer : left << (last->integer & (scalar_bits(value->type) - 1));
+        *stride = value->opcode == OP_MULTIPLY ? left * (uint64_t)last->integer
+                                               : left << (last->integer & (scalar_bits(value->type) - 1));
         return node_is_constant(last);
     default:
         *stride = value->opcode == OP_TRUNCATE ? left : 0 - left;
@@ -104,13 +109,16 @@ Node *build_stride(const Induction *induction, Builder *builder, Node *value) {
         return build_integer(builder, value->type, constant);
     if (value->opcode == OP_PHI) {
         Node *step = build_first_value(induction, builder, step_of(induction, value));
-        return loop_next_value(induction->loop, value)->opcode == OP_ADD ? step : build_unary(builder, OP_NEGATE, step->type, step);
+        return loop_next_value(induction->loop, value)->opcode == OP_ADD
+                   ? step
+                   : build_unary(builder, OP_NEGATE, step->type, step);
     }
     Node *left = node_input(value, 0), *right = node_input(value, value->input_count - 1);
     switch (value->opcode) {
     case OP_ADD:
     case OP_SUBTRACT:
-        return build_binary(builder, value->opcode, build_stride(induction, builder, left), build_stride(induction, builder, right));
+        return build_binary(builder, value->opcode, build_stride(induction, builder, left),
+                            build_stride(induction, builder, right));
     case OP_MULTIPLY:
     case OP_SHIFT_LEFT: {
         bool is_swapped = is_invariant(induction, left);
@@ -118,7 +126,8 @@ Node *build_stride(const Induction *induction, Builder *builder, Node *value) {
                             build_first_value(induction, builder, is_swapped ? left : right));
     }
     default:
-        return build_unary(builder, value->opcode == OP_TRUNCATE ? OP_TRUNCATE : OP_NEGATE, value->type, build_stride(induction, builder, left));
+        return build_unary(builder, value->opcode == OP_TRUNCATE ? OP_TRUNCATE : OP_NEGATE, value->type,
+                           build_stride(induction, builder, left));
     }
 }
 
@@ -160,16 +169,19 @@ static Node *build_room_test(Builder *builder, const CountedExit *exit, Node *li
 }
 
 Node *build_pass_count(const Induction *induction, Builder *builder, const CountedExit *exit, Node **is_valid) {
-    Node *first = build_first_value(induction, builder, exit->counter), *limit = build_first_value(induction, builder, exit->limit);
+    Node *first = build_first_value(induction, builder, exit->counter),
+         *limit = build_first_value(induction, builder, exit->limit);
     Node *low = exit->stride > 0 ? first : limit, *high = exit->stride > 0 ? limit : first;
     if (exit->stays == CONDITION_NOT_EQUAL) {
         *is_valid = build_int32(builder, 1);
         return build_unary(builder, OP_ZERO_EXTEND, SCALAR_I64, build_binary(builder, OP_SUBTRACT, high, low));
     }
-    bool is_strict = exit->stays == CONDITION_LESS || exit->stays == CONDITION_GREATER || exit->stays == CONDITION_BELOW || exit->stays == CONDITION_ABOVE;
+    bool is_strict = exit->stays == CONDITION_LESS || exit->stays == CONDITION_GREATER ||
+                     exit->stays == CONDITION_BELOW || exit->stays == CONDITION_ABOVE;
     int64_t step = exit->stride > 0 ? exit->stride : -exit->stride, overshoot = step - is_strict;
     Opcode extend = condition_is_unsigned(exit->stays) ? OP_ZERO_EXTEND : OP_SIGN_EXTEND;
-    Node *distance = build_binary(builder, OP_SUBTRACT, build_unary(builder, extend, SCALAR_I64, high), build_unary(builder, extend, SCALAR_I64, low));
+    Node *distance = build_binary(builder, OP_SUBTRACT, build_unary(builder, extend, SCALAR_I64, high),
+                                  build_unary(builder, extend, SCALAR_I64, low));
     distance = build_with_constant(builder, OP_ADD, distance, overshoot);
     *is_valid = build_compare(builder, CONDITION_GREATER_OR_EQUAL, distance, build_integer(builder, SCALAR_I64, 0));
     if (overshoot > 0)

@@ -53,12 +53,14 @@ static bool evaluate_class_operation(Threading *threading, Node *node, int64_t *
 }
 
 static bool evaluate_by_facts(Threading *threading, Node *compare, int64_t *bits) {
-    Node *left = value_on_arrival(threading, node_input(compare, 0)), *right = value_on_arrival(threading, node_input(compare, 1));
+    Node *left = value_on_arrival(threading, node_input(compare, 0)),
+         *right = value_on_arrival(threading, node_input(compare, 1));
     if (left == NULL || right == NULL || !scalar_is_integer(left->type))
         return false;
     Condition condition = compare->condition;
     Verdict verdict = facts_compare(&threading->facts, threading->place, condition, left, right);
-    if (left->type == SCALAR_REF && node_is_integer(right, 0) && node_is_never_null(left) && condition <= CONDITION_NOT_EQUAL)
+    if (left->type == SCALAR_REF && node_is_integer(right, 0) && node_is_never_null(left) &&
+        condition <= CONDITION_NOT_EQUAL)
         verdict = condition == CONDITION_EQUAL ? VERDICT_FALSE : VERDICT_TRUE;
     *bits = verdict == VERDICT_TRUE;
     return verdict != VERDICT_UNKNOWN;
@@ -92,13 +94,15 @@ static bool evaluate(Threading *threading, Node *node, int64_t *bits, int depth)
         return evaluate_class_operation(threading, node, bits);
     if (depth == 0 || !node_is_pure(node) || node->input_count == 0 || node->input_count > 2)
         return false;
-    return evaluate_operation(threading, node, bits, depth) || (node->opcode == OP_COMPARE && evaluate_by_facts(threading, node, bits));
+    return evaluate_operation(threading, node, bits, depth) ||
+           (node->opcode == OP_COMPARE && evaluate_by_facts(threading, node, bits));
 }
 
 // The phi whose truth the block's branch tests, or NULL.
 static Node *tested_phi(Block *block) {
     Node *condition = node_input(block->last, 0);
-    if (condition->opcode == OP_COMPARE && condition->condition <= CONDITION_NOT_EQUAL && node_is_integer(node_input(condition, 1), 0))
+    if (condition->opcode == OP_COMPARE && condition->condition <= CONDITION_NOT_EQUAL &&
+        node_is_integer(node_input(condition, 1), 0))
         condition = node_input(condition, 0);
     return condition->opcode == OP_PHI && condition->block == block ? condition : NULL;
 }
@@ -115,7 +119,8 @@ static int find_way_out(Threading *threading) {
     if (value != NULL) {
         Verdict verdict = facts_compare(&threading->facts, threading->place, CONDITION_NOT_EQUAL, value, NULL);
         if (verdict == VERDICT_UNKNOWN && value->opcode == OP_COMPARE && scalar_is_integer(node_input(value, 0)->type))
-            verdict = facts_compare(&threading->facts, threading->place, value->condition, value->inputs[0], node_input(value, 1));
+            verdict = facts_compare(&threading->facts, threading->place, value->condition, value->inputs[0],
+                                    node_input(value, 1));
         if (verdict != VERDICT_UNKNOWN)
             return verdict == VERDICT_FALSE;
     }
@@ -126,7 +131,8 @@ static int find_way_out(Threading *threading) {
 }
 
 static bool is_candidate(const Block *block) {
-    if (block->predecessors.count < 2 || (block->last->opcode != OP_BRANCH && block->last->opcode != OP_SWITCH) || !block_can_be_duplicated(block))
+    if (block->predecessors.count < 2 || (block->last->opcode != OP_BRANCH && block->last->opcode != OP_SWITCH) ||
+        !block_can_be_duplicated(block))
         return false;
     for (uint32_t edge = 0; edge < block->successors.count; edge++) {
         if (block_successor(block, edge) == block)
@@ -176,7 +182,8 @@ static void study_block(Threading *threading, Block *block) {
 bool thread_jumps(Graph *graph) {
     find_loops(graph);
     Arena scratch = {0};
-    Threading threading = {.graph = graph, .arena = &scratch, .facts = facts_collect(graph, &scratch), .budget = BUDGET_PER_RUN};
+    Threading threading = {
+        .graph = graph, .arena = &scratch, .facts = facts_collect(graph, &scratch), .budget = BUDGET_PER_RUN};
     FOR_EACH_BLOCK (graph, block) {
         block->mark = 0;
         if (is_candidate(block))

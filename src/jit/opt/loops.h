@@ -1,7 +1,7 @@
 // loops.h: the natural loops of a graph.
 //
-// A block of a protected region may run inside a loop without belonging to it, if it only returns there by throwing. The
-// handler then belongs to the loop, so whoever sums up a loop's effects treats a handler as doing anything.
+// A block of a protected region may run inside a loop without belonging to it, if it only returns there by throwing.
+// The handler then belongs to the loop, so whoever sums up a loop's effects treats a handler as doing anything.
 #pragma once
 
 #include "jit/opt/rewrite.h"
@@ -15,7 +15,7 @@ struct Loop {
     uint32_t index;   // In LoopForest.loops.
     bool is_innermost;
     bool is_irreducible; // It holds a cycle with two entries, which is no Loop.
-    bool has_regions; // It enters a protected region, or lies in more than one.
+    bool has_regions;    // It enters a protected region, or lies in more than one.
 };
 
 typedef struct {

@@ -37,9 +37,9 @@ typedef struct {
     bool changed;
 } Promotion;
 
-#define FOR_EACH_SLICE(promotion, set, slice)                                                     \
-    for (uint32_t word = 0; word < (promotion)->words; word++)                                    \
-        for (uint64_t bits = (set)[word];                                                         \
+#define FOR_EACH_SLICE(promotion, set, slice)                                                           \
+    for (uint32_t word = 0; word < (promotion)->words; word++)                                          \
+        for (uint64_t bits = (set)[word];                                                               \
              bits != 0 && (slice = (promotion)->slice_of_bit.items[word * 64 + __builtin_ctzll(bits)]); \
              bits &= bits - 1)
 

@@ -13,12 +13,14 @@ static bool remove_bounds_check(Graph *graph, Facts *facts, Place at, Node *chec
 }
 
 static bool leads_to_throw(const Block *block) {
-    return block_successor(block, 0)->last->opcode == OP_UNREACHABLE || block_successor(block, 1)->last->opcode == OP_UNREACHABLE;
+    return block_successor(block, 0)->last->opcode == OP_UNREACHABLE ||
+           block_successor(block, 1)->last->opcode == OP_UNREACHABLE;
 }
 
 static bool decide_branch(Graph *graph, Facts *facts, Place at, Node *node) {
     Node *compare = node_input(node, 0);
-    if (compare->opcode != OP_COMPARE || !scalar_is_integer(node_input(compare, 0)->type) || compare->inputs[0]->type == SCALAR_REF)
+    if (compare->opcode != OP_COMPARE || !scalar_is_integer(node_input(compare, 0)->type) ||
+        compare->inputs[0]->type == SCALAR_REF)
         return false;
     Verdict verdict = range_compare(facts, at, compare->condition, compare->inputs[0], node_input(compare, 1));
     if (verdict == VERDICT_UNKNOWN)
@@ -108,9 +110,9 @@ void explain_range_checks(Graph *graph) {
             if (node->opcode != OP_CHECK_BOUNDS || (node->flags & NODE_IN_FALLBACK) != 0)
                 continue;
             Node *index = node_input(node, 0);
-            Reason reason = index->opcode == OP_LOAD                             ? REASON_RANGE_CHECK_KEPT_LOADED
+            Reason reason = index->opcode == OP_LOAD                          ? REASON_RANGE_CHECK_KEPT_LOADED
                             : range_proves_non_negative(&facts, place, index) ? REASON_RANGE_CHECK_KEPT_HIGH
-                                                                                 : REASON_RANGE_CHECK_KEPT_LOW;
+                                                                              : REASON_RANGE_CHECK_KEPT_LOW;
             explain(graph, node, reason, "%s", "");
         }
     }

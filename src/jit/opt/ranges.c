@@ -3,7 +3,14 @@
 #include "jit/opt/facts.h"
 #include "jit/opt/simplify.h"
 
-enum { QUESTION_FUEL = 160, PHI_FUEL = 300, RANGE_DEPTH = 5, PROOF_DEPTH = 6, MAXIMUM_OPEN_PHIS = 6, MAXIMUM_PHI_INPUTS = 8 };
+enum {
+    QUESTION_FUEL = 160,
+    PHI_FUEL = 300,
+    RANGE_DEPTH = 5,
+    PROOF_DEPTH = 6,
+    MAXIMUM_OPEN_PHIS = 6,
+    MAXIMUM_PHI_INPUTS = 8
+};
 
 typedef __int128 Wide;
 
@@ -74,7 +81,8 @@ static Range range_of_division(const Node *node, Range left, Range right) {
     if (node->opcode == OP_REMAINDER || node->opcode == OP_REMAINDER_UNSIGNED)
         return (Range){is_signed && left.low < 0 ? 1 - most : 0, most - 1};
     if (!is_signed && left.low < 0)
-        return least > 1 ? (Range){0, (int64_t)((2 * (Wide)full_range(node->type).high + 1) / least)} : full_range(node->type);
+        return least > 1 ? (Range){0, (int64_t)((2 * (Wide)full_range(node->type).high + 1) / least)}
+                         : full_range(node->type);
     return (Range){left.low / (left.low < 0 ? least : most), left.high / (left.high < 0 ? most : least)};
 }
 
@@ -143,7 +151,8 @@ static bool follows_trend(Facts *facts, Trend *trend, Place at, Node *value) {
     if (value->opcode == OP_PHI)
         return phi_follows_trend(facts, trend, value);
     if (value->opcode == OP_SELECT)
-        return follows_trend(facts, trend, at, node_operand(value, 1)) && follows_trend(facts, trend, at, node_operand(value, 2));
+        return follows_trend(facts, trend, at, node_operand(value, 1)) &&
+               follows_trend(facts, trend, at, node_operand(value, 2));
     if (value->opcode != OP_ADD && value->opcode != OP_SUBTRACT)
         return false;
     Range step = range_at(facts, at, node_operand(value, 1), 2);
@@ -230,14 +239,17 @@ static Range range_of_operation(Facts *facts, Place at, Node *node, int depth) {
     case OP_DIVIDE_UNSIGNED:
     case OP_REMAINDER:
     case OP_REMAINDER_UNSIGNED:
-        return range_of_binary(node, range_at(facts, at, node_operand(node, 0), depth), range_at(facts, at, node_operand(node, 1), depth));
+        return range_of_binary(node, range_at(facts, at, node_operand(node, 0), depth),
+                               range_at(facts, at, node_operand(node, 1), depth));
     case OP_SELECT:
-        return joined(range_at(facts, at, node_operand(node, 1), depth), range_at(facts, at, node_operand(node, 2), depth));
+        return joined(range_at(facts, at, node_operand(node, 1), depth),
+                      range_at(facts, at, node_operand(node, 2), depth));
     case OP_SIGN_EXTEND:
     case OP_ZERO_EXTEND:
     case OP_TRUNCATE: {
         Range inner = range_at(facts, at, node_operand(node, 0), depth);
-        return node->opcode == OP_ZERO_EXTEND && inner.low < 0 ? (Range){0, UINT32_MAX} : unless_wrapped(node->type, inner.low, inner.high);
+        return node->opcode == OP_ZERO_EXTEND && inner.low < 0 ? (Range){0, UINT32_MAX}
+                                                               : unless_wrapped(node->type, inner.low, inner.high);
     }
     default:
         return full_range(node->type);
@@ -307,8 +319,9 @@ static Range range_at(Facts *facts, Place at, Node *value, int depth) {
     for (const Fact *fact; (fact = facts_next(&search, at)) != NULL;) {
         Range other = {fact->constant, fact->constant};
         if (fact->other != NULL)
-            other = depth > 0 && facts->fuel-- > 0 ? range_at(facts, at, node_origin(fact->other), MINIMUM(depth - 1, 1))
-                                                   : range_by_definition(facts, at, node_origin(fact->other), 0);
+            other = depth > 0 && facts->fuel-- > 0
+                        ? range_at(facts, at, node_origin(fact->other), MINIMUM(depth - 1, 1))
+                        : range_by_definition(facts, at, node_origin(fact->other), 0);
         range = narrowed_by(range, fact->condition, other);
     }
     return range;
@@ -339,7 +352,8 @@ static bool prove_by_facts(Facts *facts, Place at, const Claim *claim, bool dire
     for (const Fact *fact; (fact = facts_next(&search, at)) != NULL;) {
         Node *bound = fact->other != NULL ? node_origin(fact->other) : NULL;
         Condition condition = fact->condition;
-        if (bound == NULL || (bound == claim->right) != directly || (claim->outer != NULL && bound == claim->outer->left))
+        if (bound == NULL || (bound == claim->right) != directly ||
+            (claim->outer != NULL && bound == claim->outer->left))
             continue;
         // Different from a bound that it cannot pass, as in a loop that runs while i != n.
         if (condition == CONDITION_NOT_EQUAL && directly && claim->margin == 1 &&
@@ -383,7 +397,8 @@ static bool prove_quotient(Facts *facts, Place at, const Claim *claim, Node *div
 
 static bool prove_by_induction(Facts *facts, Claim *claim) {
     Node *phi = claim->left, *right = claim->right;
-    bool is_fixed = node_is_constant(right) || (right->block != phi->block && block_dominates(right->block, phi->block));
+    bool is_fixed =
+        node_is_constant(right) || (right->block != phi->block && block_dominates(right->block, phi->block));
     if (!facts->is_complete || !is_fixed || phi->input_count > MAXIMUM_PHI_INPUTS)
         return false;
     claim->is_assumed = true;
@@ -398,7 +413,8 @@ static bool prove_by_induction(Facts *facts, Claim *claim) {
 static bool prove_sum(Facts *facts, Place at, const Claim *claim) {
     Node *sum = claim->left, *first = node_operand(sum, 0), *second = node_operand(sum, 1);
     Range base = quick_range(facts, at, first), step = quick_range(facts, at, second);
-    Wide least = sum->opcode == OP_ADD ? step.low : -(Wide)step.high, most = sum->opcode == OP_ADD ? step.high : -(Wide)step.low;
+    Wide least = sum->opcode == OP_ADD ? step.low : -(Wide)step.high,
+         most = sum->opcode == OP_ADD ? step.high : -(Wide)step.low;
     if (least < 0 && !fits(sum->type, base.low + least))
         return false;
     return prove(facts, at, claim, first, claim->margin + most, claim->right);
@@ -451,11 +467,13 @@ static bool prove_by_right(Facts *facts, Place at, const Claim *claim) {
     if (right->opcode == OP_ZERO_EXTEND || right->opcode == OP_SIGN_EXTEND)
         return prove(facts, at, claim, claim->left, claim->margin, node_operand(right, 0));
     if (node_has_constant(right, OP_ADD, &constant))
-        return (constant < 0 || fits(right->type, (Wide)quick_range(facts, at, node_operand(right, 0)).high + constant)) &&
+        return (constant < 0 ||
+                fits(right->type, (Wide)quick_range(facts, at, node_operand(right, 0)).high + constant)) &&
                prove(facts, at, claim, claim->left, claim->margin - constant, node_operand(right, 0));
     if (right->opcode == OP_SUBTRACT && node_is_constant(claim->left))
         return quick_range(facts, at, node_operand(right, 1)).low >= 0 &&
-               prove(facts, at, claim, node_operand(right, 1), claim->margin + claim->left->integer, node_operand(right, 0));
+               prove(facts, at, claim, node_operand(right, 1), claim->margin + claim->left->integer,
+                     node_operand(right, 0));
     return false;
 }
 

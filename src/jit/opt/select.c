@@ -14,7 +14,8 @@ typedef struct {
 } Diamond;
 
 static bool is_cheap_side(const Block *side, const Block *head) {
-    if (side->predecessors.count != 1 || side->last->opcode != OP_JUMP || side->region != head->region || block_cost(side) > MAXIMUM_SIDE_COST)
+    if (side->predecessors.count != 1 || side->last->opcode != OP_JUMP || side->region != head->region ||
+        block_cost(side) > MAXIMUM_SIDE_COST)
         return false;
     for (const Node *node = side->first; node != side->last; node = node->next) {
         bool is_slow = node->opcode == OP_SQUARE_ROOT || node->opcode == OP_IS_INSTANCE || node->opcode == OP_LOAD_LAZY;
@@ -31,7 +32,8 @@ static bool find_diamond(Block *head, Diamond *diamond) {
         Block *side = block_successor(head, edge);
         diamond->sides[edge] = is_cheap_side(side, head) ? side : NULL;
         ends[edge] = diamond->sides[edge] != NULL ? block_successor(side, 0) : side;
-        diamond->positions[edge] = diamond->sides[edge] != NULL ? edge_predecessor_index(side, 0) : edge_predecessor_index(head, edge);
+        diamond->positions[edge] =
+            diamond->sides[edge] != NULL ? edge_predecessor_index(side, 0) : edge_predecessor_index(head, edge);
     }
     diamond->join = ends[0];
     return ends[0] == ends[1] && (diamond->sides[0] != NULL || diamond->sides[1] != NULL);
@@ -96,7 +98,8 @@ bool convert_to_selects(Graph *graph) {
     bool changed = false;
     FOR_EACH_BLOCK (graph, block) {
         Diamond diamond;
-        if (block->last->opcode == OP_BRANCH && block->frequency > 0 && find_diamond(block, &diamond) && pays(graph, &diamond)) {
+        if (block->last->opcode == OP_BRANCH && block->frequency > 0 && find_diamond(block, &diamond) &&
+            pays(graph, &diamond)) {
             convert(graph, &diamond);
             changed = true;
         }

@@ -32,7 +32,8 @@ static inline Slice *slice_of_access(const Slices *slices, const Node *node) {
     return NULL;
 }
 
-// What a load gives, and what the slice holds after a store, when the slice holds `whole`. Both build before the access.
+// What a load gives, and what the slice holds after a store, when the slice holds `whole`. Both build before the
+// access.
 Node *slice_extract(Graph *graph, const Slice *slice, Node *load, Node *whole);
 Node *slice_insert(Graph *graph, const Slice *slice, Node *store, Node *whole);
 

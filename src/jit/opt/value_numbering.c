@@ -53,13 +53,15 @@ static uint32_t hash_node(Node *node) {
 }
 
 static bool are_equal(Node *one, Node *other) {
-    if (one->opcode != other->opcode || one->type != other->type || one->payload[0] != other->payload[0] || one->input_count != other->input_count)
+    if (one->opcode != other->opcode || one->type != other->type || one->payload[0] != other->payload[0] ||
+        one->input_count != other->input_count)
         return false;
     if ((one->opcode == OP_PHI && one->block != other->block) ||
         (one->opcode == OP_LOCAL_ADDRESS && one->memory.local != other->memory.local) ||
         (one->opcode == OP_ASSUME && (one->flags != other->flags || one->known_class != other->known_class)))
         return false;
-    if (commutes(one) && node_operand(one, 0) == node_operand(other, 1) && node_operand(one, 1) == node_operand(other, 0))
+    if (commutes(one) && node_operand(one, 0) == node_operand(other, 1) &&
+        node_operand(one, 1) == node_operand(other, 0))
         return true;
     for (uint32_t index = 0; index < one->input_count; index++) {
         if (node_operand(one, index) != node_operand(other, index))
@@ -74,7 +76,8 @@ static Node *find_equal(Numbering *numbering, Node *node) {
     int count = 0;
     for (const Numbered *entry = *bucket; entry != NULL && count++ < MAXIMUM_CANDIDATES; entry = entry->next) {
         Node *candidate = entry->node;
-        if (candidate != node && candidate->block != NULL && block_dominates(candidate->block, node->block) && are_equal(candidate, node))
+        if (candidate != node && candidate->block != NULL && block_dominates(candidate->block, node->block) &&
+            are_equal(candidate, node))
             return candidate;
     }
     Numbered *entry = ARENA_NEW(numbering->arena, Numbered);
@@ -87,7 +90,8 @@ static Node *find_equal(Numbering *numbering, Node *node) {
 static void replace_keeping_class(Graph *graph, Node *node, Node *value) {
     Type *declared = node->known_class;
     if (declared != NULL && node->opcode != OP_PHI && !node_is_free(value) && declared != value->known_class &&
-        (value->known_class == NULL || ((value->flags & NODE_EXACT_CLASS) == 0 && !type_is_instance_of(value->known_class, declared)))) {
+        (value->known_class == NULL ||
+         ((value->flags & NODE_EXACT_CLASS) == 0 && !type_is_instance_of(value->known_class, declared)))) {
         Builder builder = builder_before(graph, node);
         value = build_assumption(&builder, value, (node->flags | (value->flags & NODE_NOT_NULL)), declared);
     }
@@ -125,7 +129,8 @@ static bool reuse_memory(Numbering *numbering, Node *node) {
     Node *value = memory_forward(numbering->memory, node);
     if (value == NULL)
         return false;
-    explain(numbering->graph, node, REASON_LOAD_FORWARDED, "%s", node->opcode == OP_LOAD && node->memory.field != NULL ? node->memory.field->name : "");
+    explain(numbering->graph, node, REASON_LOAD_FORWARDED, "%s",
+            node->opcode == OP_LOAD && node->memory.field != NULL ? node->memory.field->name : "");
     replace_keeping_class(numbering->graph, node, value);
     return true;
 }
@@ -140,7 +145,8 @@ static bool show_class(Numbering *numbering, Node *node, uint32_t index) {
     bool wants_not_null = node->opcode != OP_CALL && node->opcode != OP_LOAD_CLASS && node->opcode != OP_CHECK_UNBOX;
     if (wants_not_null && facts_prove_not_null(&numbering->facts, numbering->place, object))
         flags |= NODE_NOT_NULL;
-    if ((fact.type == object->known_class && (flags & ~object->flags) == 0) || node_is_allocation(object) || node_is_free(object))
+    if ((fact.type == object->known_class && (flags & ~object->flags) == 0) || node_is_allocation(object) ||
+        node_is_free(object))
         return false;
     Builder builder = builder_before(numbering->graph, node);
     node->inputs[index] = build_assumption(&builder, object, flags, fact.type);
@@ -152,8 +158,10 @@ static bool decide_condition(Numbering *numbering, Node *node) {
     if (node_is_constant(condition))
         return false;
     Verdict verdict = facts_compare(&numbering->facts, numbering->place, CONDITION_NOT_EQUAL, condition, NULL);
-    if (verdict == VERDICT_UNKNOWN && condition->opcode == OP_COMPARE && scalar_is_integer(node_input(condition, 0)->type))
-        verdict = facts_compare(&numbering->facts, numbering->place, condition->condition, condition->inputs[0], node_input(condition, 1));
+    if (verdict == VERDICT_UNKNOWN && condition->opcode == OP_COMPARE &&
+        scalar_is_integer(node_input(condition, 0)->type))
+        verdict = facts_compare(&numbering->facts, numbering->place, condition->condition, condition->inputs[0],
+                                node_input(condition, 1));
     if (verdict == VERDICT_UNKNOWN)
         return false;
     explain(numbering->graph, node, REASON_BRANCH_DECIDED, "%s", "");
@@ -188,10 +196,13 @@ static bool use_facts(Numbering *numbering, Node *node) {
             note_phi_not_null(numbering, node);
         return false;
     case OP_CHECK_NULL:
-        return remove_proved_check(numbering, node, facts_prove_not_null(facts, at, node_input(node, 0)), REASON_NULL_CHECK_DOMINATED);
+        return remove_proved_check(numbering, node, facts_prove_not_null(facts, at, node_input(node, 0)),
+                                   REASON_NULL_CHECK_DOMINATED);
     case OP_CHECK_BOUNDS:
-        return remove_proved_check(numbering, node, facts_compare(facts, at, CONDITION_BELOW, node_input(node, 0), node_input(node, 1)) == VERDICT_TRUE,
-                                   REASON_RANGE_CHECK_DOMINATED);
+        return remove_proved_check(
+            numbering, node,
+            facts_compare(facts, at, CONDITION_BELOW, node_input(node, 0), node_input(node, 1)) == VERDICT_TRUE,
+            REASON_RANGE_CHECK_DOMINATED);
     case OP_BRANCH:
     case OP_SELECT:
     case OP_THROW_IF:

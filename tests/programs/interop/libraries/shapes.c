@@ -5,16 +5,43 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct { int flag; float weight; double size; } Small;
-typedef struct { float values[3]; char letter; } Floats;
-typedef struct { char *name; Small inner; char code[4]; short numbers[2]; int (*visit)(int); } Large;
-typedef struct { char tag; int value; } __attribute__((packed)) Unaligned;
-typedef struct { long first, second, third; } Triple;
-typedef struct { double real; int whole; } Split;
+typedef struct {
+    int flag;
+    float weight;
+    double size;
+} Small;
+typedef struct {
+    float values[3];
+    char letter;
+} Floats;
+typedef struct {
+    char *name;
+    Small inner;
+    char code[4];
+    short numbers[2];
+    int (*visit)(int);
+} Large;
+typedef struct {
+    char tag;
+    int value;
+} __attribute__((packed)) Unaligned;
+typedef struct {
+    long first, second, third;
+} Triple;
+typedef struct {
+    double real;
+    int whole;
+} Split;
 
-Small flip_small(Small value) { return (Small){!value.flag, -value.weight, -value.size}; }
-Floats rotate_floats(Floats value) { return (Floats){{value.values[1], value.values[2], value.values[0]}, (char)(value.letter + 1)}; }
-Unaligned bump_unaligned(Unaligned value) { return (Unaligned){(char)(value.tag + 1), value.value + 1}; }
+Small flip_small(Small value) {
+    return (Small){!value.flag, -value.weight, -value.size};
+}
+Floats rotate_floats(Floats value) {
+    return (Floats){{value.values[1], value.values[2], value.values[0]}, (char)(value.letter + 1)};
+}
+Unaligned bump_unaligned(Unaligned value) {
+    return (Unaligned){(char)(value.tag + 1), value.value + 1};
+}
 
 Large renew_large(Large value) {
     value.numbers[0] = (short)value.visit((int)strlen(value.name));
@@ -31,7 +58,8 @@ void update_large(Large *value) {
 
 // The registers run out in the middle of the structs.
 Triple spill(int a, int b, int c, int d, Split first, Split second, Triple third, double last) {
-    return (Triple){a + b + c + d + first.whole * 100 + second.whole * 1000, (long)(first.real + second.real * last), third.third};
+    return (Triple){a + b + c + d + first.whole * 100 + second.whole * 1000, (long)(first.real + second.real * last),
+                    third.third};
 }
 
 int wide_upper(uint16_t *text) {
@@ -69,12 +97,25 @@ int status_of(int status, long *result) {
     return status;
 }
 
-long identity(long value) { return value; }
-double same_real(double value) { return value; }
-int first_int(const int *value) { return *value; }
-int fail_with(int code) { errno = code; return -1; }
+long identity(long value) {
+    return value;
+}
+double same_real(double value) {
+    return value;
+}
+int first_int(const int *value) {
+    return *value;
+}
+int fail_with(int code) {
+    errno = code;
+    return -1;
+}
 
-typedef struct { void (*work)(int *, int, char **); int numbers[3]; char *text; } Job;
+typedef struct {
+    void (*work)(int *, int, char **);
+    int numbers[3];
+    char *text;
+} Job;
 
 static void *run_job(void *argument) {
     Job *job = argument;
@@ -92,4 +133,6 @@ char *call_on_new_thread(void (*work)(int *, int, char **), int *total) {
     return job.text;
 }
 
-Small call_with_small(Small (*work)(Small)) { return work((Small){5, 1.5F, 2.5}); }
+Small call_with_small(Small (*work)(Small)) {
+    return work((Small){5, 1.5F, 2.5});
+}
