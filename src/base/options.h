@@ -10,6 +10,11 @@ typedef struct {
     const char *passes_off; // Comma-separated pass names, or NULL.
     bool stress_gc;
     bool stress_tier;
+    bool stress_registers;  // The allocator gets only a few.
+    bool stress_inline;     // Chance decides what is inlined.
+    bool stress_foreground; // A method is optimized as soon as it is hot, by the thread that runs it.
+    bool is_bisecting;      // See jit/bisect.h.
+    uint32_t bisect_limit;
     bool verify; // Run the IR and heap verifiers, which checked builds always do.
     bool stats;
     bool perf_map;

@@ -17,7 +17,8 @@
     X(STATS, "stats", "", "print counts and times on standard error at exit")                              \
     X(PERF_MAP, "perf-map", "", "name compiled code for `perf` in /tmp/perf-PID.map")                      \
     X(OFF, "off", "=PASS,...", "switch optimizer passes off")                                              \
-    X(STRESS, "stress", "=gc,tier", "collect very often; change tiers very early")                         \
+    X(STRESS, "stress", "=MODE,...", "take rare paths: gc, tier, foreground, registers, inline")           \
+    X(BISECT, "bisect", "=N", "let the optimizer take only its first N steps, and name the last")          \
     X(VERIFY, "verify", "", "check the compiler's graphs, the heap and what is saved")                     \
     X(METHOD, "method", "=PATTERN", "explain: only the methods that match")                                \
     X(ASM, "asm", "", "explain: also print machine code")                                                  \
@@ -88,15 +89,33 @@ static bool add_passes_off(const char *value, Error *error) {
 }
 
 static bool add_stress(const char *value, Error *error) {
+    static const struct {
+        const char *name;
+        bool *option;
+    } modes[] = {{"gc", &options.stress_gc},
+                 {"tier", &options.stress_tier},
+                 {"foreground", &options.stress_foreground},
+                 {"registers", &options.stress_registers},
+                 {"inline", &options.stress_inline}};
     char *rest = arena_format(&arena, "%s", value);
     for (const char *name; (name = strsep(&rest, ",")) != NULL;) {
-        if (text_equals(name, "gc"))
-            options.stress_gc = true;
-        else if (text_equals(name, "tier"))
-            options.stress_tier = true;
-        else
-            return error_set(error, ERROR_ARGUMENT, "--stress has no mode `%s`; use gc or tier", name);
+        size_t index = 0;
+        while (index < COUNT_OF(modes) && !text_equals(name, modes[index].name))
+            index++;
+        if (index == COUNT_OF(modes))
+            return error_set(error, ERROR_ARGUMENT, "--stress has no mode `%s`; --help lists them", name);
+        *modes[index].option = true;
     }
+    return true;
+}
+
+static bool set_bisect_limit(const char *value, Error *error) {
+    char *end;
+    unsigned long limit = strtoul(value, &end, 10);
+    if (end == value || *end != '\0' || limit > UINT32_MAX)
+        return error_set(error, ERROR_ARGUMENT, "--bisect needs a count of steps, not `%s`", value);
+    options.is_bisecting = true;
+    options.bisect_limit = (uint32_t)limit;
     return true;
 }
 
@@ -108,6 +127,8 @@ static bool apply(Option option, const char *value, Command *command, Error *err
         return add_passes_off(value, error);
     case OPTION_STRESS:
         return add_stress(value, error);
+    case OPTION_BISECT:
+        return set_bisect_limit(value, error);
     case OPTION_CACHE:
         options.cache_path = value;
         command->forbids_cache = false;

@@ -36,8 +36,9 @@ static CacheMode choose_cache_mode(const Command *command) {
         return CACHE_OFF;
     if (options.cache_path != NULL)
         return CACHE_NAMED_FILE;
-    bool is_experiment =
-        options.jit != JIT_TIERED || options.passes_off != NULL || options.stress_gc || options.stress_tier;
+    bool is_experiment = options.jit != JIT_TIERED || options.passes_off != NULL || options.stress_gc ||
+                         options.stress_tier || options.stress_foreground || options.stress_registers ||
+                         options.stress_inline || options.is_bisecting;
     return is_experiment || getenv("BRISK_CACHE_MEGABYTES") == NULL ? CACHE_OFF : CACHE_AUTOMATIC;
 }
 

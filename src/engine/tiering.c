@@ -6,6 +6,7 @@
 #include "base/lock.h"
 #include "base/options.h"
 #include "engine/compilation.h"
+#include "jit/bisect.h"
 #include "threads/thread.h"
 #include "types/loader.h"
 
@@ -50,7 +51,11 @@ static bool has_thread;
 static uint32_t total_expiries;
 
 bool tiering_may_optimize(const Method *method) {
-    return (method->implementation_attributes & METHOD_IMPL_NO_OPTIMIZATION) == 0;
+    return (method->implementation_attributes & METHOD_IMPL_NO_OPTIMIZATION) == 0 && bisect_allows_method(method);
+}
+
+static bool compiles_in_foreground(void) {
+    return options.stress_tier || options.stress_foreground || options.is_bisecting || options.explain;
 }
 
 static int32_t period_of(const LoopSite *loop) {
@@ -154,7 +159,7 @@ static bool submit(const Request *request) {
     lock_acquire(&queue_lock);
     if (request->heat->stage == STAGE_COUNTING) {
         request->heat->stage = STAGE_QUEUED;
-        compiles_here = options.stress_tier || options.explain;
+        compiles_here = compiles_in_foreground();
         if (!compiles_here) {
             LIST_PUSH(&queue_arena, queue, *request);
             pthread_cond_broadcast(&queue_changed);
@@ -166,7 +171,7 @@ static bool submit(const Request *request) {
 
 // If the system refuses a thread, a later expiry tries again.
 static void start_thread_when_due(void) {
-    if (LOAD_ACQUIRE(has_thread) || options.stress_tier || options.explain ||
+    if (LOAD_ACQUIRE(has_thread) || compiles_in_foreground() ||
         __atomic_add_fetch(&total_expiries, 1, __ATOMIC_RELAXED) % EXPIRIES_BEFORE_THREAD != 0)
         return;
     if (!__atomic_exchange_n(&has_thread, true, __ATOMIC_ACQ_REL) &&

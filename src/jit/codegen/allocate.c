@@ -1,4 +1,5 @@
 // allocate.c: the linear scan itself: the choice of registers, and of the values that lose theirs, within a block.
+#include "base/options.h"
 #include "jit/codegen/allocator.h"
 
 // A value that could be read from its slot is loaded anyway if it is wanted again within this distance.
@@ -6,6 +7,8 @@ enum { NEAR_DISTANCE = 16 };
 // Pushing and popping a callee-saved register, in the units of a weight.
 #define SAVING_COST 1.5F
 #define DIVISION_REGISTERS (REGISTER_BIT(RAX) | REGISTER_BIT(RDX))
+#define SCARCE_REGISTERS \
+    (DIVISION_REGISTERS | REGISTER_BIT(RCX) | REGISTER_BIT(RBX) | REGISTER_BIT(XMM0) | REGISTER_BIT(XMM1))
 
 // The state of the registers.
 
@@ -109,9 +112,14 @@ static RegisterSet narrowed(RegisterSet set, RegisterSet better) {
     return (set & better) != 0 ? set & better : set;
 }
 
+// Under stress, only an instruction that cannot make do with the scarce ones gets others.
+static RegisterSet usable_registers(const Value *value, RegisterSet allowed) {
+    return narrowed(allowed & registers_for(value->type), options.stress_registers ? SCARCE_REGISTERS : ALL_REGISTERS);
+}
+
 Register choose_free_register(Allocator *allocator, const Value *value, RegisterSet allowed, Register preferred) {
     Lifetime *lifetime = lifetime_of(allocator, value);
-    RegisterSet choices = allowed & registers_for(value->type) & ~allocator->state.occupied;
+    RegisterSet choices = usable_registers(value, allowed) & ~allocator->state.occupied;
     if (choices == 0)
         return NO_REGISTER;
     Register expected = expected_register(allocator, value);
@@ -201,7 +209,7 @@ static void make_room_among_saved(Allocator *allocator, const Value *value, Regi
 // The registers in `in_use` belong to the current instruction's operands, and are the last to be taken from a value.
 static Register take_register(Allocator *allocator, Value *value, RegisterSet allowed, RegisterSet in_use,
                               Register preferred) {
-    allowed &= registers_for(value->type);
+    allowed = usable_registers(value, allowed);
     make_room_among_saved(allocator, value, allowed & ~in_use);
     Register reg = choose_free_register(allocator, value, allowed, preferred);
     if (reg == NO_REGISTER) {

@@ -1,6 +1,7 @@
 #include "jit/codegen/codegen.h"
 
 #include "jit/codegen/machine.h"
+#include "jit/opt/passes.h"
 
 // Keeps the optimizer's layout for emission, and gives the graph an order in which definitions precede uses.
 static void order_blocks(Machine *machine) {
@@ -28,7 +29,7 @@ const CodeInfo *codegen_emit(Graph *graph) {
     select_instructions(&machine);
     if (is_optimized)
         reuse_flags(&machine);
-    if (!is_optimized || !allocate_registers(&machine))
+    if (!is_optimized || !pass_is_enabled("allocate") || !allocate_registers(&machine))
         allocate_registers_quickly(&machine);
     return emit_method(&machine);
 }

@@ -480,7 +480,9 @@ static bool must_follow_check(const Selector *selector, const Instruction *instr
 void select_check_null(Selector *selector, Node *node) {
     Value *pointer = value_of(selector, operand_node(node, 0));
     Instruction *next = *selector->link;
-    for (int step = 0; step < ACCESS_SEARCH_LIMIT; step++, next = next->next) {
+    // An access at a constant address names no register, so nothing shows that it depends on this check.
+    int limit = pointer->home == HOME_CONSTANT ? 0 : ACCESS_SEARCH_LIMIT;
+    for (int step = 0; step < limit; step++, next = next->next) {
         if (faults_on_null(next, pointer)) {
             // A call has one site for both the check and its return address.
             if (next->form == FORM_CALL &&

@@ -2,6 +2,7 @@
 //
 // The IL's size only rules out hopeless cases. A candidate is imported with its real arguments, which folds whatever
 // they decide, and is judged by what is left; if it is refused, what the import added is dropped.
+#include "base/options.h"
 #include "jit/import/import.h"
 #include "jit/opt/calls.h"
 #include "jit/opt/passes.h"
@@ -13,6 +14,7 @@ enum {
     IL_BYTES_PER_UNIT = 5, // Generous, since generic code is mostly arms that fold away.
     LARGEST_REQUESTED_IL = 8000,
     LARGEST_REQUESTED = 700,
+    LARGEST_STRESSED_IL = 1000,
     ORDINARY_BUDGET = 1500, // Beyond this, only calls that are hot or know their arguments.
     FULL_BUDGET = 3000,     // Beyond this, only tiny methods and those that ask for it.
     HARD_BUDGET = 6000,
@@ -108,6 +110,8 @@ static bool is_worth_importing(const Graph *graph, const Method *method, float f
     uint32_t il_size = method->body->il_size, limit = size_limit(graph, frequency, is_revealing);
     if (il_size <= TINY_IL_SIZE || (is_revealing && il_size <= 2 * TINY_IL_SIZE))
         return true;
+    if (options.stress_inline && il_size <= LARGEST_STRESSED_IL)
+        return true;
     if (is_requested(method) && (frequency > 0 || is_revealing))
         return il_size <= LARGEST_REQUESTED_IL || refuse(REASON_NOT_INLINED_LARGE, reason);
     if (limit == 0)
@@ -144,6 +148,10 @@ static Measure measure(const Graph *graph, uint32_t first_block, float entry_fre
 // Sets the reason either way.
 static bool pays(const Inliner *inliner, Node *call, Measure inlinee, bool is_revealing, Reason *reason) {
     float frequency = call->block->frequency;
+    if (options.stress_inline && inliner->size + inlinee.full_size <= ORDINARY_BUDGET) {
+        *reason = REASON_INLINED_BY_CHANCE;
+        return (call->id + inliner->size) * 0x9E3779B1U >> 30 != 0 || refuse(REASON_NOT_INLINED_BY_CHANCE, reason);
+    }
     *reason = REASON_INLINED_TINY;
     if (inlinee.size <= node_cost(call) + (is_revealing ? 8 : 2) && inlinee.full_size <= 4 * node_cost(call) + 8)
         return true;

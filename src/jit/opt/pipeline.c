@@ -1,5 +1,6 @@
 // The table of passes, and the order in which they run.
 #include "base/options.h"
+#include "jit/bisect.h"
 #include "jit/jit.h"
 #include "jit/opt/passes.h"
 
@@ -31,7 +32,8 @@
     X(UNROLL, "unroll", unroll_loops)          \
     X(DIVISION, "division", lower_division)    \
     X(BARRIERS, "barriers", remove_barriers)   \
-    X(LAYOUT, "layout", lay_out_blocks)
+    X(LAYOUT, "layout", lay_out_blocks)        \
+    X(ALLOCATE, "allocate", NULL)
 
 #define AS_ENUM(name, option, function) PASS_##name,
 typedef enum { PASSES(AS_ENUM) PASS_COUNT } Pass;
@@ -76,7 +78,7 @@ bool pass_is_enabled(const char *name) {
             return false;
         off += length;
     }
-    return true;
+    return bisect_allows_pass(name);
 }
 
 static bool run(Graph *graph, Pass pass) {
