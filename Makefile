@@ -12,7 +12,10 @@ MAKEFLAGS += --no-builtin-rules
 COMPILE := $(shell command -v ccache) $(CC)
 
 LANGUAGE_FLAGS := $(shell cat compile_flags.txt)
-ALL_CFLAGS := $(LANGUAGE_FLAGS) $(OPTIMIZATION) -g -fPIE -Wall -Wextra -Werror -fno-omit-frame-pointer \
+# The same objects make the command and the library. Compiled code and signal handlers reach thread-local variables at a
+# fixed distance from the thread pointer.
+LIBRARY_FLAGS := -fPIC -fvisibility=hidden -ftls-model=initial-exec
+ALL_CFLAGS := $(LANGUAGE_FLAGS) $(OPTIMIZATION) -g $(LIBRARY_FLAGS) -Wall -Wextra -Werror -fno-omit-frame-pointer \
 	-fno-strict-aliasing -fdebug-prefix-map=$(CURDIR)=. -MMD -MP $(CFLAGS)
 # Each shared library costs start-up time, so xxHash and libmd are static and Zydis is opened only by `brisk explain --asm`.
 # The build ID ties a cache file to the program that wrote it.
@@ -59,7 +62,7 @@ $(BUILD)/objects/%.o: %
 
 test:
 	@tools/install.sh build dotnet
-	@$(PARALLEL_MAKE) all units checked
+	@$(PARALLEL_MAKE) all units checked library
 	@$(PYTHON) tools/run_tests.py -j $(JOBS) $(PARTS)
 
 lint:
@@ -78,5 +81,7 @@ demo:
 
 clean:
 	rm -rf $(BUILD)
+
+include packaging/library.mk
 
 -include $(OBJECTS:.o=.d) $(UNIT_OBJECTS:.o=.d)

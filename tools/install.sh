@@ -39,6 +39,8 @@ give_up() {
 install_build() {
     missing=
     has "${CC:-cc}" || missing="gcc libc6-dev"
+    has c++ || missing="$missing g++"
+    has pkg-config || missing="$missing pkg-config"
     has python3 || missing="$missing python3"
     env time --version >/dev/null 2>&1 || missing="$missing time"
     has_header Zydis/Zydis.h || missing="$missing libzydis-dev"

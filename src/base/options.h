@@ -17,12 +17,20 @@ typedef struct {
     uint32_t bisect_limit;
     bool verify; // Run the IR and heap verifiers, which checked builds always do.
     bool stats;
+    bool heap_report;
     bool perf_map;
+    bool gdb_symbols;
+    bool forbids_cache;
     const char *cache_path;
     bool explain;                // Record the optimizer's decisions.
     const char *explain_pattern; // A glob on Type.Method, or NULL for every method.
     bool explain_assembly;       // Also print machine code.
     bool explain_ir;             // Also print the graph after each pass.
+    bool explain_json;
+    const char *explain_page_path;
+    uint32_t explain_limit; // Of methods shown; zero for the default.
+    bool wants_help, wants_version;
+    bool is_command; // The process is the `brisk` command, not another host.
 } Options;
 
 extern Options options;

@@ -15,6 +15,7 @@ enum {
     LOWEST_BASE = 16 * MEGABYTE,
     BASE_ALIGNMENT = 2 * MEGABYTE,
     PLACEMENT_ATTEMPTS = 32,
+    MOST_HALVINGS = 3,
     // One system call populates this much, in place of a fault for each page.
     POPULATE_STEP = 64 * 1024,
     INITIAL_VALUES_PER_CHUNK = 255,
@@ -25,7 +26,7 @@ enum {
 #define IMAGE_BASE_SPREAD ((uintptr_t)1 << 44)
 
 #define AS_CAPACITY(name, megabytes) (size_t)(megabytes) * MEGABYTE,
-static const size_t capacities[REGION_COUNT] = {REGION_RANGES(AS_CAPACITY)};
+static size_t capacities[REGION_COUNT] = {REGION_RANGES(AS_CAPACITY)};
 #undef AS_CAPACITY
 #define AS_NAME(name, megabytes) #name,
 static const char *const range_names[REGION_COUNT] = {REGION_RANGES(AS_NAME)};
@@ -112,7 +113,7 @@ static void release(void) {
     munmap((void *)layout.start[REGION_IMAGES], capacities[REGION_IMAGES]);
 }
 
-void region_initialize(void) {
+static bool reserve_at_random(void) {
     uintptr_t spread = LOW_LIMIT - LOWEST_BASE - total_capacity(REGION_SAVED_DATA, REGION_IMAGES);
     for (int attempt = 0; attempt < PLACEMENT_ATTEMPTS; attempt++) {
         uintptr_t draws[2];
@@ -120,12 +121,23 @@ void region_initialize(void) {
             fatal("cannot draw a random address: %s", strerror(errno));
         uintptr_t mask = ~(uintptr_t)(BASE_ALIGNMENT - 1);
         if (reserve(LOWEST_BASE + (draws[0] % spread & mask),
-                    LOWEST_IMAGE_BASE + (draws[1] % IMAGE_BASE_SPREAD & mask))) {
-            (void)SAVED_NEW(Directory);
-            return;
-        }
+                    LOWEST_IMAGE_BASE + (draws[1] % IMAGE_BASE_SPREAD & mask)))
+            return true;
     }
-    fatal("cannot reserve address space below 2 GB: %s; check `ulimit -v`", strerror(errno));
+    return false;
+}
+
+// A host that is not position-independent has its program, and a heap at a random place, in the low 2 GB. The ranges
+// then shrink to fit the largest gap, and a cache file could not say so.
+void region_initialize(void) {
+    for (int halvings = 0; !reserve_at_random(); halvings++) {
+        if (halvings == MOST_HALVINGS)
+            fatal("cannot reserve address space below 2 GB: %s; check `ulimit -v`", strerror(errno));
+        for (RegionRange range = 0; range < REGION_IMAGES; range++)
+            capacities[range] /= 2;
+        region_forbid_saving();
+    }
+    (void)SAVED_NEW(Directory);
 }
 
 static bool map_saved_range(RegionRange range, size_t size, int protection, int file, off_t offset) {

@@ -15,7 +15,6 @@ typedef enum {
 
 typedef struct {
     CommandKind kind;
-    bool forbids_cache;
     const char *subject; // The program; for `brisk cache`, what to do.
     // What follows the program: the program's arguments, or a pattern.
     char **arguments;

@@ -1,6 +1,7 @@
 // The `brisk` command. When brisk itself cannot go on, it prints one line and exits with 1, or 2 for wrong usage.
 #include "base/options.h"
 #include "base/region.h"
+#include "brisk.h"
 #include "cli/command_line.h"
 #include "cli/script.h"
 #include "host/cache_folder.h"
@@ -30,32 +31,28 @@ static bool manage_cache(const Command *command, Error *error) {
     return true;
 }
 
-// A report on compiling needs the compiler to run, and options for experiments should not fill the cache folder.
-static CacheMode choose_cache_mode(const Command *command) {
-    if (command->kind != COMMAND_RUN || command->forbids_cache || options.perf_map)
-        return CACHE_OFF;
-    if (options.cache_path != NULL)
-        return CACHE_NAMED_FILE;
-    bool is_experiment = options.jit != JIT_TIERED || options.passes_off != NULL || options.stress_gc ||
-                         options.stress_tier || options.stress_foreground || options.stress_registers ||
-                         options.stress_inline || options.is_bisecting;
-    return is_experiment || getenv("BRISK_CACHE_MEGABYTES") == NULL ? CACHE_OFF : CACHE_AUTOMATIC;
+// The command is a host like any other.
+static bool run_program(const char *path, const Command *command, Error *error) {
+    BriskError *failure = NULL;
+    if (brisk_start(&(BriskSettings){.application = path}, &failure) &&
+        brisk_run_main(command->argument_count, command->arguments, &failure))
+        exit(brisk_shutdown());
+    return error_set(error, ERROR_INVALID_OPERATION, "%s", failure->message);
 }
 
 static bool use_program(const Command *command, Error *error) {
     const char *path = command->subject;
     if (script_is_named_by(path))
-        TRY(script_compile(command->subject, !command->forbids_cache, &path, error));
+        TRY(script_compile(command->subject, !options.forbids_cache, &path, error));
     if (command->kind == COMMAND_IL) {
         region_initialize();
         Image *image;
         return host_open_image(path, &image, error) && il_listing_print(image, pattern_of(command), error);
     }
+    if (command->kind != COMMAND_COMPILE)
+        return run_program(path, command, error);
     Assembly *assembly;
-    TRY(host_start(path, choose_cache_mode(command), &assembly, error));
-    if (command->kind == COMMAND_COMPILE)
-        return compile_check_run(assembly, pattern_of(command), error);
-    return host_run_main(assembly, command->arguments, command->argument_count, error);
+    return host_start(path, CACHE_OFF, &assembly, error) && compile_check_run(assembly, pattern_of(command), error);
 }
 
 static bool carry_out(const Command *command, Error *error) {

@@ -3,8 +3,7 @@
 #include "arch/x64/signal_context.h"
 #include "engine/failure.h"
 #include "engine/x64/stubs.h"
-
-#include <signal.h>
+#include "threads/foreign_signal.h"
 
 // Frames probe every page, so an overflow faults close below the stack; C frames may skip further.
 enum { OVERFLOW_REACH = 1 << 20, PAGE_BYTES = 4096 };
@@ -12,17 +11,8 @@ enum { OVERFLOW_REACH = 1 << 20, PAGE_BYTES = 4096 };
 static struct sigaction earlier_segmentation_action, earlier_bus_action;
 
 static void pass_on(int number, siginfo_t *information, void *context) {
-    const struct sigaction *earlier = number == SIGSEGV ? &earlier_segmentation_action : &earlier_bus_action;
-    if (earlier->sa_handler == SIG_DFL || earlier->sa_handler == SIG_IGN) {
-        // A fault happens again when the handler returns; a signal that was sent must be sent again.
-        sigaction(number, earlier, NULL);
-        if (information->si_code <= 0)
-            (void)raise(number);
-    } else if ((earlier->sa_flags & SA_SIGINFO) != 0) {
-        earlier->sa_sigaction(number, information, context);
-    } else {
-        earlier->sa_handler(number);
-    }
+    foreign_signal_pass_on(number == SIGSEGV ? &earlier_segmentation_action : &earlier_bus_action, number, information,
+                           context);
 }
 
 static bool overflows_stack(const Thread *thread, uintptr_t address) {
@@ -31,7 +21,8 @@ static bool overflows_stack(const Thread *thread, uintptr_t address) {
 
 static void handle_fault(int number, siginfo_t *information, void *context) {
     const Thread *thread = current_thread;
-    if (thread == NULL || information->si_code <= 0) {
+    // With no entry frame, the thread is running a host's own code.
+    if (thread == NULL || thread->entry_frame == NULL || information->si_code <= 0) {
         pass_on(number, information, context);
         return;
     }

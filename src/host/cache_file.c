@@ -50,9 +50,18 @@ static uint64_t hash_text(uint64_t seed, const char *text) {
     return XXH3_64bits_withSeed(text, strlen(text), seed);
 }
 
-// The notes of the program, which comes first, hold its build ID.
+static bool holds_brisk(const struct dl_phdr_info *program) {
+    for (const ElfW(Phdr) *segment = program->dlpi_phdr; segment < program->dlpi_phdr + program->dlpi_phnum; segment++)
+        if (segment->p_type == PT_LOAD && (uintptr_t)magic - program->dlpi_addr - segment->p_vaddr < segment->p_memsz)
+            return true;
+    return false;
+}
+
+// The notes of the executable or library that brisk is part of hold its build ID.
 static int hash_program_notes(struct dl_phdr_info *program, UNUSED size_t size, void *context) {
     uint64_t *key = context;
+    if (!holds_brisk(program))
+        return 0;
     for (const ElfW(Phdr) *segment = program->dlpi_phdr; segment < program->dlpi_phdr + program->dlpi_phnum; segment++)
         if (segment->p_type == PT_NOTE)
             *key = XXH3_64bits_withSeed((const void *)(program->dlpi_addr + segment->p_vaddr), segment->p_filesz, *key);

@@ -107,6 +107,16 @@ static bool start_runtime(CacheMode cache_mode, Error *error) {
     return true;
 }
 
+void host_set_property(const char *name, const char *value) {
+    Arena *arena = &application.arena;
+    LIST_PUSH(arena, application.properties,
+              (Property){arena_format(arena, "%s", name), arena_format(arena, "%s", value)});
+}
+
+bool host_start_without_program(CacheMode cache_mode, Error *error) {
+    return application_open(&application, "/proc/self/exe", error) && start_runtime(cache_mode, error);
+}
+
 bool host_start_frameworks(const char *path, Error *error) {
     TRY(application_open(&application, path, error));
     application.assets.count = 0;
@@ -178,5 +188,5 @@ bool host_run_main(Assembly *assembly, char **arguments, int argument_count, Err
     if (signature->result->kind != KIND_VOID)
         environment_exit_code = (int)result;
     managed_threads_wait_for_foreground();
-    shutdown_process();
+    return true;
 }

@@ -61,7 +61,7 @@ void shutdown_before_abort(Object *exception) {
     print_reports();
 }
 
-void shutdown_process(void) {
+int shutdown_runtime(void) {
     static Thread *exiting;
     Thread *earlier = NULL;
     if (__atomic_compare_exchange_n(&exiting, &earlier, current_thread, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
@@ -75,12 +75,12 @@ void shutdown_process(void) {
     Error error;
     if (!cache_save(&error))
         fprintf(stderr, "brisk: %s\n", error.message);
-    exit(exit_code);
+    return exit_code;
 }
 
 static void environment_exit(int exit_code) {
     environment_exit_code = exit_code;
-    shutdown_process();
+    exit(shutdown_runtime());
 }
 
 NATIVE_ENTRIES(shutdown, {"Environment_Exit", environment_exit});

@@ -4,6 +4,7 @@
 #include "threads/suspend.h"
 
 #include "base/statistics.h"
+#include "threads/foreign_signal.h"
 
 #include <errno.h>
 #include <linux/membarrier.h>
@@ -12,6 +13,9 @@
 #define STOP_SIGNAL SIGRTMIN
 
 enum { SPINS_BEFORE_SLEEPING = 300, POLL_NANOSECONDS = 1000000 };
+
+// The runtime sends the address of this with its own signals.
+static struct sigaction earlier_stop_action;
 
 Thread *attached_threads;
 static pthread_mutex_t list_lock;
@@ -58,7 +62,11 @@ void thread_wait_for_collection(void) {
 }
 
 // It runs on the thread's own stack, where the kernel has put all the registers, so scanning the stack finds them.
-static void on_stop_signal(UNUSED int number, UNUSED siginfo_t *information, void *context) {
+static void on_stop_signal(int number, siginfo_t *information, void *context) {
+    if (information->si_code != SI_QUEUE || information->si_value.sival_ptr != &earlier_stop_action) {
+        foreign_signal_pass_on(&earlier_stop_action, number, information, context);
+        return;
+    }
     Thread *thread = current_thread;
     if (thread == NULL || thread->defers_stop || thread->parked_stack_pointer != 0)
         return;
@@ -79,7 +87,7 @@ static void prepare_process(void) {
     if (syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) != 0)
         fatal("the kernel refuses membarrier (%s); brisk needs Linux 4.14 or later", strerror(errno));
     struct sigaction action = {.sa_sigaction = on_stop_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
-    CHECK(sigaction(STOP_SIGNAL, &action, NULL) == 0);
+    CHECK(sigaction(STOP_SIGNAL, &action, &earlier_stop_action) == 0);
 }
 
 void threads_add_current(void) {
@@ -153,7 +161,8 @@ void threads_stop(void) {
     fence_all_threads();
     for (Thread *thread = attached_threads; thread != NULL; thread = thread->next)
         if (thread != self && !note_if_stopped(thread))
-            CHECK(pthread_kill(thread->os_thread, STOP_SIGNAL) == 0);
+            CHECK(pthread_sigqueue(thread->os_thread, STOP_SIGNAL, (union sigval){.sival_ptr = &earlier_stop_action}) ==
+                  0);
     for (Thread *thread = attached_threads; thread != NULL; thread = thread->next)
         if (thread != self)
             wait_until_stopped(thread);

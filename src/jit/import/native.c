@@ -109,6 +109,11 @@ static bool is_pure_function(const Method *method) {
            !text_equals(method->name, "ModF") && !text_equals(method->name, "SinCos");
 }
 
+// The runtime's entries may, and so may the internal calls of a program that embeds it.
+static bool may_leave_exception(const Method *method) {
+    return method_is_runtime_call(method) || (method->implementation_attributes & METHOD_IMPL_INTERNAL_CALL) != 0;
+}
+
 bool emit_native_call(Importer *importer, CallKind kind, Method *method, Signature *signature, Node *target) {
     Builder *builder = &importer->builder;
     Passing result = classify(signature->result);
@@ -138,7 +143,7 @@ bool emit_native_call(Importer *importer, CallKind kind, Method *method, Signatu
     memcpy(call.results, result.eightbytes, sizeof result.eightbytes);
     Node *results[2];
     build_call(builder, &call, inputs.items, inputs.count, results);
-    if (method != NULL && method_is_runtime_call(method) && !call.is_pure)
+    if (method != NULL && may_leave_exception(method) && !call.is_pure)
         BUILD_LEAF(builder, OP_CHECK_PENDING, SCALAR_NONE);
     if (result.is_in_memory)
         push(importer, borrow_value(importer, buffer, signature->result));

@@ -1,0 +1,4 @@
+public static class Dependency
+{
+    public static int Value() => 42;
+}
