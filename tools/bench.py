@@ -91,7 +91,7 @@ def run_benchmark(source: Path, arguments: argparse.Namespace, cache_folder: str
     name = f"{source.parent.name}/{source.stem}"
     program = [str(toolchain.compile_cached(source)), *([str(arguments.rounds)] if arguments.rounds else [])]
     stock_command = [str(toolchain.find_sdk().dotnet), *program]
-    cache = [f"--cache={cache_folder}/cache"] if arguments.warm else []
+    cache = [f"--cache={cache_folder}/cache"] if arguments.warm else ["--no-cache"]
     brisk_command = [str(arguments.brisk), *cache, *shlex.split(arguments.options), *program]
     for _ in range(WARMING_RUNS if arguments.warm else 0):
         measure(brisk_command, {}, arguments.cpu_time)

@@ -105,7 +105,7 @@ def resident_megabytes(process_id: int) -> float:
 
 def check_load(brisk: Command, seconds: int) -> str:
     """The web server must answer wrk without an error, at level memory."""
-    command: Command = [*brisk, build(SOURCES / "web-api.cs"), "serve"]
+    command: Command = [*brisk, "--no-cache", build(SOURCES / "web-api.cs"), "serve"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
         try:
             address = server.stdout.readline().strip() if server.stdout else ""

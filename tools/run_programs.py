@@ -26,7 +26,7 @@ from pathlib import Path
 import toolchain
 from toolchain import ToolchainError
 
-# The last two add to these options: `cache` runs twice on one cache file, and `explain` checks recorded decisions.
+# The last two add to these options: `cache` runs thrice on one cache file, and `explain` checks recorded decisions.
 MODES = {
     "tiered": ["--jit=tiered"],
     "baseline": ["--jit=baseline"],
@@ -68,8 +68,9 @@ class Check:
 
 
 def run_process(command: list[str | Path], timeout: float) -> Outcome:
-    """Runs a command in an empty folder. A timeout kills its children too."""
-    environment = {name: value for name, value in os.environ.items() if name != "BRISK_OPTIONS"}
+    """Runs a command in an empty folder, keeping brisk out of the user's cache. A timeout kills its children too."""
+    uses_cache = any(str(word).startswith("--cache=") for word in command)
+    environment = {**os.environ, "BRISK_OPTIONS": "" if uses_cache else "--no-cache"}
     with tempfile.TemporaryDirectory() as folder:
         with subprocess.Popen(
             command,
@@ -142,9 +143,9 @@ def compare(source: Path, options: list[str], settings: Settings) -> str:
 
 
 def compare_from_cache(source: Path, settings: Settings) -> str:
-    """The run that writes a cache file and the run that maps it must both match."""
+    """The run that writes a cache file, one that maps it and adds to it, and one that maps that must all match."""
     with tempfile.TemporaryDirectory() as folder:
-        for run in ("first", "second"):
+        for run in ("first", "second", "third"):
             if problem := compare(source, [f"--cache={folder}/cache"], settings):
                 return f"in the {run} run: {problem}"
             if not Path(folder, "cache").exists() and stock_outcome(source, settings.timeout).status == 0:

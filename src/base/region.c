@@ -52,6 +52,8 @@ typedef struct {
     InitialValues *initial_values;
 } Directory;
 
+uintptr_t region_transient_start, region_transient_size;
+
 static RegionLayout layout;
 static size_t populated[REGION_COUNT];
 static uintptr_t writable_distance; // From a code address to its writable twin.
@@ -82,8 +84,8 @@ static bool reserve_at(uintptr_t address, size_t size, int protection) {
 }
 
 static void map_code_views(void) {
-    size_t size = total_capacity(REGION_SAVED_CODE, REGION_IMAGES);
-    void *code = (void *)layout.start[REGION_SAVED_CODE];
+    size_t size = total_capacity(REGION_TRANSIENT_CODE, REGION_IMAGES);
+    void *code = (void *)layout.start[REGION_TRANSIENT_CODE];
     void *writable = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     // With an old size of zero, mremap makes a second mapping of the same pages.
     if (writable == MAP_FAILED || mremap(writable, 0, size, MREMAP_MAYMOVE | MREMAP_FIXED, code) != code ||
@@ -103,12 +105,14 @@ static bool reserve(uintptr_t base, uintptr_t image_base) {
     for (RegionRange range = 0; range < REGION_IMAGES; range++)
         layout.start[range] = base + total_capacity(REGION_SAVED_DATA, range);
     layout.start[REGION_IMAGES] = image_base;
+    region_transient_start = layout.start[REGION_TRANSIENT_DATA];
+    region_transient_size = total_capacity(REGION_TRANSIENT_DATA, REGION_SAVED_CODE);
     map_code_views();
     return true;
 }
 
 static void release(void) {
-    munmap(region_writable(layout.start[REGION_SAVED_CODE]), total_capacity(REGION_SAVED_CODE, REGION_IMAGES));
+    munmap(region_writable(layout.start[REGION_TRANSIENT_CODE]), total_capacity(REGION_TRANSIENT_CODE, REGION_IMAGES));
     munmap((void *)layout.start[REGION_SAVED_DATA], total_capacity(REGION_SAVED_DATA, REGION_IMAGES));
     munmap((void *)layout.start[REGION_IMAGES], capacities[REGION_IMAGES]);
 }
@@ -234,19 +238,37 @@ void *region_writable(CodeAddress address) {
     return (void *)(address + writable_distance);
 }
 
-void *saved_copy(const void *bytes, size_t size) {
-    void *copy = region_allocate(REGION_SAVED_DATA, size, 8);
+void *region_beside(const void *owner, size_t size, size_t alignment) {
+    return region_allocate(is_transient(owner) ? REGION_TRANSIENT_DATA : REGION_SAVED_DATA, size, alignment);
+}
+
+void *region_state_beside(const void *owner, size_t size, size_t alignment) {
+    return region_allocate(is_transient(owner) ? REGION_TRANSIENT_DATA : REGION_PER_RUN, size, alignment);
+}
+
+void *copy_beside(const void *owner, const void *bytes, size_t size) {
+    void *copy = region_beside(owner, size, 8);
     return size == 0 ? copy : memcpy(copy, bytes, size);
 }
 
-const char *saved_text(const char *text) {
+const char *text_beside(const void *owner, const char *text) {
     size_t size = strlen(text) + 1;
-    return memcpy(region_allocate(REGION_SAVED_DATA, size, 1), text, size);
+    return memcpy(region_beside(owner, size, 1), text, size);
+}
+
+void *saved_copy(const void *bytes, size_t size) {
+    return copy_beside(NULL, bytes, size);
+}
+
+const char *saved_text(const char *text) {
+    return text_beside(NULL, text);
 }
 
 void per_run_set_initial(uintptr_t *word, uintptr_t value) {
-    ASSERT(region_contains(REGION_PER_RUN, (uintptr_t)word));
     STORE_RELEASE(*word, value);
+    if (is_transient(word))
+        return;
+    ASSERT(region_contains(REGION_PER_RUN, (uintptr_t)word));
     lock_acquire(&directory_lock);
     InitialValues *chunk = directory()->initial_values;
     if (chunk == NULL || chunk->count == INITIAL_VALUES_PER_CHUNK) {

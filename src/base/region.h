@@ -7,6 +7,9 @@
 //     functions, C string literals, malloc memory, managed objects or the transient ranges.
 //   - The per-run range starts every run as zeros, apart from the values given to per_run_set_initial.
 //   - A C global that points at saved data is either a cache that can be filled again, or comes from region_root.
+//   - What a later run may not have is *transient*: assemblies that the program loads or emits itself, dynamic methods,
+//     and every type, member, stub and body that is built from one. Such records lie in the transient ranges, which are
+//     never saved. A record is allocated *beside* its owner, and so inherits this.
 #pragma once
 
 #include "base/base.h"
@@ -16,8 +19,8 @@
     X(SAVED_DATA, 448)     \
     X(PER_RUN, 320)        \
     X(TRANSIENT_DATA, 256) \
-    X(SAVED_CODE, 256)     \
     X(TRANSIENT_CODE, 256) \
+    X(SAVED_CODE, 256)     \
     X(IMAGES, 4096)
 
 #define AS_ENUM(name, megabytes) REGION_##name,
@@ -44,11 +47,34 @@ void *region_writable(CodeAddress address);
 #define PER_RUN_ZEROED(type, count) \
     ((type *)region_allocate(REGION_PER_RUN, sizeof(type) * (size_t)(count), _Alignof(type)))
 
+extern uintptr_t region_transient_start, region_transient_size;
+// An owner for what is transient in its own right. NULL stands for an owner that is saved.
+#define TRANSIENT_OWNER ((const void *)region_transient_start)
+
+// Whether a record, or a code address, lies in the transient ranges.
+static inline bool is_transient(const void *record) {
+    return (uintptr_t)record - region_transient_start < region_transient_size;
+}
+
+// The owner of what is built from two records.
+static inline const void *joint_owner(const void *first, const void *second) {
+    return is_transient(first) ? first : second;
+}
+
+// Zeroed memory for a record that lasts as long as its owner, and for the state that such a record has in each run.
+void *region_beside(const void *owner, size_t size, size_t alignment);
+void *region_state_beside(const void *owner, size_t size, size_t alignment);
+#define NEW_BESIDE(owner, type) ((type *)region_beside(owner, sizeof(type), _Alignof(type)))
+#define ZEROED_BESIDE(owner, type, count) ((type *)region_beside(owner, sizeof(type) * (size_t)(count), _Alignof(type)))
+#define STATE_BESIDE(owner, type) ((type *)region_state_beside(owner, sizeof(type), _Alignof(type)))
+void *copy_beside(const void *owner, const void *bytes, size_t size);
+const char *text_beside(const void *owner, const char *text);
+
 // Copies into saved data.
 void *saved_copy(const void *bytes, size_t size);
 const char *saved_text(const char *text);
 
-// Stores `value` in a per-run word, now and at the start of every later run.
+// Stores `value` in a word of state, now and, unless the word is transient, at the start of every later run.
 void per_run_set_initial(uintptr_t *word, uintptr_t value);
 
 // A module's saved state: the same zero-initialized block for the same name, in this run and later ones. It searches a

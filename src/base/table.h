@@ -1,5 +1,6 @@
-// table.h: a hash table in saved data that maps 32-bit keys to non-zero 32-bit values: numbers, or addresses below 2
-// GB. A key may be a hash and may repeat; the caller then tells the values apart.
+// table.h: a hash table that maps 32-bit keys to non-zero 32-bit values: numbers, or addresses below 2 GB. Its entries
+// are saved if the Table itself is in saved data. A key may be a hash and may repeat; the caller then tells the values
+// apart.
 //
 // Invariants:
 //   - Readers take no lock. Writers exclude each other by a lock of the caller's.
@@ -54,3 +55,7 @@ static inline uintptr_t table_find(const Table *table, uint32_t key) {
 // Makes room for `count` more entries. Until that room is used up, values of one key are found in the order of adding.
 void table_reserve(Table *table, uint32_t count);
 void table_add(Table *table, uint32_t key, uintptr_t value);
+// The same, for a table whose values are all addresses. One that is transient stays out of the cache file.
+void table_add_record(Table *table, uint32_t key, const void *record);
+// Takes those out, in a copy of the process that is about to be saved.
+void tables_drop_transient_records(void);

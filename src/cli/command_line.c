@@ -29,7 +29,7 @@ static CommandKind find_command(const char *word) {
 
 static bool is_cache_command(int count, char **words) {
     return (count == 1 && (text_equals(words[0], "list") || text_equals(words[0], "clear"))) ||
-           (count == 2 && text_equals(words[0], "extend"));
+           (count == 2 && (text_equals(words[0], "extend-frameworks") || text_equals(words[0], "extend-application")));
 }
 
 static bool check(const Command *command, Error *error) {

@@ -26,7 +26,10 @@ static bool manage_cache(const Command *command, Error *error) {
         cache_folder_list();
         return true;
     }
-    TRY(host_start_frameworks(command->arguments[0], error));
+    Assembly *assembly;
+    TRY(text_equals(command->subject, "extend-frameworks")
+            ? host_start_frameworks(command->arguments[0], error)
+            : host_start(command->arguments[0], CACHE_EXTENDING_APPLICATION, &assembly, error));
     cache_extend();
     return true;
 }

@@ -50,7 +50,8 @@ typedef struct {
     uint32_t start, end;
 } RestartRange;
 
-// Baseline code and its CodeInfo are saved; optimized code folds facts about this run, so both are transient.
+// Code of both tiers is saved with its CodeInfo, unless it names something transient. facts.h says what optimized code
+// may assume of a run.
 typedef struct CodeInfo {
     CodeAddress start;
     uint32_t size;
@@ -70,14 +71,13 @@ typedef struct CodeInfo {
 // Finds the index of the code that a cache file brought. Comes after the regions.
 void code_initialize(void);
 
-// Reserves executable memory in the tier's range. Write it through region_writable, then publish it.
-CodeAddress code_allocate(Tier tier, size_t size, size_t alignment);
-// Zeroed memory for the tier's side tables.
-void *code_allocate_data(Tier tier, size_t size);
+// Reserves executable memory beside the owner, starting on a cache line. Write it through region_writable, then publish
+// it.
+CodeAddress code_allocate(const void *owner, Tier tier, size_t size);
 void code_publish(CodeInfo *code);
 
-// Reserves saved code for stubs, which have no CodeInfo.
-CodeAddress code_allocate_stubs(size_t size);
+// Reserves code for stubs, which have no CodeInfo.
+CodeAddress code_allocate_stubs(const void *owner, size_t size);
 bool code_is_stub(CodeAddress address);
 
 // The body that contains an address, or NULL. Takes no lock, so a signal handler may call it.

@@ -36,9 +36,9 @@ static Selector *selector_of(Method *declared) {
         selectors = region_root("dispatch selectors", sizeof(Table));
     Selector *selector = (Selector *)table_find(selectors, low_address(declared));
     if (selector == NULL) {
-        selector = SAVED_NEW(Selector);
-        *selector = (Selector){{.selector = low_address(selector)}, declared, PER_RUN_NEW(DispatchTable *)};
-        table_add(selectors, low_address(declared), (uintptr_t)selector);
+        selector = NEW_BESIDE(declared, Selector);
+        *selector = (Selector){{.selector = low_address(selector)}, declared, STATE_BESIDE(declared, DispatchTable *)};
+        table_add_record(selectors, low_address(declared), selector);
     }
     lock_release(&dispatch_lock);
     return selector;
@@ -48,8 +48,8 @@ static Selector *cell_selector(const DispatchCell *cell) {
     return (Selector *)(uintptr_t)LOAD_ACQUIRE(cell->entry)->selector;
 }
 
-DispatchCell *dispatch_cell_create(UNUSED Tier tier, Method *declared) {
-    DispatchCell *cell = PER_RUN_NEW(DispatchCell);
+DispatchCell *dispatch_cell_create(const void *owner, Method *declared) {
+    DispatchCell *cell = STATE_BESIDE(owner, DispatchCell);
     per_run_set_initial((uintptr_t *)&cell->entry, (uintptr_t)&selector_of(declared)->unbound);
     return cell;
 }

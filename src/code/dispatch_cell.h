@@ -36,8 +36,8 @@ typedef struct {
     uint32_t misses;
 } DispatchCell;
 
-// A per-run cell for a site in code of this tier.
-DispatchCell *dispatch_cell_create(Tier tier, Method *declared);
+// A per-run cell for a site in code that lies beside `owner`.
+DispatchCell *dispatch_cell_create(const void *owner, Method *declared);
 Method *dispatch_cell_declared(const DispatchCell *cell);
 
 // Records that a receiver of this class missed the cell and reaches `target`, which has code.

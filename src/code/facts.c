@@ -83,6 +83,8 @@ static void record(Fact fact) {
     FactLog *log = current_log;
     if (log == NULL)
         return;
+    if (fact.kind == FACT_STATIC_CLASS || fact.kind == FACT_STATIC_CLASS_AND_LENGTH)
+        fact_note_guess((uint32_t)fact.value);
     for (uint32_t index = log->facts.count; index > 0 && log->facts.count - index < REPEAT_WINDOW; index--) {
         const Fact *other = &log->facts.items[index - 1];
         if (other->kind == fact.kind && other->subject == fact.subject && other->address == fact.address &&
@@ -145,6 +147,15 @@ Object *fact_type_object(Type *type) {
     return observe_object(FACT_TYPE_OBJECT, type);
 }
 
+void fact_note_guess(uintptr_t value) {
+    if (current_log != NULL && is_transient((const void *)value))
+        current_log->is_unrepeatable = true;
+}
+
+bool facts_are_repeatable(void) {
+    return current_log == NULL || !current_log->is_unrepeatable;
+}
+
 void fact_log_begin(FactLog *log) {
     *log = (FactLog){.outer = current_log};
     current_log = log;
@@ -153,7 +164,7 @@ void fact_log_begin(FactLog *log) {
 const SavedCode *fact_log_end(FactLog *log, const CodeInfo *code) {
     current_log = log->outer;
     SavedCode *saved = NULL;
-    if (code != NULL && !log->is_unrepeatable && region_contains(REGION_SAVED_CODE, code->start)) {
+    if (code != NULL && !is_transient(code)) {
         Fact *facts = SAVED_ZEROED(Fact, log->facts.count);
         // Field by field, so that no padding is saved.
         for (uint32_t index = 0; index < log->facts.count; index++) {

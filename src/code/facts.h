@@ -3,7 +3,7 @@
 //
 // Invariants:
 //   - The compiler reads per-run memory only through this file, and through profiles, which are just hints.
-//   - It embeds no address of C code or data, of the transient ranges, or of other optimized code.
+//   - It embeds no address of C code or data, or of other optimized code.
 #pragma once
 
 #include "code/method_code.h"
@@ -20,6 +20,11 @@ MUST_USE bool fact_static_bits(Field *field, const void *address, uint32_t size,
 MUST_USE bool fact_static_object(Field *field, Object *const *slot, Type **type, uint32_t *length);
 String *fact_literal(Literal *literal);
 Object *fact_type_object(Type *type);
+
+// Notes that the code may come to name a class or a code address that a profile has seen.
+void fact_note_guess(uintptr_t value);
+// False once the current compilation has used something transient. Its code must then be transient too.
+bool facts_are_repeatable(void);
 
 // An optimized body with the facts that it rests on.
 typedef struct Fact Fact;

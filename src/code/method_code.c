@@ -17,32 +17,41 @@ typedef struct OptimizedMethod {
     MethodCode *code;
 } OptimizedMethod;
 
+// A block that stubs are cut from. Its first stub is the gate to HELPER_FIRST_CALL.
+typedef struct {
+    CodeAddress start, next;
+} StubBlock;
+
 // Guards all that follows, and every change of a cell or a follower.
 static Lock cells_lock;
-// The block that stubs are cut from. Its first stub is the gate to HELPER_FIRST_CALL.
-static CodeAddress stub_block, next_stub;
+static StubBlock saved_stubs, transient_stubs;
 static OptimizedMethod *optimized_methods;
 
 static StubPlace stub_place(CodeAddress address) {
     return (StubPlace){region_writable(address), address};
 }
 
-static StubPlace allocate_stub(void) {
-    if (stub_block == 0 || next_stub == stub_block + STUB_BLOCK_SIZE) {
-        stub_block = code_allocate_stubs(STUB_BLOCK_SIZE);
-        stub_write_gate(stub_place(stub_block), helper_slot(HELPER_FIRST_CALL));
-        next_stub = stub_block + STUB_SIZE;
+static StubBlock *stub_block_for(const Method *method) {
+    return is_transient(method) ? &transient_stubs : &saved_stubs;
+}
+
+static StubPlace allocate_stub(const Method *method) {
+    StubBlock *block = stub_block_for(method);
+    if (block->start == 0 || block->next == block->start + STUB_BLOCK_SIZE) {
+        block->start = code_allocate_stubs(method, STUB_BLOCK_SIZE);
+        stub_write_gate(stub_place(block->start), helper_slot(HELPER_FIRST_CALL));
+        block->next = block->start + STUB_SIZE;
     }
-    next_stub += STUB_SIZE;
-    return stub_place(next_stub - STUB_SIZE);
+    block->next += STUB_SIZE;
+    return stub_place(block->next - STUB_SIZE);
 }
 
 static MethodCode *create_method_code(Method *method) {
-    MethodState *state = PER_RUN_NEW(MethodState);
-    StubPlace stub = allocate_stub();
-    stub_write_entry(stub, &state->cell, (uint32_t)(uintptr_t)method, stub_block);
+    MethodState *state = STATE_BESIDE(method, MethodState);
+    StubPlace stub = allocate_stub(method);
+    stub_write_entry(stub, &state->cell, (uint32_t)(uintptr_t)method, stub_block_for(method)->start);
     per_run_set_initial(&state->cell, stub.address + STUB_FIRST_CALL_OFFSET);
-    MethodCode *code = SAVED_NEW(MethodCode);
+    MethodCode *code = NEW_BESIDE(method, MethodCode);
     *code = (MethodCode){
         .cell = &state->cell, .countdown = &state->heat.countdown, .state = state, .entry_point = stub.address};
     return code;
@@ -67,7 +76,7 @@ CodeAddress method_unboxing_entry_point(Method *method) {
     if (UNLIKELY(LOAD_ACQUIRE(code->unboxing_entry_point) == 0)) {
         lock_acquire(&cells_lock);
         if (code->unboxing_entry_point == 0) {
-            StubPlace stub = allocate_stub();
+            StubPlace stub = allocate_stub(method);
             stub_write_unboxing(stub, code->cell, (uint32_t)(uintptr_t)method);
             STORE_RELEASE(code->unboxing_entry_point, stub.address);
         }
@@ -140,7 +149,7 @@ void method_code_detach_vtables(void) {
 }
 
 static CodeAddress create_slot_stubs(uint32_t first_slot) {
-    CodeAddress block = code_allocate_stubs(SLOTS_PER_BLOCK * STUB_SIZE);
+    CodeAddress block = code_allocate_stubs(NULL, SLOTS_PER_BLOCK * STUB_SIZE);
     for (uint32_t index = 0; index < SLOTS_PER_BLOCK; index++)
         stub_write_numbered(stub_place(block + index * STUB_SIZE), first_slot + index, helper_slot(HELPER_SLOT_MISS));
     return block;
@@ -160,8 +169,8 @@ CodeAddress unresolved_slot_stub(uint32_t slot) {
 }
 
 LoopSite *loop_site_create(Method *method, uint32_t il_offset) {
-    LoopState *state = PER_RUN_NEW(LoopState);
-    LoopSite *site = SAVED_NEW(LoopSite);
+    LoopState *state = STATE_BESIDE(method, LoopState);
+    LoopSite *site = NEW_BESIDE(method, LoopSite);
     *site = (LoopSite){.method = method, .il_offset = il_offset, .countdown = &state->heat.countdown, .state = state};
     return site;
 }

@@ -10,7 +10,12 @@ typedef LIST_OF(uint32_t) WordList;
 static void write_values(Arena *arena, WordList *words, const ValueProfile *values) {
     LIST_PUSH(arena, *words, values->changes);
     LIST_PUSH(arena, *words, values->others);
+    uint32_t others = words->count - 1;
     for (int index = 0; index < VALUE_PROFILE_SIZE && values->entries[index].value != 0; index++) {
+        if (is_transient((const void *)(uintptr_t)values->entries[index].value)) {
+            words->items[others] += values->entries[index].count;
+            continue;
+        }
         LIST_PUSH(arena, *words, values->entries[index].value);
         LIST_PUSH(arena, *words, values->entries[index].count);
     }
@@ -19,10 +24,11 @@ static void write_values(Arena *arena, WordList *words, const ValueProfile *valu
 
 void saved_profile_keep(Method *method) {
     MethodCode *code = LOAD_ACQUIRE(method->code);
-    if (code == NULL || LOAD_ACQUIRE(code->baseline) == NULL || LOAD_ACQUIRE(code->saved_profile) != NULL)
+    if (code == NULL || is_transient(method) || LOAD_ACQUIRE(code->baseline) == NULL ||
+        LOAD_ACQUIRE(code->saved_profile) != NULL)
         return;
     const Profile *profile = code->profile;
-    if (profile == NULL || (profile->counts == NULL && profile->sites == NULL))
+    if (profile == NULL || (profile->counter_count == 0 && profile->sites == NULL))
         return;
     Arena arena = {0};
     WordList words = {0};

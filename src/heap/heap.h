@@ -32,6 +32,8 @@ extern HeapHooks heap_hooks;
 
 // Reserves the address space, and touches none of it. Comes before the first thread attaches.
 void heap_initialize(void);
+// Whether a forked child gets a copy of the heap, as it does at first. Making one takes time by the heap's size.
+void heap_set_inherited(bool is_inherited);
 
 // For loaded types, in managed mode. Each returns NULL when memory has run out, and may collect.
 Object *heap_new_object(Type *type);              // Registers a finalizer if the type has one.
@@ -40,10 +42,6 @@ String *heap_new_string(size_t length);
 
 enum { HEAP_ARRAY_UNINITIALIZED = 0x10, HEAP_ARRAY_PINNED = 0x40 }; // As CoreLib's GC_ALLOC_FLAGS.
 Array *heap_new_array_with_flags(Type *type, size_t length, unsigned flags);
-
-// Zeroed, with its header set; it never moves, never dies, and is not scanned. It lies in the transient data range.
-// Any thread may call this, attached or not.
-Object *heap_new_immortal(Type *type, size_t size);
 
 // Stores with the barrier. The destination may be anywhere, in the heap or not.
 void heap_store(Object **slot, Object *value);

@@ -2,6 +2,7 @@
 
 #include "base/lock.h"
 #include "base/region.h"
+#include "base/table.h"
 #include "heap/handle.h"
 #include "heap/heap.h"
 #include "types/known.h"
@@ -18,7 +19,19 @@ typedef struct {
     Handle *handle;
 } InternEntry;
 
-static Lock intern_lock;
+// Optimized code holds the addresses of literals and RuntimeTypes, and is saved. So each has a place in the per-run
+// range, where every run that needs the object makes it.
+typedef struct {
+    Table of_literals; // By the hash of the text: LiteralPlace.
+    Table of_types;
+} Places;
+
+typedef struct {
+    const void *units;
+    uint32_t length, place;
+} LiteralPlace;
+
+static Lock intern_lock;     // Guards the places too.
 static InternEntry *entries; // Open addressing, at most half full.
 static size_t entry_count, capacity;
 
@@ -33,10 +46,37 @@ String *heap_new_string(size_t length) {
     return length > LONGEST_STRING ? NULL : (String *)heap_new_array(string_type(), length);
 }
 
-Object *heap_new_immortal(Type *type, size_t size) {
-    Object *object = region_allocate(REGION_TRANSIENT_DATA, size, 8);
-    object->type = (uintptr_t)type;
-    return object;
+static Places *places(void) {
+    static Places *root;
+    if (root == NULL)
+        root = region_root("places of immortal objects", sizeof(Places));
+    return root;
+}
+
+static String *literal_place(const Literal *literal, uint32_t hash, size_t size) {
+    TableCursor cursor = table_search(&places()->of_literals, hash);
+    LiteralPlace *known;
+    while ((known = (LiteralPlace *)table_next(&cursor)) != NULL) {
+        if (known->length == literal->length &&
+            (known->length == 0 || memcmp(known->units, literal->units, (size_t)known->length * 2) == 0))
+            return (String *)(uintptr_t)known->place;
+    }
+    String *place = region_state_beside(literal, size, 8);
+    if (is_transient(place))
+        return place;
+    known = SAVED_NEW(LiteralPlace);
+    *known = (LiteralPlace){literal->units, literal->length, (uint32_t)(uintptr_t)place};
+    table_add(&places()->of_literals, hash, (uintptr_t)known);
+    return place;
+}
+
+static Object *type_place(const Type *type, size_t size) {
+    uintptr_t place = table_find(&places()->of_types, (uint32_t)(uintptr_t)type);
+    if (place == 0) {
+        place = (uintptr_t)region_state_beside(type, size, 8);
+        table_add_record(&places()->of_types, (uint32_t)(uintptr_t)type, (const void *)place);
+    }
+    return (Object *)place;
 }
 
 static bool is_taken(const InternEntry *entry) {
@@ -85,15 +125,16 @@ static InternEntry *find_entry(const void *units, size_t length, bool pins) {
     }
 }
 
-String *string_intern(const uint16_t *units, size_t length, bool add) {
+static String *intern_literal(const Literal *literal) {
     Type *type = string_type();
     lock_acquire(&intern_lock);
-    InternEntry *entry = find_entry(units, length, true);
-    if (add && !is_taken(entry)) {
-        entry->immortal = (String *)heap_new_immortal(type, array_allocation_size(type, length));
-        entry->immortal->length = length;
-        if (length != 0)
-            memcpy(entry->immortal->units, units, length * 2);
+    InternEntry *entry = find_entry(literal->units, literal->length, true);
+    if (!is_taken(entry)) {
+        entry->immortal = literal_place(literal, entry->hash, array_allocation_size(type, literal->length));
+        entry->immortal->header.type = (uintptr_t)type;
+        entry->immortal->length = literal->length;
+        if (literal->length != 0)
+            memcpy(entry->immortal->units, literal->units, (size_t)literal->length * 2);
         entry_count++;
     }
     String *string = entry_string(entry, true);
@@ -116,14 +157,14 @@ String *string_intern_object(String *string, bool add) {
 String *literal_string(const Literal *literal) {
     String *string = (String *)LOAD_ACQUIRE(*literal->slot);
     if (string == NULL) {
-        string = string_intern(literal->units, literal->length, true);
+        string = intern_literal(literal);
         STORE_RELEASE(*literal->slot, &string->header);
     }
     return string;
 }
 
-static uintptr_t *handle_field(Object *runtime_type) {
-    return &OBJECT_FIELD(uintptr_t, runtime_type, CORELIB_OFFSET("System.RuntimeType", "m_handle"));
+static uint32_t handle_offset(void) {
+    return CORELIB_OFFSET("System.RuntimeType", "m_handle");
 }
 
 Object *type_object(Type *type) {
@@ -131,13 +172,16 @@ Object *type_object(Type *type) {
     if (existing != NULL)
         return existing;
     Type *runtime_type = known_type(KNOWN_RUNTIME_TYPE);
-    Object *object = heap_new_immortal(runtime_type, runtime_type->allocation_size);
-    *handle_field(object) = type_handle(type);
-    bool is_first = __atomic_compare_exchange_n(&type->state->runtime_type, &existing, object, false, __ATOMIC_SEQ_CST,
-                                                __ATOMIC_SEQ_CST);
-    return is_first ? object : existing;
+    uint32_t offset = handle_offset();
+    lock_acquire(&intern_lock);
+    Object *object = type_place(type, runtime_type->allocation_size);
+    object->type = (uintptr_t)runtime_type;
+    OBJECT_FIELD(uintptr_t, object, offset) = type_handle(type);
+    STORE_RELEASE(type->state->runtime_type, object);
+    lock_release(&intern_lock);
+    return object;
 }
 
 Type *type_from_object(Object *runtime_type) {
-    return type_from_handle(*handle_field(runtime_type));
+    return type_from_handle(OBJECT_FIELD(uintptr_t, runtime_type, handle_offset()));
 }

@@ -8,8 +8,6 @@
 // Interns the literal and fills its slot. If String.Intern had an equal string first, the result is that one, pinned
 // for good in the heap: so a literal's address may need 64 bits.
 String *literal_string(const Literal *literal);
-// The interned string with these units; NULL if there is none and `add` is false.
-String *string_intern(const uint16_t *units, size_t length, bool add);
 // String.Intern and String.IsInterned, in managed mode: the interned equal of `string`. If there is none: with `add`,
 // `string` itself, which becomes interned, and otherwise NULL.
 String *string_intern_object(String *string, bool add);

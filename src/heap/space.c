@@ -57,3 +57,7 @@ void heap_initialize(void) {
     handles_initialize();
     thread_hooks.attached = set_barrier_constants;
 }
+
+void heap_set_inherited(bool is_inherited) {
+    madvise((void *)space.start, space.size, is_inherited ? MADV_DOFORK : MADV_DONTFORK);
+}

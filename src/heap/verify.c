@@ -10,7 +10,7 @@ static bool is_object(const Object *object) {
     if ((uintptr_t)object % 8 != 0)
         return false;
     if (!is_in_heap(object))
-        return region_contains(REGION_TRANSIENT_DATA, (uintptr_t)object);
+        return region_contains(REGION_PER_RUN, (uintptr_t)object) || is_transient(object);
     return (*bitmap_word(is_young(object) ? space.marks : space.starts, object) & bitmap_bit(object)) != 0;
 }
 
@@ -35,7 +35,8 @@ static void verify_slot(Object **slot, void *holder) {
 }
 
 static void verify_object(Object *object) {
-    if ((object->type & HEADER_FLAGS) != 0 || !region_contains(REGION_SAVED_DATA, object->type) ||
+    if ((object->type & HEADER_FLAGS) != 0 ||
+        !(region_contains(REGION_SAVED_DATA, object->type) || is_transient(object_type(object))) ||
         (object->sync & (SYNC_HASHED | SYNC_INFLATED)) == (SYNC_HASHED | SYNC_INFLATED))
         fatal("heap verifier: the object at %p has the header %#lx", (void *)object, *header_word(object));
     visit_slots(object, object_type(object), verify_slot, object);

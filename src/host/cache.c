@@ -5,12 +5,16 @@
 #include "base/lock.h"
 #include "base/options.h"
 #include "base/region_layout.h"
+#include "base/table.h"
+#include "code/module_initializer.h"
+#include "heap/heap.h"
 #include "host/cache_file.h"
 #include "host/cache_folder.h"
 #include "host/method_list.h"
 #include "host/saved_scan.h"
 #include "jit/jit.h"
 #include "threads/thread.h"
+#include "types/loader.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -28,8 +32,11 @@ enum {
     MICROSECONDS_BETWEEN_ATTEMPTS = 200,
     // Every application's file starts as a copy of the frameworks' one, and each run reads all of its file.
     LARGEST_FRAMEWORKS_FILE = 6 << 20,
+    // The rest of the ranges is left to the run.
+    LARGEST_APPLICATION_FILE = 160 << 20,
+    BYTES_PER_TOLERATED_BODY = 256 << 10,
     // A program that has compiled this much gets a thread that saves, in case it never exits.
-    METHODS_BEFORE_TIMER = 1500,
+    BODIES_BEFORE_TIMER = 500,
     FIRST_TIMER_SECONDS = 5,
     LONGEST_TIMER_SECONDS = 3600,
     BACKGROUND_NICENESS = 10,
@@ -46,11 +53,25 @@ static CacheMode mode;
 static const Application *application;
 static CacheFile own_file;
 static bool has_own_file;
+static uint32_t *generation; // Saved: how often the file has been written.
 
 static Lock lock; // Guards the arena and the list.
 static Arena arena;
-static LIST_OF(Method *) compiled;
+static LIST_OF(const CodeInfo *) compiled;
 static uint32_t saved_count; // How many of those an earlier save of this run took in.
+
+static size_t saved_size(void) {
+    RegionLayout layout = region_layout();
+    return layout.used[REGION_SAVED_DATA] + layout.used[REGION_SAVED_CODE];
+}
+
+static bool is_extending(void) {
+    return mode == CACHE_EXTENDING_FRAMEWORKS || mode == CACHE_EXTENDING_APPLICATION;
+}
+
+static bool has_room(void) {
+    return saved_size() < (mode == CACHE_EXTENDING_FRAMEWORKS ? LARGEST_FRAMEWORKS_FILE : LARGEST_APPLICATION_FILE);
+}
 
 static CacheFile file_in_folder(const char *folder, CacheScope scope) {
     uint64_t key = cache_file_key(application, scope);
@@ -72,9 +93,12 @@ static bool start_from_folder(void) {
         mode = CACHE_OFF;
         return false;
     }
-    own_file = file_in_folder(folder, mode == CACHE_AUTOMATIC ? CACHE_APPLICATION : CACHE_FRAMEWORKS);
+    if (is_extending())
+        cache_folder_lock(folder);
+    CacheScope scope = mode == CACHE_EXTENDING_FRAMEWORKS ? CACHE_FRAMEWORKS : CACHE_APPLICATION;
+    own_file = file_in_folder(folder, scope);
     has_own_file = load_from_folder(own_file);
-    return has_own_file || (mode == CACHE_AUTOMATIC && load_from_folder(file_in_folder(folder, CACHE_FRAMEWORKS)));
+    return has_own_file || (scope == CACHE_APPLICATION && load_from_folder(file_in_folder(folder, CACHE_FRAMEWORKS)));
 }
 
 static bool start_from_named_file(const char *path, Error *error) {
@@ -96,12 +120,13 @@ bool cache_start(CacheMode chosen_mode, const Application *running, Error *error
     application = running;
     if (mode == CACHE_NAMED_FILE)
         TRY(start_from_named_file(options.cache_path, error));
-    if (mode == CACHE_NAMED_FILE ? has_own_file : mode != CACHE_OFF && start_from_folder())
-        return image_map_all_again() ||
-               error_set(error, ERROR_FILE_LOAD, "an assembly changed while %s was starting; run it again",
-                         application->path);
-    region_initialize();
-    return true;
+    bool is_loaded = mode == CACHE_NAMED_FILE ? has_own_file : mode != CACHE_OFF && start_from_folder();
+    if (!is_loaded)
+        region_initialize();
+    generation = region_root("generation", sizeof *generation);
+    return !is_loaded || image_map_all_again() ||
+           error_set(error, ERROR_FILE_LOAD, "an assembly changed while %s was starting; run it again",
+                     application->path);
 }
 
 void cache_note_search(const char *name, const char *path) {
@@ -109,13 +134,25 @@ void cache_note_search(const char *name, const char *path) {
         cache_file_note_search(name, path);
 }
 
+static bool is_verifying(void) {
+    return options.verify || IS_CHECKED_BUILD;
+}
+
 static int write_snapshot(void) {
     if (!region_may_be_saved())
         return CHILD_DONE;
     method_code_detach_vtables();
-    if ((options.verify || IS_CHECKED_BUILD) && !saved_scan_is_clean())
+    loader_drop_transient_assemblies();
+    tables_drop_transient_records();
+    *generation += mode != CACHE_EXTENDING_FRAMEWORKS;
+    if (is_verifying() && !saved_scan_is_clean())
         return CHILD_FOUND_STRAY_POINTER;
     return cache_file_write(own_file.path, own_file.key);
+}
+
+// Unlike fork, a bare clone runs no handlers and raises no SIGCHLD, which the class library would act on.
+static pid_t copy_process(void) {
+    return (pid_t)syscall(SYS_clone, 0, NULL, NULL, NULL, 0);
 }
 
 // Nobody may be kept waiting for this process: not a reader of the program's output, nor the next program.
@@ -125,20 +162,27 @@ static void move_to_background(void) {
     setpriority(PRIO_PROCESS, 0, BACKGROUND_NICENESS);
 }
 
-// Only a process that has never loaded the application can make the frameworks' file. The list becomes its standard
-// input, because every descriptor is closed.
-static void hand_over_method_list(void) {
+// Starts a process that compiles the new methods again. The list becomes its standard input, because every descriptor
+// is closed.
+static void start_extending(CacheScope scope) {
+    if (copy_process() != 0)
+        return;
     int list = memfd_create("brisk-methods", 0);
     if (list != STDIN_FILENO || open("/dev/null", O_WRONLY) != STDOUT_FILENO || dup(STDOUT_FILENO) != STDERR_FILENO)
-        return;
+        _exit(EXIT_FAILURE);
     for (uint32_t index = saved_count; index < compiled.count; index++)
-        method_list_write(list, compiled.items[index], application);
+        if (compiled.items[index]->tier == TIER_BASELINE)
+            method_list_write(list, compiled.items[index]->method, application, scope);
     sigset_t no_signals;
     sigemptyset(&no_signals);
     sigprocmask(SIG_SETMASK, &no_signals, NULL);
-    execl("/proc/self/exe", "brisk", "cache", "extend", application->path, NULL);
+    execl("/proc/self/exe", "brisk", "cache", scope == CACHE_FRAMEWORKS ? "extend-frameworks" : "extend-application",
+          application->path, NULL);
+    _exit(EXIT_FAILURE);
 }
 
+// Only a process that has never loaded the application can make the frameworks' file. Likewise, once the program has
+// answered a reference itself, only a process that has not run it can add to the application's.
 static int work_in_child(void) {
     if (locks_held != 0)
         return CHILD_FOUND_LOCKS_HELD;
@@ -146,28 +190,39 @@ static int work_in_child(void) {
         return write_snapshot();
     move_to_background();
     int outcome = write_snapshot();
+    if (outcome == CHILD_DONE && !region_may_be_saved())
+        start_extending(CACHE_APPLICATION);
     if (outcome == CHILD_DONE)
-        hand_over_method_list();
+        start_extending(CACHE_FRAMEWORKS);
     return outcome;
 }
 
-// Unlike fork, a bare clone runs no handlers and raises no SIGCHLD, which the class library would act on.
 static int save_in_child(bool waits) {
     if (LOAD_ACQUIRE(locks_held) != 0)
         return CHILD_FOUND_LOCKS_HELD;
-    pid_t child = (pid_t)syscall(SYS_clone, 0, NULL, NULL, NULL, 0);
+    heap_set_inherited(is_verifying());
+    pid_t child = copy_process();
     if (child == 0)
         _exit(work_in_child());
-    int status = 0;
+    int cause = errno, status = 0;
+    heap_set_inherited(true);
     if (child < 0 || (waits && TEMP_FAILURE_RETRY(waitpid(child, &status, __WALL)) < 0))
-        return errno;
+        return child < 0 ? cause : errno;
     return WIFEXITED(status) ? WEXITSTATUS(status) : EINTR;
+}
+
+// A save takes time by the size of the file, so the folder's files wait until the additions would repay it. The bar
+// rises with each save, or a program that optimizes a few methods anew in every run would grow its file for ever.
+static bool is_worth_saving(uint32_t new_count) {
+    if (mode == CACHE_OFF || !has_room())
+        return false;
+    size_t tolerated = mode == CACHE_AUTOMATIC ? saved_size() / BYTES_PER_TOLERATED_BODY + *generation : 0;
+    return !LOAD_ACQUIRE(has_own_file) || new_count > tolerated;
 }
 
 static int save_additions(bool waits) {
     uint32_t count = LOAD_ACQUIRE(compiled.count);
-    if (mode == CACHE_OFF || (count == LOAD_ACQUIRE(saved_count) && LOAD_ACQUIRE(has_own_file)) ||
-        (mode == CACHE_NAMED_FILE && !region_may_be_saved()))
+    if (!is_worth_saving(count - LOAD_ACQUIRE(saved_count)))
         return CHILD_DONE;
     int outcome = save_in_child(waits);
     for (int attempt = 1; outcome == CHILD_FOUND_LOCKS_HELD && attempt < SNAPSHOT_ATTEMPTS; attempt++) {
@@ -184,7 +239,7 @@ static int save_additions(bool waits) {
 bool cache_save(Error *error) {
     int outcome = save_additions(mode == CACHE_NAMED_FILE);
     if (outcome == CHILD_FOUND_STRAY_POINTER)
-        fatal("the saved data points at memory that a later run would not have");
+        fatal("the saved data points at memory that a later run would not have; see base/region.h");
     return outcome == CHILD_DONE || mode != CACHE_NAMED_FILE ||
            error_set(error, ERROR_FILE_LOAD, "%s was not saved: %s", own_file.path,
                      outcome == CHILD_FOUND_LOCKS_HELD ? "other threads were still loading code" : strerror(outcome));
@@ -203,19 +258,14 @@ static void *save_from_time_to_time(UNUSED void *argument) {
 }
 
 void cache_note_compiled(const CodeInfo *code) {
-    if (mode == CACHE_OFF || code->tier != TIER_BASELINE)
+    if (mode == CACHE_OFF || is_transient(code))
         return;
     lock_acquire(&lock);
-    LIST_PUSH(&arena, compiled, code->method);
-    bool starts_timer = compiled.count == METHODS_BEFORE_TIMER && mode == CACHE_AUTOMATIC;
+    LIST_PUSH(&arena, compiled, code);
+    bool starts_timer = compiled.count == BODIES_BEFORE_TIMER && mode == CACHE_AUTOMATIC;
     lock_release(&lock);
     // If the system refuses the thread, the save at exit remains.
     UNUSED bool is_started = starts_timer && thread_spawn(save_from_time_to_time, NULL, 0);
-}
-
-static bool has_room(void) {
-    RegionLayout layout = region_layout();
-    return layout.used[REGION_SAVED_DATA] + layout.used[REGION_SAVED_CODE] < LARGEST_FRAMEWORKS_FILE;
 }
 
 // Returns whether it compiled anything.
@@ -229,13 +279,14 @@ static bool compile_listed_methods(int list) {
         const CodeInfo *code;
         Error error;
         has_compiled |= method_list_read(&reader, &method, &error) && method_code(method)->baseline == NULL &&
+                        module_find_initialized_type(method->owner->assembly, &method->code->module_type, &error) &&
                         jit_compile(method, TIER_BASELINE, &code, &error);
     }
     return has_compiled;
 }
 
 void cache_extend(void) {
-    if (mode == CACHE_EXTENDING && compile_listed_methods(STDIN_FILENO))
+    if (is_extending() && compile_listed_methods(STDIN_FILENO))
         write_snapshot();
     cache_folder_trim();
 }

@@ -11,7 +11,9 @@ typedef enum {
     CACHE_OFF,
     CACHE_NAMED_FILE, // options.cache_path. Exit waits for the save.
     CACHE_AUTOMATIC,  // The cache folder. Saving goes on after exit, and fails in silence.
-    CACHE_EXTENDING,  // The run of cache_extend, which runs no program.
+    // The runs of cache_extend, which run no program.
+    CACHE_EXTENDING_FRAMEWORKS,
+    CACHE_EXTENDING_APPLICATION,
 } CacheMode;
 
 // Sets up the regions, from a file or empty.
@@ -24,6 +26,6 @@ void cache_note_compiled(const CodeInfo *code);
 // Saves what this run has added, if anything. Other threads may be running.
 MUST_USE bool cache_save(Error *error);
 
-// `brisk cache extend APP`, which an automatic save starts: compiles the method list on standard input into the
-// frameworks' file, and trims the folder.
+// `brisk cache extend-frameworks APP` and `brisk cache extend-application APP`, which an automatic save starts:
+// compiles the method list on standard input into that file, and trims the folder.
 void cache_extend(void);

@@ -121,9 +121,10 @@ void cache_file_note_search(const char *name, const char *path) {
         index++;
     if (index == cache.searches.count)
         LIST_PUSH(&cache.arena, cache.searches, new_dependency(DEPENDS_ON_SEARCH, (FileIdentity){0}, name, path ?: ""));
-    else if (!text_equals(path_found(cache.searches.items[index]), path ?: ""))
-        region_forbid_saving();
+    bool has_changed = !text_equals(path_found(cache.searches.items[index]), path ?: "");
     lock_release(&cache.lock);
+    if (has_changed)
+        region_forbid_saving();
 }
 
 static bool still_holds(const Dependency *dependency, const Application *application) {

@@ -7,6 +7,7 @@
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -42,6 +43,10 @@ const char *cache_folder_find(Arena *arena) {
     }
     return S_ISDIR(status.st_mode) && status.st_uid == geteuid() && (status.st_mode & (S_IWGRP | S_IWOTH)) == 0 ? path
                                                                                                                 : NULL;
+}
+
+void cache_folder_lock(const char *path) {
+    flock(open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC), LOCK_EX);
 }
 
 void cache_folder_note_use(const char *path, const struct stat *status) {

@@ -11,6 +11,8 @@
 // write to.
 const char *cache_folder_find(Arena *arena);
 
+// Waits until no other process holds the folder, and holds it until this one ends.
+void cache_folder_lock(const char *path);
 void cache_folder_note_use(const char *path, const struct stat *status);
 // Removes the least recently used entries until the rest fit the limit.
 void cache_folder_trim(void);

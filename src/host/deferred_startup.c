@@ -4,6 +4,7 @@
 #include "engine/engine.h"
 #include "heap/values.h"
 #include "host/properties.h"
+#include "host/wrapper.h"
 #include "types/known.h"
 #include "types/thunks.h"
 
@@ -76,28 +77,6 @@ static void ensure_default_sources(void) {
 NATIVE_ENTRIES(deferred_startup, {"Host.GetProperty", get_property}, {"Host.ForgetProperty", forget_property},
                {"Host.EnsureDefaultSources", ensure_default_sources});
 
-// Emits a call of the method's own IL, moved to a hidden method, with the method's arguments.
-static bool call_original(IlBuilder *builder, Method *method, Error *error) {
-    Signature *signature;
-    MethodBody *body;
-    if (!method_signature(method, &signature, error) || !method_read_body(method, &body, error)) {
-        il_discard(builder);
-        return false;
-    }
-    Method *original =
-        method_create_stub(method->owner, arena_format(&builder->arena, "%sOriginal", method->name), signature);
-    original->body = body;
-    il_load_arguments(builder, 0, signature->parameters.count + signature->has_this);
-    il_emit_method(builder, IL_CALL, original);
-    return true;
-}
-
-static bool finish(IlBuilder *builder, MethodBody **result) {
-    il_emit(builder, IL_RET);
-    *result = il_finish(builder);
-    return true;
-}
-
 static bool wrap_get_data(Method *method, MethodBody **result, Error *error) {
     Signature *signature = SIGNATURE_OF(false, known_type(KNOWN_OBJECT), known_type(KNOWN_STRING));
     IlBuilder builder = {0};
@@ -107,25 +86,22 @@ static bool wrap_get_data(Method *method, MethodBody **result, Error *error) {
     il_emit(&builder, IL_DUP);
     il_branch(&builder, IL_BRTRUE, done);
     il_emit(&builder, IL_POP);
-    TRY(call_original(&builder, method, error));
+    TRY(wrapper_call_original(&builder, method, error));
     il_place_label(&builder, done);
-    return finish(&builder, result);
+    return wrapper_finish(&builder, result);
 }
 
 static bool wrap_set_data(Method *method, MethodBody **result, Error *error) {
     Signature *signature = SIGNATURE_OF(false, primitive_type(KIND_VOID), known_type(KNOWN_STRING));
     IlBuilder builder = {0};
-    TRY(call_original(&builder, method, error));
+    TRY(wrapper_call_original(&builder, method, error));
     il_load_argument(&builder, 0);
     il_emit_method(&builder, IL_CALL, method_create_internal_call("Host.ForgetProperty", signature));
-    return finish(&builder, result);
+    return wrapper_finish(&builder, result);
 }
 
 static bool wrap_source_listing(Method *method, MethodBody **result, Error *error) {
-    Signature *signature = signature_make(false, primitive_type(KIND_VOID), (TypeList){0});
-    IlBuilder builder = {0};
-    il_emit_method(&builder, IL_CALL, method_create_internal_call("Host.EnsureDefaultSources", signature));
-    return call_original(&builder, method, error) && finish(&builder, result);
+    return wrapper_with_prelude("Host.EnsureDefaultSources", method, result, error);
 }
 
 static bool wrap_listener_callback(Method *method, MethodBody **result, Error *error) {

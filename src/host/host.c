@@ -11,6 +11,7 @@
 #include "host/corelib_check.h"
 #include "host/deferred_startup.h"
 #include "host/properties.h"
+#include "host/saved_assemblies.h"
 #include "host/shutdown.h"
 #include "inspect/explain_report.h"
 #include "inspect/perf_map.h"
@@ -73,6 +74,7 @@ static void set_hooks(void) {
     loader_hooks.request_type = reflection_request_type;
     engine_hooks.find_native_function = deferred_startup_find_function;
     engine_hooks.code_compiled = note_compiled;
+    engine_hooks.method_entered = saved_assemblies_note_entry;
     engine_hooks.before_abort = shutdown_before_abort;
     native_library_set_search_folders(application.native_folders.items, application.native_folders.count);
 }
@@ -121,7 +123,7 @@ bool host_start_frameworks(const char *path, Error *error) {
     TRY(application_open(&application, path, error));
     application.assets.count = 0;
     application.has_deps = true;
-    return start_runtime(CACHE_EXTENDING, error);
+    return start_runtime(CACHE_EXTENDING_FRAMEWORKS, error);
 }
 
 bool host_start(const char *path, CacheMode cache_mode, Assembly **result, Error *error) {

@@ -8,6 +8,7 @@ enum { LARGEST_ENTRY = 2048 };
 
 typedef struct {
     const Application *application;
+    CacheScope scope;
     uint32_t size;
     uint8_t bytes[LARGEST_ENTRY];
 } Entry;
@@ -51,12 +52,13 @@ static bool put_type(Entry *entry, const Type *type) {
         return put_number(entry, type->rank) && put_type(entry, type->element);
     const char *name = type->assembly->name.name;
     uint32_t size = (uint32_t)strlen(name) + 1;
-    return is_in_a_framework(type->assembly, entry->application) && put_number(entry, size) &&
-           put_bytes(entry, name, size) && put_number(entry, type->token) && put_types(entry, type->arguments);
+    return (entry->scope == CACHE_APPLICATION || is_in_a_framework(type->assembly, entry->application)) &&
+           put_number(entry, size) && put_bytes(entry, name, size) && put_number(entry, type->token) &&
+           put_types(entry, type->arguments);
 }
 
-bool method_list_write(int file, const Method *method, const Application *application) {
-    Entry entry = {.application = application, .size = sizeof entry.size};
+bool method_list_write(int file, const Method *method, const Application *application, CacheScope scope) {
+    Entry entry = {.application = application, .scope = scope, .size = sizeof entry.size};
     TRY(method->token != 0 && put_type(&entry, method->owner) && put_number(&entry, method->token) &&
         put_types(&entry, method->arguments));
     uint32_t size = entry.size - (uint32_t)sizeof size;

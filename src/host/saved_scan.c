@@ -9,10 +9,13 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { SHOWN_WORDS = 8, NEIGHBOURS = 4, LARGEST_COUNT = 1 << 24 };
+enum { SHOWN_WORDS = 8, NEIGHBOURS = 4, LARGEST_COUNT = 1 << 24, ROUND_NUMBER = 1 << 12 };
 
 // What the word points at, or NULL if that is allowed.
 static const char *stray_target(uintptr_t word, const RegionLayout *layout) {
+    // The bits of a float constant are usually such a round number.
+    if (word % ROUND_NUMBER == 0 && word <= UINT32_MAX)
+        return NULL;
     if (region_contains(REGION_TRANSIENT_CODE, word)) {
         const CodeInfo *code = code_find(word);
         return code != NULL && code->start == word ? "transient code" : NULL;

@@ -56,9 +56,17 @@ static void suggest_remedy(Object *exception) {
     arena_release(&arena);
 }
 
+static void save_cache(void) {
+    Error error;
+    if (!cache_save(&error))
+        fprintf(stderr, "brisk: %s\n", error.message);
+}
+
 void shutdown_before_abort(Object *exception) {
     suggest_remedy(exception);
     print_reports();
+    if (exception != NULL)
+        save_cache();
 }
 
 int shutdown_runtime(void) {
@@ -72,9 +80,7 @@ int shutdown_runtime(void) {
 
     int exit_code = environment_exit_code;
     print_reports();
-    Error error;
-    if (!cache_save(&error))
-        fprintf(stderr, "brisk: %s\n", error.message);
+    save_cache();
     return exit_code;
 }
 

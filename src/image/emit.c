@@ -17,7 +17,7 @@ static size_t capacity_for(size_t size) {
 // Returns the zeroed space after the first `size` bytes.
 static uint8_t *extend(const uint8_t **bytes, size_t size, size_t extra) {
     if (size + extra > capacity_for(size)) {
-        uint8_t *larger = region_allocate(REGION_SAVED_DATA, capacity_for(size + extra), 8);
+        uint8_t *larger = region_beside(bytes, capacity_for(size + extra), 8);
         if (size != 0)
             memcpy(larger, *bytes, size);
         STORE_RELEASE(*bytes, larger);
@@ -44,9 +44,9 @@ static uint32_t append_counted(Blob *heap, Blob content, uint32_t padding) {
 }
 
 Image *image_create_dynamic(const uint8_t mvid[16]) {
-    Image *image = SAVED_NEW(Image);
+    Image *image = NEW_BESIDE(TRANSIENT_OWNER, Image);
     image->is_dynamic = true;
-    image->metadata_version = saved_text("v4.0.30319");
+    image->metadata_version = "v4.0.30319";
     image->table_version = TABLE_VERSION;
     memcpy(image->mvid, mvid, sizeof image->mvid);
     streams_lay_out_columns(image, 0, true);
@@ -57,9 +57,8 @@ Image *image_create_dynamic(const uint8_t mvid[16]) {
     return image;
 }
 
-uint32_t image_add_data(UNUSED Image *image, Blob data) {
-    uint8_t *bytes =
-        (uint8_t *)region_allocate(REGION_SAVED_DATA, (size_t)DATA_HEADER_SIZE + data.size, 8) + DATA_HEADER_SIZE;
+uint32_t image_add_data(Image *image, Blob data) {
+    uint8_t *bytes = (uint8_t *)region_beside(image, (size_t)DATA_HEADER_SIZE + data.size, 8) + DATA_HEADER_SIZE;
     memcpy(bytes - sizeof data.size, &data.size, sizeof data.size);
     if (data.bytes != NULL)
         memcpy(bytes, data.bytes, data.size);

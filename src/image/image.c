@@ -161,21 +161,23 @@ static bool refuse(const char *path, ErrorKind kind, const char *reason, Error *
     return error_set(error, kind, "Could not load file or assembly '%s': %s.", path, reason);
 }
 
-static bool reserve_pages(Image *image, Error *error) {
+static bool reserve_pages(const void *owner, Image *image, Error *error) {
     if (image->identity.size == 0)
         return refuse(image->path, ERROR_BAD_IMAGE, "it is empty", error);
     if (image->identity.size > LARGEST_IMAGE)
         return refuse(image->path, ERROR_BAD_IMAGE, "it is larger than 1 GB", error);
-    image->base = region_allocate(REGION_IMAGES, align_up(image->identity.size, PAGE_BYTES), PAGE_BYTES);
-    return true;
+    size_t size = align_up(image->identity.size, PAGE_BYTES);
+    image->base = is_transient(owner) ? mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+                                      : region_allocate(REGION_IMAGES, size, PAGE_BYTES);
+    return image->base != MAP_FAILED || error_set_kind(error, ERROR_OUT_OF_MEMORY);
 }
 
-static bool map_new_file(Image *image, int file, Error *error) {
+static bool map_new_file(const void *owner, Image *image, int file, Error *error) {
     struct stat status;
     if (fstat(file, &status) != 0 || !S_ISREG(status.st_mode))
         return refuse(image->path, ERROR_FILE_LOAD, "it is not a regular file", error);
     image->identity = file_identity(&status);
-    TRY(reserve_pages(image, error));
+    TRY(reserve_pages(owner, image, error));
     return map_file(image, file) || refuse(image->path, ERROR_FILE_LOAD, strerror(errno), error);
 }
 
@@ -184,13 +186,13 @@ static int open_file(const char *path) {
     return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
-bool image_open(const char *path, Image **result, Error *error) {
+static bool open_beside(const void *owner, const char *path, Image **result, Error *error) {
     int file = open_file(path);
     if (file < 0)
         return refuse(path, errno == ENOENT || errno == ENOTDIR ? ERROR_FILE_NOT_FOUND : ERROR_FILE_LOAD,
                       strerror(errno), error);
     Image image = {.path = path};
-    bool is_mapped = map_new_file(&image, file, error);
+    bool is_mapped = map_new_file(owner, &image, file, error);
     close(file);
     TRY(is_mapped);
     const char *fault = read_headers(&image);
@@ -199,26 +201,34 @@ bool image_open(const char *path, Image **result, Error *error) {
     if (!open_writable_sections(&image))
         return refuse(path, ERROR_FILE_LOAD, strerror(errno), error);
 
-    image.path = saved_text(path);
-    Image *saved = saved_copy(&image, sizeof image), **head = list_head();
-    lock_acquire(&list_lock);
-    saved->next = *head;
-    STORE_RELEASE(*head, saved);
-    lock_release(&list_lock);
-    *result = saved;
+    image.path = text_beside(owner, path);
+    *result = copy_beside(owner, &image, sizeof image);
     return true;
 }
 
+bool image_open(const char *path, Image **result, Error *error) {
+    TRY(open_beside(NULL, path, result, error));
+    Image **head = list_head();
+    lock_acquire(&list_lock);
+    (*result)->next = *head;
+    STORE_RELEASE(*head, *result);
+    lock_release(&list_lock);
+    return true;
+}
+
+bool image_open_transient(const char *path, Image **result, Error *error) {
+    return open_beside(TRANSIENT_OWNER, path, result, error);
+}
+
 bool image_from_bytes(const void *bytes, size_t size, Image **result, Error *error) {
-    region_forbid_saving();
     Image image = {.path = "", .identity.size = size};
-    TRY(reserve_pages(&image, error));
+    TRY(reserve_pages(TRANSIENT_OWNER, &image, error));
     if (mprotect((void *)image.base, size, PROT_READ | PROT_WRITE) != 0)
         return error_set_kind(error, ERROR_OUT_OF_MEMORY);
     memcpy((void *)image.base, bytes, size);
     if (read_headers(&image) != NULL)
         return error_set(error, ERROR_BAD_IMAGE, "Bad IL format.");
-    *result = saved_copy(&image, sizeof image);
+    *result = copy_beside(TRANSIENT_OWNER, &image, sizeof image);
     return true;
 }
 

@@ -1,7 +1,7 @@
 // image.h: a managed PE file, mapped as it lies on disk.
 //
 // Invariants:
-//   - An Image is saved data and its bytes lie in REGION_IMAGES, so pointers into it hold in a cached run too.
+//   - The bytes of a saved Image lie in REGION_IMAGES, so pointers into it hold in a cached run too.
 //   - Opening checks that every table and heap lies inside the file. Their contents are checked as they are read.
 #pragma once
 
@@ -63,10 +63,12 @@ struct Image {
 
 // Fails with ERROR_FILE_NOT_FOUND, ERROR_FILE_LOAD or ERROR_BAD_IMAGE; the message names the path.
 MUST_USE bool image_open(const char *path, Image **result, Error *error);
-// Copies the bytes. The run can no longer be saved.
+// The same for a file that the program asks for by path. The image is transient.
+MUST_USE bool image_open_transient(const char *path, Image **result, Error *error);
+// Copies the bytes. The image is transient.
 MUST_USE bool image_from_bytes(const void *bytes, size_t size, Image **result, Error *error);
 
-// Every image opened from a file, newest first; follow `next`.
+// Every image from image_open, newest first; follow `next`.
 Image *image_list(void);
 // In a run that starts from a cache file: maps every listed file at its old address. False if one has changed.
 MUST_USE bool image_map_all_again(void);

@@ -26,7 +26,7 @@ static RowIndex *lock_index(const Image *image, MetadataColumn column) {
     for (RowIndex *index = image->row_index; index != NULL; index = index->next)
         if (index->column == column)
             return index;
-    RowIndex *index = SAVED_NEW(RowIndex);
+    RowIndex *index = NEW_BESIDE(image, RowIndex);
     index->column = column;
     index->next = image->row_index;
     ((Image *)image)->row_index = index;
@@ -36,12 +36,12 @@ static RowIndex *lock_index(const Image *image, MetadataColumn column) {
 static void add_row(RowIndex *index, uint32_t key, uint32_t row) {
     RowGroup *group = (RowGroup *)table_find(&index->groups, key);
     if (group == NULL) {
-        group = SAVED_NEW(RowGroup);
+        group = NEW_BESIDE(index, RowGroup);
         table_add(&index->groups, key, (uintptr_t)group);
     }
     if (group->count == group->capacity) {
         group->capacity = MAXIMUM(2, group->capacity * 2);
-        uint32_t *rows = SAVED_ZEROED(uint32_t, group->capacity);
+        uint32_t *rows = ZEROED_BESIDE(index, uint32_t, group->capacity);
         if (group->count != 0)
             memcpy(rows, group->rows, group->count * sizeof *rows);
         group->rows = rows;

@@ -211,12 +211,13 @@ static bool choose_array(Choice *choice) {
 static bool choose_custom(Choice *choice) {
     if (choice->declaration->use != USE_PARAMETER || !type_is_reference(choice->conversion.type))
         return refuse(choice, "Custom marshalers are only allowed on classes, strings, arrays, and boxed value types.");
-    CustomMarshaler custom = {.assembly = choice->declaration->assembly, .instance = PER_RUN_NEW(void *)};
+    CustomMarshaler custom = {.assembly = choice->declaration->assembly,
+                              .instance = STATE_BESIDE(choice->declaration->assembly, void *)};
     Blob unused;
     Blob *parts[] = {&unused, &unused, &custom.type_name, &custom.cookie};
     for (size_t index = 0; index < COUNT_OF(parts); index++)
         TRY(reader_read_text(&choice->details, parts[index], choice->error));
-    choice->conversion.custom = saved_copy(&custom, sizeof custom);
+    choice->conversion.custom = copy_beside(custom.assembly, &custom, sizeof custom);
     return choose_word(choice, CONVERT_CUSTOM);
 }
 
@@ -302,7 +303,7 @@ bool conversion_choose(Type *type, const Declaration *declaration, const Convers
     if (declaration->directive.size != 0)
         choice.native_type = *choice.details.next++;
     TRY(choose(&choice));
-    *result = saved_copy(&choice.conversion, sizeof choice.conversion);
+    *result = copy_beside(joint_owner(type, declaration->assembly), &choice.conversion, sizeof choice.conversion);
     return true;
 }
 

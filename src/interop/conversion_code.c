@@ -615,7 +615,8 @@ Method *struct_marshaler_create(const NativeLayout *layout) {
         il_place_label(&builder, is_other_step);
     }
     emit_fields(&builder, layout, MARSHAL_RELEASE);
-    Method *stub = method_create_stub(known_type(KNOWN_OBJECT), "MarshalStruct", signature);
-    stub->body = il_finish(&builder);
+    MethodBody *body = il_finish(&builder);
+    Method *stub = method_create_stub_beside(body, known_type(KNOWN_OBJECT), "MarshalStruct", signature);
+    stub->body = body;
     return stub;
 }

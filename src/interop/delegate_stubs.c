@@ -46,7 +46,8 @@ static bool build_stub(IlBuilder *builder, Type *type, StubKind kind, Method **r
     TRY(call_plan_make(&builder->arena, invoke, signature, options, &plan, error));
     if (kind == STUB_CALLBACK) {
         TRY(emit_call_from_native(builder, &plan, invoke, error));
-        *result = method_create_stub(known_type(KNOWN_OBJECT), "CallFromNative", call_plan_unmanaged_signature(&plan));
+        *result = method_create_stub_beside(type, known_type(KNOWN_OBJECT), "CallFromNative",
+                                            call_plan_unmanaged_signature(&plan));
     } else {
         TRY(emit_call_to_native(builder, &plan, NULL, error));
         *result = method_create_stub(type, "CallToNative", signature);

@@ -102,7 +102,7 @@ static bool lay_out(Plan *plan, NativeLayout *layout, Error *error) {
     layout->alignment = is_plain_struct ? type->alignment : plan->alignment;
     layout->field_count = plan->fields.count;
     if (layout->field_count != 0)
-        layout->fields = saved_copy(plan->fields.items, plan->fields.count * sizeof(NativeField));
+        layout->fields = copy_beside(type, plan->fields.items, plan->fields.count * sizeof(NativeField));
     for (uint32_t index = 0; index < layout->field_count; index++)
         layout->needs_release |= conversion_needs_release(layout->fields[index].conversion);
     // Copying a class's bytes must not read past its object.
@@ -124,7 +124,7 @@ bool native_layout(Type *type, uint32_t depth, const NativeLayout **result, Erro
     bool succeeded = lay_out(&plan, &layout, error);
     arena_release(&plan.arena);
     if (succeeded)
-        *result = stub_remember(type, STUB_NATIVE_LAYOUT, saved_copy(&layout, sizeof layout));
+        *result = stub_remember(type, STUB_NATIVE_LAYOUT, copy_beside(type, &layout, sizeof layout));
     return succeeded;
 }
 

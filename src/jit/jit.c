@@ -2,7 +2,9 @@
 #include "jit/jit.h"
 
 #include "base/options.h"
+#include "base/region.h"
 #include "base/statistics.h"
+#include "code/facts.h"
 #include "jit/codegen/codegen.h"
 #include "jit/import/import.h"
 #include "jit/opt/exposure.h"
@@ -34,6 +36,8 @@ static bool compile(Arena *arena, Method *method, Tier tier, const LoopSite *loo
         graph_verify(graph, "import");
     if (tier == TIER_OPTIMIZED)
         optimize(graph);
+    if (tier == TIER_OPTIMIZED && !facts_are_repeatable())
+        graph->owner = TRANSIENT_OWNER;
     *result = codegen_emit(graph);
     if (graph->is_explained)
         report_explanation(graph, *result, loop);

@@ -8,11 +8,11 @@ enum { BOUNDS_OFFSET = 16, VECTOR_BASE_SIZE = 24 };
 
 // Bounds are read as read-only fields, which tells the optimizer that stores to elements leave them alone.
 static void emit_bound(IlBuilder *builder, Type *array, uint32_t position) {
-    Field *field = SAVED_NEW(Field);
+    Field *field = NEW_BESIDE(array, Field);
     *field = (Field){
         .owner = array,
         .type = primitive_type(KIND_I4),
-        .name = saved_text(position < array->rank ? "length" : "lower_bound"),
+        .name = text_beside(array, position < array->rank ? "length" : "lower_bound"),
         .attributes = FIELD_READ_ONLY,
         .offset = BOUNDS_OFFSET + position * (uint32_t)sizeof(int32_t),
     };

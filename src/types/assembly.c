@@ -26,9 +26,8 @@ LoadContext *load_context_default(void) {
 }
 
 LoadContext *load_context_create(uintptr_t managed_handle, bool is_collectible) {
-    region_forbid_saving();
-    LoadContext *context = SAVED_NEW(LoadContext);
-    context->managed_handle = PER_RUN_NEW(uintptr_t);
+    LoadContext *context = NEW_BESIDE(TRANSIENT_OWNER, LoadContext);
+    context->managed_handle = STATE_BESIDE(context, uintptr_t);
     *context->managed_handle = managed_handle;
     context->is_collectible = is_collectible;
     return context;
@@ -127,12 +126,12 @@ static Assembly *announced(Assembly *assembly) {
 
 // The caller holds the lock.
 static Assembly *create_assembly(LoadContext *context, Image *image, const AssemblyName *name) {
-    Assembly *assembly = SAVED_NEW(Assembly);
+    Assembly *assembly = NEW_BESIDE(image, Assembly);
     *assembly = (Assembly){.image = image,
                            .name = *name,
                            .context = context,
-                           .state = PER_RUN_NEW(AssemblyState),
-                           .details = SAVED_NEW(AssemblyDetails)};
+                           .state = STATE_BESIDE(image, AssemblyState),
+                           .details = NEW_BESIDE(image, AssemblyDetails)};
     if (loader->corelib == NULL)
         loader->corelib = assembly;
     else
@@ -141,7 +140,7 @@ static Assembly *create_assembly(LoadContext *context, Image *image, const Assem
     statistic_add(STATISTIC_ASSEMBLIES, 1);
 
     if (!image->is_dynamic) {
-        Binding *binding = SAVED_NEW(Binding);
+        Binding *binding = NEW_BESIDE(image, Binding);
         *binding = (Binding){.next = context->bindings, .assembly = assembly};
         STORE_RELEASE(context->bindings, binding);
     }
@@ -176,7 +175,7 @@ Assembly *assembly_create_dynamic(LoadContext *context, Image *image) {
 
 bool assembly_load_path(const char *path, Assembly **result, Error *error) {
     for (Assembly *assembly = assembly_list(); assembly != NULL; assembly = LOAD_ACQUIRE(assembly->next)) {
-        if (assembly->context == load_context_default() && *path != '\0' && text_equals(assembly->image->path, path)) {
+        if (!is_transient(assembly) && text_equals(assembly->image->path, path)) {
             *result = announced(assembly);
             return true;
         }
@@ -186,7 +185,6 @@ bool assembly_load_path(const char *path, Assembly **result, Error *error) {
 }
 
 bool assembly_load_image(LoadContext *context, Image *image, Assembly **result, Error *error) {
-    region_forbid_saving();
     if (context == load_context_default()) {
         // The program's own copy of an assembly comes before any other file of that name.
         const char *own_path = loader_hooks.find_assembly(metadata_string(image, COLUMN_ASSEMBLY_NAME, 1));
@@ -222,11 +220,8 @@ static bool bind_default(const AssemblyName *name, Assembly **result, Error *err
 
 static bool ask_managed_code(LoadContext *context, const AssemblyName *name, Assembly *requester, ResolveStep step,
                              Assembly **result, Error *error) {
-    TRY(loader_hooks.resolve_assembly == NULL ||
-        loader_hooks.resolve_assembly(context, name, requester, step, result, error));
-    if (*result != NULL)
-        region_forbid_saving(); // Another run may answer otherwise.
-    return true;
+    return loader_hooks.resolve_assembly == NULL ||
+           loader_hooks.resolve_assembly(context, name, requester, step, result, error);
 }
 
 bool assembly_bind(LoadContext *context, const AssemblyName *name, Assembly *requester, Assembly **result,
@@ -258,12 +253,29 @@ bool assembly_bind_reference(Assembly *assembly, uint32_t token, Assembly **resu
     AssemblyName name = assembly_reference_name(assembly, token);
     Assembly *bound;
     TRY(assembly_bind(assembly->context, &name, assembly, &bound, error));
+    // The program chose the answer, and another run may choose otherwise.
+    if (!is_transient(assembly) && (is_transient(bound) || bound != find_satisfying(assembly->context, &name)))
+        region_forbid_saving();
     *result = token_remember(assembly, token, bound);
     return true;
 }
 
 void assembly_set_reference(Assembly *assembly, uint32_t token, Assembly *target) {
     token_remember(assembly, token, target);
+}
+
+void loader_drop_transient_assemblies(void) {
+    loader->last_assembly = loader->corelib;
+    for (Assembly *assembly = loader->corelib->next; assembly != NULL; assembly = assembly->next)
+        if (!is_transient(assembly))
+            loader->last_assembly = loader->last_assembly->next = assembly;
+    loader->last_assembly->next = NULL;
+    for (Binding **link = &loader->default_context.bindings; *link != NULL;) {
+        if (is_transient(*link))
+            *link = (*link)->next;
+        else
+            link = &(*link)->next;
+    }
 }
 
 bool assembly_entry_point(Assembly *assembly, Method **result, Error *error) {

@@ -49,12 +49,11 @@ Assembly *assembly_corelib(void);
 Assembly *assembly_list(void);
 
 LoadContext *load_context_default(void);
-// A run that has made a context can no longer be saved.
 LoadContext *load_context_create(uintptr_t managed_handle, bool is_collectible);
 
 // Loads a file into the default context. If an assembly of its name is loaded from the same build, that is the result.
 MUST_USE bool assembly_load_path(const char *path, Assembly **result, Error *error);
-// The same for any context and image, at the program's request. A run that loads one this way is not saved.
+// The same for any context and image, at the program's request. The image is transient.
 MUST_USE bool assembly_load_image(LoadContext *context, Image *image, Assembly **result, Error *error);
 
 // Finds the assembly of a name as `Assembly.Load` does. `requester` may be NULL. It may run managed code.
@@ -112,8 +111,8 @@ MUST_USE bool scope_resolve_any(const Scope *scope, uint32_t token, TokenTarget 
 MUST_USE bool scope_read_type(const Scope *scope, Reader *reader, Type **result, Error *error);
 // Reads a method or property signature. Signatures read this way are unique, so equal ones have equal addresses.
 MUST_USE bool scope_read_signature(const Scope *scope, Reader *reader, Signature **result, Error *error);
-// Reads a local variable signature into the body's `locals` and `is_pinned`.
-MUST_USE bool scope_read_locals(const Scope *scope, Blob signature, MethodBody *body, Error *error);
+// Reads a local variable signature into the body's `locals` and `is_pinned`, which are put beside `owner`.
+MUST_USE bool scope_read_locals(const Scope *scope, Blob signature, const void *owner, MethodBody *body, Error *error);
 
 // Replaces the variables in a type with the scope's arguments, by position; those beyond their list stay.
 MUST_USE bool type_substitute(Type *type, const Scope *scope, Type **result, Error *error);

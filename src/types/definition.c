@@ -117,7 +117,7 @@ static bool create_definition(Assembly *assembly, uint32_t token, TypeDefinition
     definition.traits = identity_traits(&definition);
     if (definition.kind == 0)
         definition.kind = (definition.traits & TRAIT_VALUE_TYPE) != 0 ? KIND_STRUCT : KIND_CLASS;
-    *result = saved_copy(&definition, sizeof definition);
+    *result = copy_beside(assembly, &definition, sizeof definition);
     return true;
 }
 

@@ -327,9 +327,10 @@ bool method_resolve_virtual(Type *receiver, Method *declared, Method **result, E
             resolve_uninstantiated(receiver, generic != NULL ? generic : declared, &target, error));
         if (generic != NULL)
             TRY(method_instantiate(target, declared->arguments, &target, error));
-        Dispatch *dispatch = saved_copy(&(Dispatch){receiver, declared, target}, sizeof *dispatch);
+        Dispatch *dispatch =
+            copy_beside(joint_owner(receiver, declared), &(Dispatch){receiver, declared, target}, sizeof *dispatch);
         lock_acquire(&loader_lock);
-        table_add(&loader->dispatches, hash, (uintptr_t)dispatch);
+        table_add_record(&loader->dispatches, hash, dispatch);
         lock_release(&loader_lock);
     }
     *result = target;

@@ -33,10 +33,10 @@ bool variable_constraints(Type *variable, TypeList *result, Error *error) {
         TRY(variable_owner(variable, &type, &method, error));
         Scope scope = method != NULL ? method_scope(method) : type_scope(type);
         RowList rows = constraint_rows(variable);
-        TypeList constraints = {SAVED_ZEROED(Type *, rows.count), rows.count};
+        TypeList constraints = {ZEROED_BESIDE(variable, Type *, rows.count), rows.count};
         for (uint32_t index = 0; index < rows.count; index++)
             TRY(read_constraint(&scope, rows, index, &constraints.types[index], error));
-        list = PUBLISH(variable->details->constraints, saved_copy(&constraints, sizeof constraints));
+        list = PUBLISH(variable->details->constraints, copy_beside(variable, &constraints, sizeof constraints));
     }
     *result = *list;
     return true;
@@ -49,7 +49,7 @@ TypeList method_variables(Method *method) {
     const TypeList *list = token_cached(assembly, method->token);
     if (list == NULL) {
         TypeList variables = variables_create(assembly, method->token);
-        list = token_remember(assembly, method->token, saved_copy(&variables, sizeof variables));
+        list = token_remember(assembly, method->token, copy_beside(assembly, &variables, sizeof variables));
     }
     return *list;
 }

@@ -66,6 +66,7 @@ void il_load_int32(IlBuilder *builder, int32_t value) {
 }
 
 void il_load_address(IlBuilder *builder, const void *address) {
+    builder->owner = joint_owner(address, builder->owner);
     il_emit_integer(builder, IL_LDC_I8, (int64_t)(uintptr_t)address);
     il_emit(builder, IL_CONV_I);
 }
@@ -193,7 +194,7 @@ static uint32_t label_offset(const IlBuilder *builder, IlLabel label) {
 }
 
 static const Clause *save_clauses(IlBuilder *builder) {
-    Clause *clauses = SAVED_ZEROED(Clause, builder->clauses.count);
+    Clause *clauses = ZEROED_BESIDE(builder->owner, Clause, builder->clauses.count);
     for (uint32_t index = 0; index < builder->clauses.count; index++) {
         const IlClause *clause = &builder->clauses.items[index];
         clauses[index] = (Clause){
@@ -208,7 +209,18 @@ static const Clause *save_clauses(IlBuilder *builder) {
     return clauses;
 }
 
-#define SAVED_ITEMS(list) ((list).count == 0 ? NULL : saved_copy((list).items, (list).count * sizeof *(list).items))
+// A body is transient if it names anything that is.
+static void find_owner(IlBuilder *builder) {
+    for (uint32_t index = 0; index < builder->tokens.count; index++)
+        builder->owner = joint_owner(builder->tokens.items[index].handle, builder->owner);
+    for (uint32_t index = 0; index < builder->locals.count; index++)
+        builder->owner = joint_owner(builder->locals.items[index], builder->owner);
+    for (uint32_t index = 0; index < builder->clauses.count; index++)
+        builder->owner = joint_owner(builder->clauses.items[index].catch_type, builder->owner);
+}
+
+#define SAVED_ITEMS(list) \
+    ((list).count == 0 ? NULL : copy_beside(body, (list).items, (list).count * sizeof *(list).items))
 
 MethodBody *il_finish(IlBuilder *builder) {
     for (uint32_t index = 0; index < builder->branches.count; index++) {
@@ -217,7 +229,8 @@ MethodBody *il_finish(IlBuilder *builder) {
         uint32_t distance = label_offset(builder, (IlLabel){load_u32(operand)}) - (offset + 4);
         memcpy(operand, &distance, sizeof distance);
     }
-    MethodBody *body = SAVED_NEW(MethodBody);
+    find_owner(builder);
+    MethodBody *body = NEW_BESIDE(builder->owner, MethodBody);
     *body = (MethodBody){
         .il = SAVED_ITEMS(builder->code),
         .il_size = builder->code.count,
@@ -226,7 +239,7 @@ MethodBody *il_finish(IlBuilder *builder) {
         .zeroes_locals = true,
         .clause_count = builder->clauses.count,
         .clauses = builder->clauses.count == 0 ? NULL : save_clauses(builder),
-        .tokens = SAVED_NEW(BodyTokens),
+        .tokens = NEW_BESIDE(body, BodyTokens),
     };
     if (builder->pins.count != 0 && memchr(builder->pins.items, true, builder->pins.count) != NULL)
         body->is_pinned = SAVED_ITEMS(builder->pins);

@@ -32,6 +32,7 @@ typedef struct {
     LIST_OF(uint32_t) branches; // The offset of each operand that still holds a label's index.
     LIST_OF(IlClause) clauses;
     uint32_t instruction_count;
+    const void *owner; // Of the body, as far as is known.
 } IlBuilder;
 
 // An instruction with no operand, or with a plain integer one.

@@ -63,7 +63,7 @@ static bool add_entries(MapBuilder *builder, const InterfaceEntry *via, Error *e
             continue;
         if (++builder->count > MAXIMUM_INTERFACES)
             return REFUSE_DEFINITION(builder->definition, " because it has too many interfaces.", error);
-        entry = saved_copy(&pattern, sizeof pattern);
+        entry = copy_beside(builder->definition, &pattern, sizeof pattern);
         if (builder->last != NULL)
             builder->last->next = entry;
         else
@@ -79,7 +79,7 @@ bool definition_interfaces(TypeDefinition *definition, const InterfaceEntry **fi
     if (map == NULL) {
         MapBuilder builder = {.definition = definition};
         TRY(add_entries(&builder, NULL, error));
-        map = PUBLISH(definition->interfaces, saved_copy(&(InterfaceMap){builder.first}, sizeof *map));
+        map = PUBLISH(definition->interfaces, copy_beside(definition, &(InterfaceMap){builder.first}, sizeof *map));
     }
     *first = map->first;
     return true;
@@ -126,8 +126,8 @@ bool type_interfaces(Type *type, TypeList *result, Error *error) {
         Arena arena = {0};
         TypeBuffer buffer = {0};
         if (type_load(type, error) && interfaces_collect(type, NULL, &arena, &buffer, error)) {
-            TypeList saved = type_list_save((TypeList){buffer.items, buffer.count});
-            list = PUBLISH(type->details->interfaces, saved_copy(&saved, sizeof saved));
+            TypeList saved = type_list_save(type, (TypeList){buffer.items, buffer.count});
+            list = PUBLISH(type->details->interfaces, copy_beside(type, &saved, sizeof saved));
         }
         arena_release(&arena);
         TRY(list != NULL);

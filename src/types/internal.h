@@ -175,8 +175,15 @@ static inline uint32_t type_list_hash(uint32_t hash, TypeList list) {
     return hash;
 }
 
-static inline TypeList type_list_save(TypeList list) {
-    return (TypeList){list.count == 0 ? NULL : saved_copy(list.types, list.count * sizeof(Type *)), list.count};
+// The owner of what is built from a record and some types.
+static inline const void *type_list_owner(const void *owner, TypeList list) {
+    for (uint32_t index = 0; index < list.count; index++)
+        owner = joint_owner(list.types[index], owner);
+    return owner;
+}
+
+static inline TypeList type_list_save(const void *owner, TypeList list) {
+    return (TypeList){list.count == 0 ? NULL : copy_beside(owner, list.types, list.count * sizeof(Type *)), list.count};
 }
 
 // definition.c
@@ -212,7 +219,7 @@ MUST_USE bool lookup_nested_type(const TypeDefinition *enclosing, const char *na
 // type.c
 
 // A zeroed type with its details and state.
-Type *type_allocate(TypeKind kind, uint32_t vtable_capacity);
+Type *type_allocate(const void *owner, TypeKind kind, uint32_t vtable_capacity);
 // The variables that a TypeDef or MethodDef row declares, made anew.
 TypeList variables_create(Assembly *assembly, uint32_t owner_token);
 // A new type with the identity that all of a definition's types share.

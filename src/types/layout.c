@@ -247,7 +247,7 @@ static void list_references(const Placement *placement, uint32_t repeats, uint32
     if (placement->reference_count == count)
         return;
 
-    uint32_t *offsets = SAVED_ZEROED(uint32_t, placement->reference_count * repeats);
+    uint32_t *offsets = ZEROED_BESIDE(placement->type, uint32_t, placement->reference_count * repeats);
     if (count != 0)
         memcpy(offsets, layout->reference_offsets, count * sizeof *offsets);
     bool ascends = true;
@@ -348,7 +348,7 @@ static void record_offsets(const Placement *placement, Layout *layout) {
         layout->ends_in_buffer |= placement->parent != NULL && placement->parent->details->ends_in_buffer;
         return;
     }
-    uint32_t *offsets = SAVED_ZEROED(uint32_t, placement->shapes[placement->count - 1].position + 1);
+    uint32_t *offsets = ZEROED_BESIDE(placement->type, uint32_t, placement->shapes[placement->count - 1].position + 1);
     for (const Shape *shape = placement->shapes; shape < placement->shapes + placement->count; shape++) {
         offsets[shape->position] = shape->offset;
         if (shape->structure != NULL && shape->offset + shape->size == placement->end)

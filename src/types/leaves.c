@@ -112,7 +112,7 @@ uint32_t type_leaves(Type *type, const Leaf **leaves) {
         if (!find_leaves(&list, type))
             list.count = 0;
         details->leaf_count = (uint8_t)list.count; // Racing threads agree on it.
-        PUBLISH(details->leaves, saved_copy(list.leaves, MAXIMUM(list.count, 1) * sizeof(Leaf)));
+        PUBLISH(details->leaves, copy_beside(type, list.leaves, MAXIMUM(list.count, 1) * sizeof(Leaf)));
     }
     *leaves = details->leaves;
     return details->leaf_count;

@@ -34,3 +34,5 @@ extern __thread bool loader_binding_is_forbidden;
 
 // Opens CoreLib, or adopts the loader's state from a cache file. The regions and hooks are set up first.
 MUST_USE bool loader_initialize(const char *corelib_path, Error *error);
+// Unlinks the transient assemblies, in a copy of the process that is about to be saved. Takes no lock.
+void loader_drop_transient_assemblies(void);

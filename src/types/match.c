@@ -183,13 +183,13 @@ static bool has_method_index(TypeDefinition *definition) {
         return true;
     TRY(definition->methods.count >= INDEXED_METHOD_COUNT &&
         __atomic_add_fetch(&definition->search_count, 1, __ATOMIC_RELAXED) == INDEXED_SEARCH_COUNT);
-    Table index = {0};
-    table_reserve(&index, definition->methods.count);
+    Table *index = NEW_BESIDE(definition, Table);
+    table_reserve(index, definition->methods.count);
     for (uint32_t position = 0; position < definition->methods.count; position++) {
         uint32_t row = row_list_at(definition->methods, position);
-        table_add(&index, hash_text(metadata_string(definition_image(definition), COLUMN_METHOD_DEF_NAME, row)), row);
+        table_add(index, hash_text(metadata_string(definition_image(definition), COLUMN_METHOD_DEF_NAME, row)), row);
     }
-    STORE_RELEASE(definition->method_index.storage, index.storage);
+    STORE_RELEASE(definition->method_index.storage, index->storage);
     return true;
 }
 
@@ -300,7 +300,7 @@ static bool member_row_of_reference(Assembly *assembly, uint32_t token, MemberRo
         parent = token_make(TABLE_TYPE_DEF, 1);
     TypeDefinition *owner;
     TRY(definition_of_token(assembly, parent, &owner, error) && member_row_in(owner, assembly, token, result, error));
-    token_remember(assembly, token, saved_copy(result, sizeof *result));
+    token_remember(assembly, token, copy_beside(assembly, result, sizeof *result));
     return true;
 }
 

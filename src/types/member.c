@@ -30,10 +30,9 @@ static Method *intern_method(const Method *pattern) {
     lock_acquire(&loader_lock);
     Method *method = find_method(pattern->owner, method_key(pattern), pattern->arguments);
     if (method == NULL) {
-        method = saved_copy(pattern, sizeof *pattern);
-        method->arguments = type_list_save(pattern->arguments);
-        table_add(&loader->members, member_hash(method->owner, method_key(method), method->arguments),
-                  (uintptr_t)method);
+        method = copy_beside(type_list_owner(pattern->owner, pattern->arguments), pattern, sizeof *pattern);
+        method->arguments = type_list_save(method, pattern->arguments);
+        table_add_record(&loader->members, member_hash(method->owner, method_key(method), method->arguments), method);
     }
     lock_release(&loader_lock);
     return method;
@@ -99,7 +98,7 @@ static Method *array_method_at(Type *array, uint32_t position) {
                                                       : primitive_type(KIND_VOID);
     return intern_method(&(Method){
         .owner = array,
-        .name = saved_text(names[MINIMUM(position, ARRAY_METHOD_CONSTRUCTOR)]),
+        .name = text_beside(array, names[MINIMUM(position, ARRAY_METHOD_CONSTRUCTOR)]),
         .attributes = METHOD_PUBLIC | (is_constructor ? METHOD_RUNTIME_SPECIAL_NAME : 0),
         .implementation_attributes = METHOD_IMPL_RUNTIME,
         .array_method = (uint8_t)position,
@@ -182,9 +181,13 @@ bool method_instantiate(Method *generic, TypeList arguments, Method **result, Er
 }
 
 Method *method_create_stub(Type *owner, const char *name, Signature *signature) {
-    Method *stub = SAVED_NEW(Method);
+    return method_create_stub_beside(NULL, owner, name, signature);
+}
+
+Method *method_create_stub_beside(const void *subject, Type *owner, const char *name, Signature *signature) {
+    Method *stub = NEW_BESIDE(joint_owner(subject, joint_owner(owner, signature)), Method);
     *stub = (Method){.owner = owner,
-                     .name = saved_text(name),
+                     .name = text_beside(stub, name),
                      .attributes = signature->has_this ? 0 : METHOD_STATIC,
                      .is_hidden = true,
                      .signature = signature};
@@ -253,8 +256,8 @@ bool type_field(Type *owner, uint32_t token, Field **result, Error *error) {
     lock_acquire(&loader_lock);
     *result = find_field(owner, token);
     if (*result == NULL) {
-        *result = saved_copy(&pattern, sizeof pattern);
-        table_add(&loader->members, member_hash(owner, token, (TypeList){0}), (uintptr_t)*result + FIELD_MARK);
+        *result = copy_beside(owner, &pattern, sizeof pattern);
+        table_add_record(&loader->members, member_hash(owner, token, (TypeList){0}), (char *)*result + FIELD_MARK);
     }
     lock_release(&loader_lock);
     return true;

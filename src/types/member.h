@@ -105,8 +105,10 @@ Signature *signature_intern(const Signature *pattern);
 
 // A hidden method with no token, static unless the signature has `this`. The caller sets `body`. If that body's tokens
 // are the assembly's, they are read with the owner's arguments and the stub's `arguments`, which the caller may set.
-// The name is copied; the signature must be saved data.
+// The name is copied; the signature must be interned.
 Method *method_create_stub(Type *owner, const char *name, Signature *signature);
+// The same, for a stub whose body names a record that may be transient when the owner and the signature are not.
+Method *method_create_stub_beside(const void *subject, Type *owner, const char *name, Signature *signature);
 
 // The methods that every array type has. Their names are "Get", "Set", "Address" and ".ctor".
 typedef enum {

@@ -203,8 +203,8 @@ bool resolve_literal(Method *context, uint32_t token, Literal **result, Error *e
         return true;
     Blob text;
     TRY(metadata_user_string(assembly->image, token, &text, error));
-    Literal literal = {.units = text.bytes, .length = text.size / 2, .slot = PER_RUN_NEW(Object *)};
-    *result = token_remember(assembly, token, saved_copy(&literal, sizeof literal));
+    Literal literal = {.units = text.bytes, .length = text.size / 2, .slot = STATE_BESIDE(assembly, Object *)};
+    *result = token_remember(assembly, token, copy_beside(assembly, &literal, sizeof literal));
     return true;
 }
 
@@ -225,13 +225,13 @@ bool method_read_body(Method *method, MethodBody **result, Error *error) {
         Scope scope = method_scope(method);
         Blob locals;
         TRY(stand_alone_signature(image, header.locals_token, &locals, error) &&
-            scope_read_locals(&scope, locals, &body, error));
+            scope_read_locals(&scope, locals, method, &body, error));
     }
-    Clause *clauses = header.clause_count != 0 ? SAVED_ZEROED(Clause, header.clause_count) : NULL;
+    Clause *clauses = header.clause_count != 0 ? ZEROED_BESIDE(method, Clause, header.clause_count) : NULL;
     for (uint32_t index = 0; index < header.clause_count; index++)
         TRY(il_read_clause(&header, index, &clauses[index], error));
     body.clauses = clauses;
-    *result = saved_copy(&body, sizeof body);
+    *result = copy_beside(method, &body, sizeof body);
     return true;
 }
 
@@ -244,6 +244,9 @@ bool method_body(Method *method, MethodBody **result, Error *error) {
         TRY(method_read_body(method, &body, error));
     if (body == NULL)
         TRY(loader_hooks.synthesize_body(method, &body, error));
+    // An attribute can name a type that the program's own resolver supplies.
+    if (is_transient(body) && !is_transient(method))
+        region_forbid_saving();
     *result = body != NULL ? PUBLISH(method->body, body) : NULL;
     return true;
 }

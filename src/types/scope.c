@@ -196,17 +196,17 @@ bool scope_instantiate_method(const Scope *scope, Blob instantiation, Method **m
            read_list(scope, &reader, count, 0, instantiate_method, method, error);
 }
 
-bool scope_read_locals(const Scope *scope, Blob signature, MethodBody *body, Error *error) {
+bool scope_read_locals(const Scope *scope, Blob signature, const void *owner, MethodBody *body, Error *error) {
     Reader reader = reader_of(signature);
     uint32_t count;
     TRY(read_counted_header(&reader, CONVENTION_LOCALS, &count, error));
-    Type **types = SAVED_ZEROED(Type *, count);
+    Type **types = ZEROED_BESIDE(owner, Type *, count);
     bool *is_pinned = NULL;
     for (uint32_t index = 0; index < count; index++) {
         TRY(signature_skip_modifiers(&reader, error));
         if (reader_peek(&reader) == ELEMENT_PINNED) {
             reader.next++;
-            is_pinned = is_pinned != NULL ? is_pinned : SAVED_ZEROED(bool, count);
+            is_pinned = is_pinned != NULL ? is_pinned : ZEROED_BESIDE(owner, bool, count);
             is_pinned[index] = true;
         }
         TRY(scope_read_type(scope, &reader, &types[index], error));

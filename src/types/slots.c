@@ -156,7 +156,7 @@ static void follow_overrides(Slot *slots, uint32_t count) {
 static bool compute_slots(TypeDefinition *definition, const SlotLayout *inherited, Arena *arena, SlotLayout *layout,
                           Error *error) {
     Slot *slots = ARENA_ZEROED(arena, Slot, definition->virtual_limit);
-    uint16_t *homes = SAVED_ZEROED(uint16_t, definition->methods.count);
+    uint16_t *homes = ZEROED_BESIDE(definition, uint16_t, definition->methods.count);
     uint32_t count = inherited->count;
     if (count != 0)
         memcpy(slots, inherited->slots, count * sizeof *slots);
@@ -166,7 +166,7 @@ static bool compute_slots(TypeDefinition *definition, const SlotLayout *inherite
     for (uint32_t index = 0; index < rows.count && definition->parent != NULL; index++)
         TRY(apply_method_impl(definition, row_list_at(rows, index), slots, count, homes, error));
     follow_overrides(slots, count);
-    *layout = (SlotLayout){count, saved_copy(slots, count * sizeof *slots), homes};
+    *layout = (SlotLayout){count, copy_beside(definition, slots, count * sizeof *slots), homes};
     return true;
 }
 
@@ -186,7 +186,7 @@ static bool definition_slots(TypeDefinition *definition, const SlotLayout **resu
         arena_release(&arena);
         TRY(is_computed);
     }
-    *result = PUBLISH(definition->slots, saved_copy(&layout, sizeof layout));
+    *result = PUBLISH(definition->slots, copy_beside(definition, &layout, sizeof layout));
     return true;
 }
 

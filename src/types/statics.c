@@ -13,10 +13,20 @@ struct ReferenceChunk {
     uint32_t places[CHUNK_CAPACITY];
 };
 
-static void list_reference(ReferenceChunk **head, uint32_t place) {
+// As the loader's two lists, for transient fields.
+static ReferenceChunk *transient_references, *transient_thread_references;
+
+static ReferenceChunk **list_for(const Field *field, bool is_per_thread) {
+    if (is_transient(field))
+        return is_per_thread ? &transient_thread_references : &transient_references;
+    return is_per_thread ? &loader->thread_static_references : &loader->static_references;
+}
+
+static void list_reference(const Field *field, bool is_per_thread, uint32_t place) {
+    ReferenceChunk **head = list_for(field, is_per_thread);
     ReferenceChunk *chunk = *head;
     if (chunk == NULL || chunk->count == CHUNK_CAPACITY) {
-        chunk = SAVED_NEW(ReferenceChunk);
+        chunk = NEW_BESIDE(field, ReferenceChunk);
         chunk->next = *head;
         STORE_RELEASE(*head, chunk);
     }
@@ -32,14 +42,17 @@ static void visit_references(const ReferenceChunk *chunk, uintptr_t base, SlotVi
 
 void statics_visit_references(SlotVisitor *visit, void *context) {
     visit_references(LOAD_ACQUIRE(loader->static_references), 0, visit, context);
+    visit_references(LOAD_ACQUIRE(transient_references), 0, visit, context);
 }
 
 void thread_statics_visit_references(char *block, SlotVisitor *visit, void *context) {
     visit_references(LOAD_ACQUIRE(loader->thread_static_references), (uintptr_t)block, visit, context);
+    visit_references(LOAD_ACQUIRE(transient_thread_references), (uintptr_t)block, visit, context);
 }
 
 // The caller holds the lock. Returns 0 if the threads' blocks are full.
-static uint32_t allocate_place(const Type *type, bool is_per_thread) {
+static uint32_t allocate_place(const Field *field, bool is_per_thread) {
+    const Type *type = field->type;
     bool is_struct = type->kind == KIND_STRUCT;
     uint32_t size = is_struct ? type->size : scalar_size(kind_scalar(type->kind)), place;
     // Whatever its fields are, a struct that fills a word may be the target of an atomic operation.
@@ -50,14 +63,13 @@ static uint32_t allocate_place(const Type *type, bool is_per_thread) {
             return 0;
         loader->thread_statics_size = place + size;
     } else {
-        place = (uint32_t)(uintptr_t)region_allocate(REGION_PER_RUN, size, alignment);
+        place = (uint32_t)(uintptr_t)region_state_beside(field, size, alignment);
     }
 
-    ReferenceChunk **list = is_per_thread ? &loader->thread_static_references : &loader->static_references;
     if (type_is_reference(type))
-        list_reference(list, place);
+        list_reference(field, is_per_thread, place);
     for (uint32_t index = 0; is_struct && index < type->reference_count; index++)
-        list_reference(list, place + type->reference_offsets[index]);
+        list_reference(field, is_per_thread, place + type->reference_offsets[index]);
     return is_per_thread ? place | PLACE_PER_THREAD : place;
 }
 
@@ -72,7 +84,7 @@ static bool place_field(Field *field, Error *error) {
         metadata_find_attribute(field->owner->assembly->image, field->token, "System", "ThreadStaticAttribute") != 0;
     lock_acquire(&loader_lock);
     if (field->static_place == 0)
-        STORE_RELEASE(field->static_place, allocate_place(type, is_per_thread));
+        STORE_RELEASE(field->static_place, allocate_place(field, is_per_thread));
     lock_release(&loader_lock);
     return field->static_place != 0 ||
            error_set(error, ERROR_OUT_OF_MEMORY,

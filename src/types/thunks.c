@@ -36,9 +36,9 @@ void *stub_remember(const void *key, uint32_t kind, void *stub) {
     lock_acquire(&table_lock);
     void *earlier = stub_find(key, kind);
     if (earlier == NULL) {
-        StubEntry *entry = SAVED_NEW(StubEntry);
+        StubEntry *entry = NEW_BESIDE(joint_owner(key, stub), StubEntry);
         *entry = (StubEntry){key, stub, kind};
-        table_add(table_for(key), hash_combine(kind, (uintptr_t)key), (uintptr_t)entry);
+        table_add_record(table_for(key), hash_combine(kind, (uintptr_t)key), entry);
     }
     lock_release(&table_lock);
     return earlier != NULL ? earlier : stub;
@@ -60,9 +60,9 @@ static bool delegate_thunk(Method *target, StubKind kind, Method **thunk, Error 
         LIST_PUSH(&builder.arena, parameters, signature->parameters.types[index]);
     // Object owns the thunk: a value type would make `this` a byref, and any other class might have a class
     // constructor.
-    Method *stub =
-        method_create_stub(known_type(KNOWN_OBJECT), target->name,
-                           signature_make(true, signature->result, (TypeList){parameters.items, parameters.count}));
+    Method *stub = method_create_stub_beside(
+        target, known_type(KNOWN_OBJECT), target->name,
+        signature_make(true, signature->result, (TypeList){parameters.items, parameters.count}));
 
     il_load_arguments(&builder, 1, parameters.count);
     bool is_virtual = signature->has_this && !is_of_value && (target->attributes & METHOD_VIRTUAL) != 0;

@@ -1,12 +1,12 @@
 // type.c: makes types, named but not loaded, and keeps the constructed ones unique.
 #include "types/internal.h"
 
-Type *type_allocate(TypeKind kind, uint32_t vtable_capacity) {
+Type *type_allocate(const void *owner, TypeKind kind, uint32_t vtable_capacity) {
     size_t size = sizeof(TypeDetails) + sizeof(Type) + vtable_capacity * sizeof(CodeAddress);
-    TypeDetails *details = region_allocate(REGION_SAVED_DATA, size, _Alignof(Type));
+    TypeDetails *details = region_beside(owner, size, _Alignof(Type));
     Type *type = (Type *)(details + 1);
     type->details = details;
-    type->state = PER_RUN_NEW(TypeState);
+    type->state = STATE_BESIDE(owner, TypeState);
     type->kind = kind;
     type->vtable_capacity = vtable_capacity;
     type->name_space = type->name = (const char *)loader->corelib->image->strings.bytes; // Saved, and empty.
@@ -19,8 +19,8 @@ static void mark_open(Type *type) {
 }
 
 // Pointers, byrefs, function pointers and variables have nothing to load.
-static Type *create_description(TypeKind kind, Assembly *assembly) {
-    Type *type = type_allocate(kind, 0);
+static Type *create_description(const void *owner, TypeKind kind, Assembly *assembly) {
+    Type *type = type_allocate(owner, kind, 0);
     type->assembly = assembly;
     type->traits = TRAIT_LOADED | TRAIT_TIGHTLY_PACKED;
     type->size = type->alignment = sizeof(void *);
@@ -33,10 +33,10 @@ TypeList variables_create(Assembly *assembly, uint32_t owner_token) {
     RowList rows = metadata_find(assembly->image, COLUMN_GENERIC_PARAM_OWNER, owner_token);
     if (rows.count == 0)
         return (TypeList){0};
-    TypeList variables = {SAVED_ZEROED(Type *, rows.count), rows.count};
+    TypeList variables = {ZEROED_BESIDE(assembly, Type *, rows.count), rows.count};
     TypeKind kind = token_table(owner_token) == TABLE_TYPE_DEF ? KIND_TYPE_VARIABLE : KIND_METHOD_VARIABLE;
     for (uint32_t index = 0; index < rows.count; index++) {
-        Type *variable = variables.types[index] = create_description(kind, assembly);
+        Type *variable = variables.types[index] = create_description(assembly, kind, assembly);
         variable->token = token_make(TABLE_GENERIC_PARAM, row_list_at(rows, index));
         variable->name = metadata_string(assembly->image, COLUMN_GENERIC_PARAM_NAME, row_list_at(rows, index));
         variable->variable_index = index;
@@ -57,7 +57,8 @@ static uint32_t category_of(const TypeDefinition *definition) {
 
 Type *type_create_for_definition(TypeDefinition *definition, TypeList arguments, bool is_open) {
     bool has_instances = !is_open && (definition->traits & TRAIT_INTERFACE) == 0;
-    Type *type = type_allocate(definition->kind, has_instances ? definition->virtual_limit : 0);
+    Type *type = type_allocate(type_list_owner(definition, arguments), definition->kind,
+                               has_instances ? definition->virtual_limit : 0);
     type->definition = definition;
     type->assembly = definition->assembly;
     type->token = definition->token;
@@ -102,14 +103,15 @@ static bool is_any_open(TypeList list) {
 }
 
 static Type *create_instantiation(Type *generic, TypeList arguments) {
-    Type *type = type_create_for_definition(generic->definition, type_list_save(arguments), is_any_open(arguments));
+    Type *type = type_create_for_definition(
+        generic->definition, type_list_save(type_list_owner(generic, arguments), arguments), is_any_open(arguments));
     type->generic_definition = generic;
     type->flags |= TYPE_FLAG_INSTANTIATION;
     return type;
 }
 
 static Type *create_function_pointer(Signature *signature) {
-    Type *type = create_description(KIND_FUNCTION_POINTER, loader->corelib);
+    Type *type = create_description(signature, KIND_FUNCTION_POINTER, loader->corelib);
     type->signature = signature;
     if (type_has(signature->result, TRAIT_OPEN) || is_any_open(signature->parameters))
         mark_open(type);
@@ -119,9 +121,9 @@ static Type *create_function_pointer(Signature *signature) {
 static Type *create_around_element(const TypeKey *key) {
     Type *element = key->origin, *type;
     if (key->kind == KIND_POINTER || key->kind == KIND_BYREF) {
-        type = create_description(key->kind, element->assembly);
+        type = create_description(element, key->kind, element->assembly);
     } else {
-        type = type_allocate(key->kind, loader->known[KNOWN_ARRAY]->vtable_capacity);
+        type = type_allocate(element, key->kind, loader->known[KNOWN_ARRAY]->vtable_capacity);
         type->assembly = element->assembly;
         type->rank = key->rank;
         type->traits = TRAIT_SEALED;
@@ -153,7 +155,7 @@ static Type *intern_type(const TypeKey *key) {
         type = key->arguments.count != 0            ? create_instantiation(key->origin, key->arguments)
                : key->kind == KIND_FUNCTION_POINTER ? create_function_pointer(key->origin)
                                                     : create_around_element(key);
-        table_add(&loader->types, hash, (uintptr_t)type);
+        table_add_record(&loader->types, hash, type);
     }
     lock_release(&loader_lock);
     return type;
@@ -230,9 +232,9 @@ Signature *signature_intern(const Signature *pattern) {
     lock_acquire(&loader_lock);
     signature = find_signature(pattern, hash);
     if (signature == NULL) {
-        signature = saved_copy(pattern, sizeof *pattern);
-        signature->parameters = type_list_save(pattern->parameters);
-        table_add(&loader->signatures, hash, (uintptr_t)signature);
+        signature = copy_beside(type_list_owner(pattern->result, pattern->parameters), pattern, sizeof *pattern);
+        signature->parameters = type_list_save(signature, pattern->parameters);
+        table_add_record(&loader->signatures, hash, signature);
     }
     lock_release(&loader_lock);
     return signature;

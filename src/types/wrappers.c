@@ -95,7 +95,7 @@ bool delegate_multicast_thunk(Type *type, Method **result, Error *error) {
 }
 
 Method *method_create_twin(const Method *method, Signature *signature) {
-    Method *twin = method_create_stub(method->owner, method->name, signature);
+    Method *twin = method_create_stub_beside(method, method->owner, method->name, signature);
     twin->token = method->token;
     twin->attributes = method->attributes & ~(METHOD_VIRTUAL | METHOD_FINAL | METHOD_NEW_SLOT);
     twin->implementation_attributes = method->implementation_attributes & ~METHOD_IMPL_SYNCHRONIZED;

@@ -34,7 +34,7 @@ class CommandTest(unittest.TestCase):
 
     def environment(self, **changes):
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("BRISK_")}
-        changes = {"XDG_CACHE_HOME": self.cache_folder.parent, "BRISK_CACHE_MEGABYTES": 512, **changes}
+        changes = {"XDG_CACHE_HOME": self.cache_folder.parent, **changes}
         return {**inherited, **{name: str(value) for name, value in changes.items()}}
 
     def wait_until(self, condition):

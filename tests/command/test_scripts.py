@@ -46,4 +46,4 @@ class Scripts(CommandTest):
         (self.folder / "app.cs").write_text(
             "#:property AllowUnsafeBlocks=true\nunsafe { Console.WriteLine(sizeof(int*)); }"
         )
-        self.assertEqual(self.output("app.cs", XDG_DATA_HOME=self.folder / "data"), "8\n")
+        self.assertEqual(self.output("app.cs", XDG_DATA_HOME=self.folder), "8\n")

@@ -16,8 +16,8 @@ static int start(UNUSED void **state) {
 }
 
 static CodeInfo *publish(Tier tier, uint32_t size) {
-    CodeInfo *code = code_allocate_data(tier, sizeof(CodeInfo));
-    *code = (CodeInfo){.start = code_allocate(tier, size, 16), .size = size, .tier = tier};
+    CodeInfo *code = SAVED_NEW(CodeInfo);
+    *code = (CodeInfo){.start = code_allocate(NULL, tier, size), .size = size, .tier = tier};
     code_publish(code);
     return code;
 }
@@ -111,7 +111,7 @@ static uint32_t call_miss_helper(DispatchCell *cell, Object *receiver) {
 static void a_general_cell_finds_every_class(UNUSED void **state) {
     enum { CLASS_COUNT = 1000, PASSES = 3 };
     static Method *targets[CLASS_COUNT];
-    DispatchCell *cell = dispatch_cell_create(TIER_BASELINE, new_method());
+    DispatchCell *cell = dispatch_cell_create(NULL, new_method());
     for (uint32_t index = 0; index < CLASS_COUNT; index++) {
         targets[index] = new_method();
         method_set_code(targets[index], publish_constant(TIER_BASELINE, index));

@@ -106,7 +106,7 @@ static void load_by_name(const AssemblyNameParts *parts, Object **requesting, co
 
 static bool load_file(LoadContext *context, const char *path, Assembly **result, Error *error) {
     Image *image;
-    return image_open(path, &image, error) && assembly_load_image(context, image, result, error);
+    return image_open_transient(path, &image, error) && assembly_load_image(context, image, result, error);
 }
 
 static void load_from_path(LoadContext *context, const uint16_t *path, const uint16_t *native_path, Object **result) {

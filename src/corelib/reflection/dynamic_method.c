@@ -1,8 +1,8 @@
 // dynamic_method.c: turns a DynamicMethod into a Method.
 //
 // The compiler runs no managed code, so the IL and all of its tokens are copied when the method is made. Methods are
-// found by their content: one whose DynamicMethod has died, in this run or in the one that saved the cache, is given to
-// the next DynamicMethod with the same content, along with its compiled code.
+// found by their content: one whose DynamicMethod has died is given to the next DynamicMethod with the same content,
+// along with its compiled code. They are transient, because a program may make them from its user's data.
 //
 // Invariant: a Method belongs to at most one live DynamicMethod.
 #include "corelib/reflection/internal.h"
@@ -28,7 +28,7 @@ struct Member {
     Method *method;
     Family *family; // NULL if the method is never reused.
     Member *next;
-    MemberState *state; // Per-run.
+    MemberState *state;
 };
 
 typedef struct {
@@ -40,7 +40,7 @@ typedef struct {
 struct Family {
     Blob content;
     Member *first;
-    FamilyState *state; // Per-run.
+    FamilyState *state;
 };
 
 // A body that is still in an arena and in managed arrays.
@@ -203,23 +203,23 @@ static bool calls_dynamic_methods(Object *resolver) {
 }
 
 static bool save_body(const Draft *draft, MethodBody **result, Error *error) {
-    MethodBody *body = SAVED_NEW(MethodBody);
+    MethodBody *body = NEW_BESIDE(TRANSIENT_OWNER, MethodBody);
     *body = draft->body;
-    body->il = saved_copy(body->il, body->il_size);
-    body->clauses = saved_copy(body->clauses, body->clause_count * sizeof(Clause));
-    BodyToken *entries = SAVED_ZEROED(BodyToken, draft->tokens.count);
+    body->il = copy_beside(TRANSIENT_OWNER, body->il, body->il_size);
+    body->clauses = copy_beside(TRANSIENT_OWNER, body->clauses, body->clause_count * sizeof(Clause));
+    BodyToken *entries = ZEROED_BESIDE(TRANSIENT_OWNER, BodyToken, draft->tokens.count);
     for (uint32_t index = 0; index < draft->tokens.count; index++) {
         entries[index] = draft->tokens.items[index];
         if (entries[index].kind != HANDLE_LITERAL)
             continue;
         const Literal *text = entries[index].handle;
-        Literal *literal = entries[index].handle = SAVED_NEW(Literal);
-        *literal =
-            (Literal){saved_copy(text->units, text->length * sizeof(uint16_t)), text->length, PER_RUN_NEW(Object *)};
+        Literal *literal = entries[index].handle = NEW_BESIDE(TRANSIENT_OWNER, Literal);
+        *literal = (Literal){copy_beside(TRANSIENT_OWNER, text->units, text->length * sizeof(uint16_t)), text->length,
+                             STATE_BESIDE(TRANSIENT_OWNER, Object *)};
     }
-    body->tokens = SAVED_NEW(BodyTokens);
+    body->tokens = NEW_BESIDE(TRANSIENT_OWNER, BodyTokens);
     *body->tokens = (BodyTokens){entries, draft->tokens.count};
-    TRY(draft->locals.size == 0 || scope_read_locals(&draft->scope, draft->locals, body, error));
+    TRY(draft->locals.size == 0 || scope_read_locals(&draft->scope, draft->locals, body, body, error));
     *result = body;
     return true;
 }
@@ -256,25 +256,24 @@ static Blob write_content(Draft *draft, const char *name, const Signature *signa
 }
 
 static Family *find_family(Blob content) {
-    static Table *families;
-    if (families == NULL)
-        families = region_root("dynamic methods", sizeof *families);
+    static Table families;
     uint32_t hash = (uint32_t)XXH3_64bits(content.bytes, content.size);
-    TableCursor cursor = table_search(families, hash);
+    TableCursor cursor = table_search(&families, hash);
     Family *family;
     while ((family = (Family *)table_next(&cursor)) != NULL)
         if (family->content.size == content.size && memcmp(family->content.bytes, content.bytes, content.size) == 0)
             return family;
-    family = SAVED_NEW(Family);
-    *family =
-        (Family){.content = {saved_copy(content.bytes, content.size), content.size}, .state = PER_RUN_NEW(FamilyState)};
-    table_add(families, hash, (uintptr_t)family);
+    family = NEW_BESIDE(TRANSIENT_OWNER, Family);
+    *family = (Family){.content = {copy_beside(TRANSIENT_OWNER, content.bytes, content.size), content.size},
+                       .state = STATE_BESIDE(TRANSIENT_OWNER, FamilyState)};
+    table_add(&families, hash, (uintptr_t)family);
     return family;
 }
 
 static Member *create_member(Type *owner, const char *name, Signature *signature) {
-    Member *member = SAVED_NEW(Member);
-    *member = (Member){.method = method_create_stub(owner, name, signature), .state = PER_RUN_NEW(MemberState)};
+    Member *member = NEW_BESIDE(TRANSIENT_OWNER, Member);
+    *member = (Member){.method = method_create_stub_beside(member, owner, name, signature),
+                       .state = STATE_BESIDE(TRANSIENT_OWNER, MemberState)};
     member->method->is_hidden = false;
     return stub_remember(member->method, STUB_DYNAMIC_METHOD, member);
 }

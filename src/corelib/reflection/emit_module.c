@@ -7,8 +7,6 @@
 #include <sys/random.h>
 #include <xxhash.h>
 
-#define ANONYMOUS_HOST_NAME "Anonymously Hosted DynamicMethods Assembly"
-
 enum { ACCESS_COLLECTIBLE = 8, HASH_SHA1 = 0x8004, NO_COLUMN = COLUMN_COUNT };
 
 // The `state->reflection` of a dynamic assembly.
@@ -72,33 +70,17 @@ static Image *create_image(const AssemblyName *name, uint32_t hash_algorithm) {
     return image;
 }
 
-// The host of DynamicMethods that have no owner stays empty. Taking it from the cache lets their code be reused.
-static Assembly *find_or_create(LoadContext *context, const AssemblyName *name, uint32_t hash_algorithm) {
-    Assembly **saved_host = NULL;
-    if (context == load_context_default() && text_equals(name->name, ANONYMOUS_HOST_NAME))
-        saved_host = region_root("anonymous host", sizeof *saved_host);
-    Assembly *assembly = saved_host == NULL ? NULL : *saved_host;
-    if (assembly != NULL && !assembly->state->is_announced) {
-        assembly->state->is_announced = true;
-        reflection_assembly_loaded(assembly);
-        return assembly;
-    }
-    assembly = assembly_create_dynamic(context, create_image(name, hash_algorithm));
-    if (saved_host != NULL && *saved_host == NULL)
-        *saved_host = assembly;
-    return assembly;
-}
-
 static void create_assembly(Object **context, const AssemblyNameParts *parts, uint32_t hash_algorithm, uint32_t access,
                             Object **result) {
     TRY_OR_RAISE((parts->name != NULL && parts->name[0] != 0) ||
                  error_set(error, ERROR_ARGUMENT, "AssemblyName.Name cannot be null or an empty string."));
     Arena arena = {0};
     AssemblyName name = assembly_name_from_parts(&arena, parts);
-    Assembly *assembly = find_or_create(*context == NULL ? load_context_default() : load_context_from_object(*context),
-                                        &name, hash_algorithm);
+    Assembly *assembly =
+        assembly_create_dynamic(*context == NULL ? load_context_default() : load_context_from_object(*context),
+                                create_image(&name, hash_algorithm));
     arena_release(&arena);
-    DynamicState *state = PER_RUN_NEW(DynamicState);
+    DynamicState *state = STATE_BESIDE(assembly, DynamicState);
     state->is_collectible = (access & ACCESS_COLLECTIBLE) != 0;
     assembly->state->reflection = state;
     TRY_OR_RAISE(assembly_object(assembly, result, error));

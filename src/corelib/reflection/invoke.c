@@ -77,7 +77,7 @@ static bool find_invoker(Method *method, bool constructs, Method **result, Error
     TRY(method_signature(method, &signature, error));
     if (signature->is_vararg)
         return error_set(error, ERROR_NOT_SUPPORTED, "Calls of methods with variable arguments are not supported.");
-    Method *stub = method_create_stub(known_type(KNOWN_OBJECT), "Invoker", invoker_signature());
+    Method *stub = method_create_stub_beside(method, known_type(KNOWN_OBJECT), "Invoker", invoker_signature());
     stub->body = build_invoker(method, signature, constructs);
     *result = stub_remember(method, kind, stub);
     return true;

@@ -23,8 +23,7 @@ static CacheMode choose_cache_mode(void) {
     bool is_experiment = options.jit != JIT_TIERED || options.passes_off != NULL || options.stress_gc ||
                          options.stress_tier || options.stress_foreground || options.stress_registers ||
                          options.stress_inline || options.is_bisecting;
-    return is_experiment || !options.is_command || getenv("BRISK_CACHE_MEGABYTES") == NULL ? CACHE_OFF
-                                                                                           : CACHE_AUTOMATIC;
+    return is_experiment || !options.is_command ? CACHE_OFF : CACHE_AUTOMATIC;
 }
 
 static bool set_properties(const char *const *properties, Error *error) {

@@ -137,7 +137,6 @@ static void find_aligned_loops(Emitter *emitter) {
                 continue;
             head->loop_end = block;
             latest_head = head;
-            emitter->has_aligned_loop = true;
         }
     }
 }

@@ -25,7 +25,7 @@ void call_helper(Emitter *emitter, Helper helper) {
 // A miss reads its target from the helper's slot as if that were an entry, so the site has one call and no branch.
 static Place look_up_dispatch_target(Emitter *emitter, const Call *call) {
     CodeBuffer *buffer = bytes(emitter);
-    DispatchCell *cell = dispatch_cell_create(emitter->machine->graph->tier, call->method);
+    DispatchCell *cell = dispatch_cell_create(emitter->machine->graph->owner, call->method);
     encode(buffer, X64_MOV, SCALAR_I32, RAX, at_offset(RDI, offsetof(Object, type)));
     encode(buffer, X64_MOV, SCALAR_I32, R11, at_address(&cell->entry));
     encode_constant(buffer, R10,
@@ -110,7 +110,7 @@ static void copy_stack_arguments(Emitter *emitter, int32_t size, int32_t frame_o
 // Unless a trampoline called this method, and so left it room, the frame becomes one.
 static void leave_through_trampoline(Emitter *emitter, int32_t argument_size) {
     int32_t area_size = (int32_t)emitter->machine->frame.tail_area_size;
-    TailTrampoline trampoline = tail_trampoline(area_size, emitter->machine->graph->method);
+    TailTrampoline trampoline = tail_trampoline(area_size);
     Label *has_room = new_label(emitter);
     encode_immediate(bytes(emitter), X64_CMP, SCALAR_I64, at_offset(RBP, RETURN_ADDRESS_OFFSET),
                      (int32_t)trampoline.return_address);

@@ -47,7 +47,6 @@ struct Emitter {
     // Distances below RBP.
     int32_t spill_top, locals_top, frame_size;
     RegisterSet saved_registers;
-    bool has_aligned_loop;
     LIST_OF(PendingSite) sites;
     LIST_OF(PendingRestart) restarts;
     LIST_OF(PendingTableEntry) table_entries;
@@ -98,8 +97,8 @@ void record_superseded_site(Emitter *emitter);
 // Memory below 2 GB that lasts as long as the code.
 void *allocate_code_data(const Emitter *emitter, size_t size, size_t alignment);
 const CodeInfo *publish_method(Emitter *emitter);
-// Places a finished routine in the tier's code range.
-CodeAddress place_code(Assembler *assembler, Tier tier, size_t alignment, uint32_t *size);
+// Places a finished routine beside its owner.
+CodeAddress place_code(Assembler *assembler, const void *owner, Tier tier, uint32_t *size);
 
 // Operands and moves (emit_moves.c).
 
@@ -138,4 +137,4 @@ void encode_card_marking(CodeBuffer *buffer);
 typedef struct {
     CodeAddress entry, return_address;
 } TailTrampoline;
-TailTrampoline tail_trampoline(uint32_t area_size, Method *first_user);
+TailTrampoline tail_trampoline(uint32_t area_size);

@@ -2,8 +2,6 @@
 #include "base/region.h"
 #include "jit/codegen/emitter.h"
 
-enum { BASELINE_ALIGNMENT = 4, OPTIMIZED_ALIGNMENT = 32 };
-
 static bool has_live_handler(const Emitter *emitter, const Region *region) {
     return region->kind == REGION_INSIDE_FILTER ||
            (region->handler != NULL && machine_block(emitter->machine, region->handler)->is_handler);
@@ -41,13 +39,12 @@ void record_superseded_site(Emitter *emitter) {
 }
 
 void *allocate_code_data(const Emitter *emitter, size_t size, size_t alignment) {
-    bool is_saved = emitter->machine->graph->tier == TIER_BASELINE;
-    return region_allocate(is_saved ? REGION_SAVED_DATA : REGION_TRANSIENT_DATA, size, alignment);
+    return region_beside(emitter->machine->graph->owner, size, alignment);
 }
 
-CodeAddress place_code(Assembler *assembler, Tier tier, size_t alignment, uint32_t *size) {
+CodeAddress place_code(Assembler *assembler, const void *owner, Tier tier, uint32_t *size) {
     *size = assembler_finish(assembler);
-    CodeAddress start = code_allocate(tier, *size, alignment);
+    CodeAddress start = code_allocate(owner, tier, *size);
     assembler_copy(assembler, region_writable(start), start);
     return start;
 }
@@ -83,8 +80,10 @@ static CodeInfo *create_code_info(Emitter *emitter) {
     size_t regions_size = emitter->regions.count * sizeof(CodeRegion);
     size_t sites_size = emitter->sites.count * sizeof(CodeSite);
     size_t restarts_size = emitter->restarts.count * sizeof(RestartRange);
-    char *next = code_allocate_data(graph->tier, sizeof(CodeInfo) + frames_size + regions_size + sites_size +
-                                                     restarts_size + local_count * sizeof(int32_t));
+    char *next = allocate_code_data(emitter,
+                                    sizeof(CodeInfo) + frames_size + regions_size + sites_size + restarts_size +
+                                        local_count * sizeof(int32_t),
+                                    _Alignof(CodeInfo));
     CodeInfo *code = take(&next, sizeof(CodeInfo));
     InlineFrame *frames = take(&next, frames_size);
     CodeRegion *regions = take(&next, regions_size);
@@ -122,12 +121,9 @@ static CodeInfo *create_code_info(Emitter *emitter) {
 }
 
 const CodeInfo *publish_method(Emitter *emitter) {
-    Tier tier = emitter->machine->graph->tier;
-    size_t alignment = tier == TIER_BASELINE       ? BASELINE_ALIGNMENT
-                       : emitter->has_aligned_loop ? CODE_LINE_SIZE
-                                                   : OPTIMIZED_ALIGNMENT;
+    const Graph *graph = emitter->machine->graph;
     uint32_t size;
-    CodeAddress start = place_code(&emitter->assembler, tier, alignment, &size);
+    CodeAddress start = place_code(&emitter->assembler, graph->owner, graph->tier, &size);
     for (uint32_t index = 0; index < emitter->table_entries.count; index++) {
         PendingTableEntry pending = emitter->table_entries.items[index];
         *pending.entry = start + assembler_offset(&emitter->assembler, *pending.target);

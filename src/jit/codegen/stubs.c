@@ -4,8 +4,9 @@
 #include "heap/heap.h"
 #include "jit/codegen/emitter.h"
 #include "threads/thread.h"
+#include "types/known.h"
 
-enum { STUB_ALIGNMENT = 16, EXPECTED_STUB_SIZE = 128 };
+enum { EXPECTED_STUB_SIZE = 128 };
 
 typedef struct {
     CodeAddress barrier;
@@ -45,7 +46,7 @@ static CodeAddress create_barrier(Assembler *assembler) {
     encode_card_marking(buffer);
     done = assembler_here(assembler);
     encode_byte(buffer, BYTE_RET);
-    CodeAddress start = code_allocate_stubs(assembler_finish(assembler));
+    CodeAddress start = code_allocate_stubs(NULL, assembler_finish(assembler));
     assembler_copy(assembler, region_writable(start), start);
     return start;
 }
@@ -68,8 +69,9 @@ CodeAddress barrier_stub(void) {
     return stubs->barrier;
 }
 
-// Stack walks see a body whose only site is superseded, so it has no handlers and shows in no trace.
-static TailTrampoline create_trampoline(Assembler *assembler, Method *method) {
+// Stack walks see a body whose only site is superseded, so it has no handlers and shows in no trace. Any saved method
+// serves as its name.
+static TailTrampoline create_trampoline(Assembler *assembler) {
     CodeBuffer *buffer = &assembler->buffer;
     encode_push(buffer, RBP);
     encode_to(buffer, X64_MOV, SCALAR_I64, in_register(RBP), RSP);
@@ -82,20 +84,21 @@ static TailTrampoline create_trampoline(Assembler *assembler, Method *method) {
     CodeSite *site = SAVED_NEW(CodeSite);
     *site = (CodeSite){.inline_frame = NO_INDEX, .region = NO_INDEX};
     CodeInfo *code = SAVED_NEW(CodeInfo);
-    *code = (CodeInfo){.method = method, .tier = TIER_BASELINE, .site_count = 1, .sites = site};
-    code->start = place_code(assembler, TIER_BASELINE, STUB_ALIGNMENT, &code->size);
+    *code = (CodeInfo){
+        .method = corelib_method("System.Object", ".ctor", 0), .tier = TIER_BASELINE, .site_count = 1, .sites = site};
+    code->start = place_code(assembler, NULL, TIER_BASELINE, &code->size);
     code_publish(code);
     return (TailTrampoline){code->start + entry.offset, code->start + return_address.offset};
 }
 
-TailTrampoline tail_trampoline(uint32_t area_size, Method *first_user) {
+TailTrampoline tail_trampoline(uint32_t area_size) {
     lock_acquire(&stubs_lock);
     TailTrampoline *trampoline = &saved_stubs()->trampolines[__builtin_ctz(area_size)];
     if (trampoline->entry == 0) {
         Arena arena = {0};
         Assembler assembler;
         assembler_initialize(&assembler, &arena, EXPECTED_STUB_SIZE);
-        *trampoline = create_trampoline(&assembler, first_user);
+        *trampoline = create_trampoline(&assembler);
         arena_release(&arena);
     }
     lock_release(&stubs_lock);

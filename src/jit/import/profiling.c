@@ -35,16 +35,17 @@ static bool will_be_optimized(const Importer *importer) {
 static void lay_out_profile(Importer *importer) {
     if (!will_be_optimized(importer))
         return;
-    Profile *profile = method_code(importer->method)->profile = importer->profile = SAVED_NEW(Profile);
+    Profile *profile = method_code(importer->method)->profile = importer->profile =
+        NEW_BESIDE(importer->method, Profile);
     BUILD_LEAF(&importer->builder, OP_COUNT_CALL, SCALAR_NONE);
     if (importer->il_block_count == 1 && !importer->has_loops)
         return;
     profile->counter_count = 2 * importer->il_block_count + 1;
-    profile->counts = PER_RUN_ZEROED(uint32_t, profile->counter_count);
+    profile->counts = region_state_beside(profile, profile->counter_count * sizeof(uint32_t), sizeof(uint32_t));
     if (entry_count(importer) != run_count(importer, 0))
         BUILD_LEAF(&importer->builder, OP_COUNT, SCALAR_NONE)->counter = entry_count(importer);
     if (importer->has_loops && importer->native_entry_frame == NULL) {
-        profile->resume_offsets = SAVED_ZEROED(uint32_t, importer->il_block_count);
+        profile->resume_offsets = ZEROED_BESIDE(profile, uint32_t, importer->il_block_count);
         importer->graph->has_loop_sites = true;
     }
 }
@@ -147,8 +148,8 @@ ValueProfile *profile_observe(Importer *importer, Opcode opcode, Node *value) {
             site = site->next;
         return site != NULL ? site->values : NULL;
     }
-    ProfileSite *site = SAVED_NEW(ProfileSite);
-    *site = (ProfileSite){importer->profile->sites, il_offset, PER_RUN_NEW(ValueProfile)};
+    ProfileSite *site = NEW_BESIDE(importer->method, ProfileSite);
+    *site = (ProfileSite){importer->profile->sites, il_offset, STATE_BESIDE(site, ValueProfile)};
     importer->profile->sites = site;
     BUILD(&importer->builder, opcode, SCALAR_NONE, value)->profile = site->values;
     return NULL;

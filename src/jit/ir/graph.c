@@ -8,6 +8,7 @@ Graph *graph_create(Arena *arena, Method *method, Tier tier) {
     Graph *graph = ARENA_NEW(arena, Graph);
     graph->arena = arena;
     graph->method = method;
+    graph->owner = method;
     graph->tier = tier;
     LIST_PUSH(arena, graph->inline_frames, (InlineFrame){.method = method, .caller = NO_INDEX});
     graph->entry = block_create(graph, NULL, 1);

@@ -180,6 +180,7 @@ struct Block {
 typedef struct Graph {
     Arena *arena;
     Method *method;
+    const void *owner; // What the code and its tables are allocated beside. Final once the passes have run.
     Tier tier;
     bool is_continuation;
     bool has_profile;    // Frequencies were measured, not guessed.

@@ -1,5 +1,6 @@
 // Guarded devirtualization: tests a call for the classes or targets that its profile names, most likely first, and
 // calls those directly so that they can be inlined. The ordinary call stays as the fallback.
+#include "code/facts.h"
 #include "jit/opt/calls.h"
 #include "jit/opt/passes.h"
 
@@ -29,6 +30,7 @@ uint32_t read_value_profile(const ValueProfile *profile, Sighting sightings[VALU
     uint32_t count = 0;
     for (; count < VALUE_PROFILE_SIZE && seen.entries[count].value != 0; count++) {
         Sighting sighting = {seen.entries[count].value, (float)seen.entries[count].count};
+        fact_note_guess(seen.entries[count].value);
         uint32_t position = count;
         for (; position > 0 && sightings[position - 1].share < sighting.share; position--)
             sightings[position] = sightings[position - 1];

@@ -1,6 +1,5 @@
 // The event comes first, then the report, then the finally blocks, and then the process aborts.
 // test: compare-stderr
-// test: unsaved
 using System;
 using System.Runtime.CompilerServices;
 
