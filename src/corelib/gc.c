@@ -10,8 +10,8 @@
 
 // CoreLib's enumerations.
 enum { MODE_OPTIMIZED = 4, MODE_COMPACTING = 8, MODE_AGGRESSIVE = 16 };
-enum { WHICH_ANY, WHICH_EPHEMERAL, WHICH_FULL_BLOCKING };
-enum { LATENCY_INTERACTIVE = 1, LATENCY_NO_COLLECTIONS = 4 };
+enum { WHICH_ANY, WHICH_EPHEMERAL, WHICH_FULL_BLOCKING, WHICH_BACKGROUND };
+enum { LATENCY_BATCH, LATENCY_INTERACTIVE, LATENCY_NO_COLLECTIONS = 4 };
 enum { COMPACT_LARGE_NEVER = 1, COMPACT_LARGE_ONCE };
 enum { NOTIFICATION_NOT_APPLICABLE = 4 };
 enum { SETTING_INTEGER = 0, SETTING_BOOLEAN = 2 };
@@ -74,7 +74,7 @@ static int32_t get_oldest_generation(void) {
     return HEAP_OLDEST_GENERATION;
 }
 
-// The special counts are those of background collections.
+// Only CoreLib's own counters ask for the special counts.
 static int32_t get_collection_count(int32_t generation, int32_t is_special) {
     return is_special || generation > HEAP_OLDEST_GENERATION ? 0 : heap_history().counts[generation];
 }
@@ -85,11 +85,11 @@ static int64_t get_total_pause(void) {
 
 static CollectionRecord last_collection(int32_t kind) {
     HeapHistory history = heap_history();
-    if (kind == WHICH_ANY)
-        kind = history.last_full.index > history.last_minor.index ? WHICH_FULL_BLOCKING : WHICH_EPHEMERAL;
-    if (kind == WHICH_EPHEMERAL)
-        return history.last_minor;
-    return kind == WHICH_FULL_BLOCKING ? history.last_full : (CollectionRecord){0};
+    CollectionRecord records[] = {[WHICH_EPHEMERAL] = history.last_minor, [WHICH_FULL_BLOCKING] = history.last_blocking, [WHICH_BACKGROUND] = history.last_background};
+    for (int32_t other = WHICH_EPHEMERAL; other <= WHICH_BACKGROUND; other++)
+        if (records[other].index > records[WHICH_ANY].index)
+            records[WHICH_ANY] = records[other];
+    return records[kind];
 }
 
 // Arrays that were allocated as pinned count as generation 2, so the last of CoreLib's five is empty.
@@ -125,6 +125,7 @@ static void get_memory_info(Object *info, int32_t kind) {
     INFO_FIELD(int32_t, info, "_generation") = record.generation;
     INFO_FIELD(int32_t, info, "_pauseTimePercentage") = record.paused_per_ten_thousand;
     INFO_FIELD(bool, info, "_compacted") = record.has_compacted;
+    INFO_FIELD(bool, info, "_concurrent") = record.was_in_background;
     INFO_FIELD(int64_t, info, "_pauseDuration0") = record.pause / NANOSECONDS_PER_TICK;
     GenerationInfo *generations = &INFO_FIELD(GenerationInfo, info, "_generationInfo0");
     for (int32_t generation = 0; generation <= HEAP_OLDEST_GENERATION + 1; generation++) {
@@ -144,10 +145,11 @@ static int32_t refresh_limit(LimitRequest request) {
 
 static void list_settings(void *context, void (*add)(void *, const char *, const char *, int32_t, int64_t)) {
     size_t limit = heap_limit(), eden = heap_budget(0);
+    bool is_concurrent = heap_marks_in_background();
     NativeScope scope;
     thread_enter_native(&scope);
     add(context, "ServerGC", "System.GC.Server", SETTING_BOOLEAN, false);
-    add(context, "ConcurrentGC", "System.GC.Concurrent", SETTING_BOOLEAN, false);
+    add(context, "ConcurrentGC", "System.GC.Concurrent", SETTING_BOOLEAN, is_concurrent);
     add(context, "GCHeapHardLimit", "System.GC.HeapHardLimit", SETTING_INTEGER, limit < physical_memory() ? limit : 0);
     add(context, "GCGen0MaxBudget", "System.GC.Gen0MaxBudget", SETTING_INTEGER, eden);
     add(context, "LOHThreshold", "System.GC.LOHThreshold", SETTING_INTEGER, LARGE_OBJECT_SIZE);
@@ -155,14 +157,15 @@ static void list_settings(void *context, void (*add)(void *, const char *, const
 }
 
 static int32_t get_latency_mode(void) {
-    return heap_is_in_truce() ? LATENCY_NO_COLLECTIONS : latency_mode;
+    return heap_is_in_truce() ? LATENCY_NO_COLLECTIONS : heap_marks_in_background() ? latency_mode : LATENCY_BATCH;
 }
 
-// The modes are about background collections, of which there are none, so the choice is only remembered.
+// Every mode but Batch keeps pauses short in the same way.
 static int32_t set_latency_mode(int32_t mode) {
     if (heap_is_in_truce())
         return true;
     latency_mode = mode;
+    heap_set_marks_in_background(mode != LATENCY_BATCH);
     return false;
 }
 

@@ -34,12 +34,12 @@ static void count_allocation(Thread *thread, ptrdiff_t bytes) {
     policy.allocated += bytes;
 }
 
-static Object *allocate_old(Shape shape, size_t size, unsigned flags) {
-    bool needs_zeros = (flags & HEAP_ARRAY_UNINITIALIZED) == 0 || shape.type->reference_count != 0;
+static Object *allocate_old(Shape shape, size_t size, bool needs_zeros, bool is_pinned) {
     Object *object = NULL;
     heap_lock();
-    if (!policy_wants_full_collection(size) || collect_for_allocation(COLLECT_ALL, size)) {
-        char *memory = old_allocate_directly(size, needs_zeros, (flags & HEAP_ARRAY_PINNED) != 0);
+    CollectionKind due = policy_collection_due(size);
+    if (due == COLLECT_EDEN || collect_for_allocation(due, size)) {
+        char *memory = old_allocate_directly(size, needs_zeros, is_pinned);
         if (memory != NULL) {
             object = initialize_object(memory, shape);
             count_allocation(current_thread, size);
@@ -50,10 +50,10 @@ static Object *allocate_old(Shape shape, size_t size, unsigned flags) {
 }
 
 // Returns with the heap lock held and room in eden's budget, or fails without it.
-static bool lock_eden(void) {
+static bool lock_eden(size_t size) {
     heap_lock();
     while (young.eden.used >= policy_eden_budget()) {
-        bool has_room = collect_for_allocation(COLLECT_EDEN, 0);
+        bool has_room = collect_for_allocation(COLLECT_EDEN, size);
         heap_unlock_after_collection();
         if (!has_room)
             return false;
@@ -63,9 +63,9 @@ static bool lock_eden(void) {
 }
 
 // A small object starts a new block for the thread; a larger one gets a chunk to itself.
-static Object *allocate_in_new_chunk(Shape shape, size_t size) {
+static Object *allocate_in_new_chunk(Shape shape, size_t size, bool needs_zeros) {
     Thread *thread = current_thread;
-    if (!lock_eden())
+    if (!lock_eden(size))
         return NULL;
     bool starts_block = size <= HEAP_INLINE_ALLOCATION_LIMIT;
     size_t preferred = MINIMUM(MAXIMUM(thread->allocated_bytes / 8, SMALLEST_BLOCK), LARGEST_BLOCK);
@@ -84,16 +84,26 @@ static Object *allocate_in_new_chunk(Shape shape, size_t size) {
     }
     thread_defer_stop(thread);
     heap_unlock();
-    if (chunk.start < untouched)
+    if (chunk.start < untouched && (needs_zeros || starts_block))
         memset(chunk.start, 0, MINIMUM(chunk.end, untouched) - chunk.start);
     Object *object = initialize_object(chunk.start, shape);
     thread_allow_stop(thread);
     return object;
 }
 
+static Object *allocate_outside_block(Shape shape, size_t size, bool needs_zeros) {
+    bool is_for_eden = size < LARGE_OBJECT_SIZE;
+    if (!is_for_eden) {
+        heap_lock();
+        is_for_eden = policy_keeps_large_young(shape.type, size);
+        heap_unlock();
+    }
+    return is_for_eden ? allocate_in_new_chunk(shape, size, needs_zeros) : allocate_old(shape, size, needs_zeros, false);
+}
+
 __attribute__((noinline)) static Object *allocate_slowly(Shape shape, size_t size) {
     thread_allow_stop(current_thread);
-    return size >= LARGE_OBJECT_SIZE ? allocate_old(shape, size, 0) : allocate_in_new_chunk(shape, size);
+    return allocate_outside_block(shape, size, true);
 }
 
 static inline Object *allocate(Shape shape, size_t size) {
@@ -123,9 +133,12 @@ Array *heap_new_array(Type *type, size_t length) {
 
 Array *heap_new_array_with_flags(Type *type, size_t length, unsigned flags) {
     size_t size = array_allocation_size(type, length);
-    if (length > UINT32_MAX || (size < LARGE_OBJECT_SIZE && (flags & HEAP_ARRAY_PINNED) == 0))
+    bool is_pinned = (flags & HEAP_ARRAY_PINNED) != 0;
+    bool needs_zeros = (flags & HEAP_ARRAY_UNINITIALIZED) == 0 || type->reference_count != 0;
+    if (length > UINT32_MAX || (size <= HEAP_INLINE_ALLOCATION_LIMIT && !is_pinned))
         return heap_new_array(type, length);
-    return (Array *)allocate_old((Shape){type, length}, size, flags);
+    Shape shape = {type, length};
+    return (Array *)(is_pinned ? allocate_old(shape, size, needs_zeros, true) : allocate_outside_block(shape, size, needs_zeros));
 }
 
 bool heap_peek(Object *const *slot, Type **type, uint32_t *length) {

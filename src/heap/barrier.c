@@ -4,16 +4,16 @@
 
 typedef uintptr_t WordPair __attribute__((vector_size(16), aligned(8)));
 
-static inline void mark_card_if_young(const void *old_slot, const void *value) {
+static inline void mark_card_if_watched(const void *old_slot, const void *value) {
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    if (is_young(value))
+    if ((uintptr_t)value - space.start < space.watched_size)
         *card_of(old_slot) = 1;
     keep_alive(value);
 }
 
 void heap_barrier(Object **slot, Object *value) {
     if (is_old(slot))
-        mark_card_if_young(slot, value);
+        mark_card_if_watched(slot, value);
 }
 
 void heap_store(Object **slot, Object *value) {
@@ -24,7 +24,7 @@ void heap_store(Object **slot, Object *value) {
 static inline void move_word_to_old(void *volatile *to, void *const volatile *from) {
     void *value = *from;
     *to = value;
-    mark_card_if_young((const void *)to, value);
+    mark_card_if_watched((const void *)to, value);
 }
 
 // Volatile, so that the compiler does not turn these loops into calls that may copy by bytes.

@@ -1,9 +1,10 @@
 // One collection from start to end, and the figures that it leaves. A full collection is a minor one, which empties
-// eden, followed by marking.
+// eden, followed by marking; or a minor one in which the background marking ends.
 #include "heap/collector.h"
 
 #include "base/options.h"
 #include "base/statistics.h"
+#include "heap/background.h"
 #include "heap/finalizer.h"
 #include "heap/old.h"
 #include "heap/policy.h"
@@ -19,6 +20,7 @@ enum {
 
 static HeapHistory history;
 static bool has_new_finalizers;
+static size_t waste_after_compaction;
 static uint64_t allocated_at_last_verification;
 
 static size_t unused_bytes(const Thread *thread) {
@@ -38,32 +40,44 @@ void heap_forget_thread(void) {
     heap_unlock();
 }
 
-static size_t resident_bytes(void) {
-    size_t bytes = 0;
-    for (uint32_t index = 0; index < young.resident_count; index++)
-        bytes += young.residents[index].size;
-    return bytes;
-}
-
-static size_t wasted_bytes(void) {
-    return old_occupied_bytes() - old.object_bytes;
+// Memory in blocks that hold objects: holes that allocation can have, and scraps that it cannot.
+static bool has_too_much_waste(CollectionKind kind, size_t waste) {
+    if (kind >= COLLECT_AND_COMPACT || policy_exceeds_limit(0))
+        return waste > old.object_bytes / 16 + BLOCK_SIZE;
+    size_t scraps = old.used - old.object_bytes;
+    // What the last compaction left is pinned, and trying again would not move it.
+    return (waste > 2 * old.object_bytes + TOLERATED_WASTE || scraps > old.object_bytes / 2 + TOLERATED_WASTE) &&
+           waste > 2 * waste_after_compaction;
 }
 
 // Which blocks are sparse is known only from an earlier marking. So when most of the heap has just died, or the program
 // asks for it, a second marking follows the first at once. Returns whether it did.
+static bool compact_if_worthwhile(CollectionKind kind) {
+    size_t waste = old_occupied_bytes() - old.object_bytes;
+    waste_after_compaction = MINIMUM(waste_after_compaction, waste);
+    if (!has_too_much_waste(kind, waste))
+        return false;
+    mark_and_sweep(MAXIMUM(waste, SMALLEST_EVACUATION_BUDGET), LOOSE_BLOCK);
+    waste_after_compaction = old_occupied_bytes() - old.object_bytes;
+    return true;
+}
+
+// Returns whether a full collection has ended.
 static bool collect_old(CollectionKind kind) {
+    if (kind < COLLECT_ALL) {
+        if (background_is_marking())
+            return background_advance();
+        if (kind == COLLECT_IN_BACKGROUND)
+            background_begin(policy_runway());
+        return false;
+    }
+    if (background_is_marking())
+        background_abandon();
     if (options.stress_gc)
         mark_and_sweep(SIZE_MAX, SIZE_MAX);
     else
         mark_and_sweep(MAXIMUM(old.used / 16, SMALLEST_EVACUATION_BUDGET), SPARSE_BLOCK);
-    size_t waste = wasted_bytes();
-    bool compacts = kind >= COLLECT_AND_COMPACT || policy_exceeds_limit(0)
-                        ? waste > old.object_bytes / 16 + BLOCK_SIZE
-                        : waste > 2 * old.object_bytes + TOLERATED_WASTE;
-    if (compacts)
-        mark_and_sweep(MAXIMUM(waste, SMALLEST_EVACUATION_BUDGET), LOOSE_BLOCK);
-    policy_after_marking(kind == COLLECT_AND_RELEASE);
-    return compacts;
+    return true;
 }
 
 // Verifying a large heap after each of very many small collections would take hours.
@@ -78,7 +92,7 @@ static void verify_if_wanted(bool is_full) {
 
 static void note_sizes(CollectionRecord *record, bool is_after) {
     *(is_after ? &record->eden.after : &record->eden.before) = young.eden.used;
-    *(is_after ? &record->survivors.after : &record->survivors.before) = policy.aged_bytes + resident_bytes();
+    *(is_after ? &record->survivors.after : &record->survivors.before) = policy.aged_bytes + policy.resident_bytes;
     *(is_after ? &record->old.after : &record->old.before) = old.used - old.large_bytes;
     *(is_after ? &record->large.after : &record->large.before) = old.large_bytes;
 }
@@ -97,20 +111,21 @@ static void finish_record(CollectionRecord *record, uint64_t start_time) {
     record->index = history.counts[0];
     history.total_pause += record->pause;
     record->paused_per_ten_thousand = history.total_pause * 1e4 / (start_time + record->pause - space.start_time);
-    *(is_full ? &history.last_full : &history.last_minor) = *record;
+    *(record->was_in_background ? &history.last_background : is_full ? &history.last_blocking : &history.last_minor) = *record;
     statistic_add(is_full ? STATISTIC_FULL_COLLECTIONS : STATISTIC_MINOR_COLLECTIONS, 1);
     statistic_add(STATISTIC_COLLECTION_TIME, record->pause);
 }
 
 // The calling thread's scanned_stack_pointer is set.
 static void run_collection(CollectionKind kind, bool is_requested) {
-    if (kind < COLLECT_ALL && !is_requested && policy_wants_full_collection(0))
-        kind = COLLECT_ALL;
-    bool is_full = kind >= COLLECT_ALL;
-    policy_limit(); // It may read settings, and so use malloc, which is safe only now.
-    if (is_full)
+    if (kind == COLLECT_EDEN && !is_requested)
+        kind = policy_collection_due(0);
+    policy_read_settings(); // It may use malloc, which is safe only now.
+    if (kind == COLLECT_IN_BACKGROUND)
+        background_prepare();
+    else if (kind >= COLLECT_ALL)
         mark_prepare_helpers();
-    CollectionRecord record = {.generation = MINIMUM((int)kind, HEAP_OLDEST_GENERATION)};
+    CollectionRecord record = {0};
     uint64_t start_time = clock_now();
 
     threads_stop();
@@ -118,17 +133,21 @@ static void run_collection(CollectionKind kind, bool is_requested) {
         take_allocation_block(thread);
     note_sizes(&record, false);
     size_t survivor_budget = policy_survivor_budget(is_requested);
-    ScavengeResult result = scavenge((ScavengeRequest){survivor_budget, .keeps_weakly_reachable = is_full});
+    ScavengeResult result = scavenge((ScavengeRequest){survivor_budget, .keeps_weakly_reachable = kind >= COLLECT_ALL});
     policy_after_scavenge(&result, clock_now() - start_time, is_requested);
+    bool is_full = collect_old(kind);
+    record.generation = is_full ? HEAP_OLDEST_GENERATION : kind != COLLECT_EDEN;
+    record.was_in_background = is_full && kind < COLLECT_ALL;
+    record.has_compacted = !is_full || compact_if_worthwhile(kind);
     if (is_full)
-        record.has_compacted = collect_old(kind);
+        policy_after_marking(kind == COLLECT_AND_RELEASE, record.was_in_background);
     young_end_collection();
     verify_if_wanted(is_full);
-    record.has_compacted |= !is_full;
     record.promoted_bytes = result.aged_bytes + (is_full ? old.object_bytes : result.promoted_bytes);
     finish_record(&record, start_time);
     has_new_finalizers = finalizer_pending_count() != 0;
     threads_resume();
+    policy_after_pause();
 }
 
 static void collect_from(uintptr_t request, uintptr_t stack_pointer) {
@@ -167,8 +186,9 @@ void heap_add_pressure(int64_t bytes) {
     } else {
         policy.pressure += bytes;
         policy.added_pressure += bytes;
-        if (policy_wants_full_collection(0))
-            collect_locked(COLLECT_ALL, false);
+        CollectionKind due = policy_collection_due(0);
+        if (due != COLLECT_EDEN)
+            collect_locked(due, false);
     }
     heap_unlock_after_collection();
 }
@@ -184,6 +204,8 @@ int heap_generation(const Object *object) {
     // As on stock, for an object outside the heap.
     if (!is_young(object))
         return is_old(object) ? HEAP_OLDEST_GENERATION : INT32_MAX;
+    if (object_size(object) >= LARGE_OBJECT_SIZE)
+        return HEAP_OLDEST_GENERATION;
     heap_lock();
     const Resident *resident = young_find_resident(object);
     int generation = resident != NULL ? 1 + resident->is_settled : (const char *)object >= young.eden.end;
@@ -202,7 +224,7 @@ static size_t all_unused_bytes(void) {
 
 size_t heap_object_bytes(void) {
     heap_lock();
-    size_t bytes = old.object_bytes + policy.aged_bytes + resident_bytes() + young.eden.used - all_unused_bytes();
+    size_t bytes = old.object_bytes + policy.aged_bytes + policy.resident_bytes + young.eden.used - all_unused_bytes();
     heap_unlock();
     return bytes;
 }
@@ -220,7 +242,7 @@ size_t heap_committed_bytes(void) {
 size_t heap_budget(int generation) {
     heap_lock();
     size_t budgets[] = {policy_eden_budget(), policy_survivor_budget(true),
-                        policy.old_budget - MINIMUM(history.last_full.old.after, policy.old_budget)};
+                        policy.old_growth};
     heap_unlock();
     return budgets[MINIMUM(generation, HEAP_OLDEST_GENERATION)];
 }

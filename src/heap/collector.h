@@ -9,6 +9,7 @@ enum { HEAP_OLDEST_GENERATION = 2 };
 typedef enum {
     COLLECT_EDEN,
     COLLECT_YOUNG, // The same work, counted as a collection of generation 1.
+    COLLECT_IN_BACKGROUND, // The same, and begins a full collection that later minor ones advance and end.
     COLLECT_ALL,
     COLLECT_AND_COMPACT,
     COLLECT_AND_RELEASE, // Also gives back every free page.
@@ -25,7 +26,7 @@ typedef struct {
 typedef struct {
     uint64_t index; // From 1.
     int generation;
-    bool has_compacted;
+    bool has_compacted, was_in_background;
     uint64_t pause;                   // Nanoseconds.
     uint32_t paused_per_ten_thousand; // Of the time since the heap was set up.
     SizeChange eden, survivors, old, large;
@@ -36,7 +37,7 @@ typedef struct {
 typedef struct {
     uint64_t counts[HEAP_OLDEST_GENERATION + 1]; // The collections of at least each generation.
     uint64_t total_pause;
-    CollectionRecord last_minor, last_full;
+    CollectionRecord last_minor, last_blocking, last_background;
 } HeapHistory;
 
 HeapHistory heap_history(void);
@@ -53,6 +54,10 @@ uint64_t heap_allocated_by_thread(void);
 size_t heap_limit(void);
 // Works the limit out again, from bytes or else a percentage if one is not zero. False if the heap is larger already.
 MUST_USE bool heap_refresh_limit(size_t bytes, unsigned percentage);
+
+// Whether full collections that nobody asks for may mark in the background. The setting gives the first answer.
+bool heap_marks_in_background(void);
+void heap_set_marks_in_background(bool marks_in_background);
 
 // The values of these two are CoreLib's.
 typedef enum { TRUCE_STARTED, TRUCE_LACKS_MEMORY, TRUCE_TOO_LARGE, TRUCE_ALREADY_STARTED } TruceStart;

@@ -162,12 +162,25 @@ void handles_visit_pins(void (*visit)(uintptr_t address), bool only_young) {
     }
 }
 
+static bool is_strong(const Handle *handle) {
+    return handle->kind == HANDLE_STRONG || handle->kind == HANDLE_PINNED || handle->kind == HANDLE_READY;
+}
+
+void handles_visit_strong(const Tracer *tracer) {
+    FOR_EACH_HANDLE (handle, tracer->only_young) {
+        if (is_strong(handle))
+            tracer->visit(&handle->target, NULL);
+        else if (handle->kind == HANDLE_DEPENDENT && handle->target != NULL && tracer->survives(&handle->target))
+            tracer->visit(&handle->dependent, NULL);
+    }
+}
+
 // Returns the set of kinds that there are, so that passes with nothing to do are left out.
 static unsigned trace_strong(const Tracer *tracer) {
     unsigned kinds = 0;
     FOR_EACH_HANDLE (handle, tracer->only_young) {
         kinds |= 1U << handle->kind;
-        if (handle->kind == HANDLE_STRONG || handle->kind == HANDLE_PINNED || handle->kind == HANDLE_READY)
+        if (is_strong(handle))
             tracer->visit(&handle->target, NULL);
     }
     tracer->finish();
@@ -270,9 +283,9 @@ void handles_trace_as_strong(const Tracer *tracer) {
 }
 
 // A thread that is using a sync block has its object on the stack. Nothing tells that of an immortal object.
-void handles_deflate_idle_monitors(void) {
+void handles_deflate_idle_monitors(bool only_old) {
     FOR_EACH_HANDLE (handle, false) {
-        if (handle->kind == HANDLE_MONITOR && is_in_heap(handle->target) && !is_marked(handle->target))
+        if (handle->kind == HANDLE_MONITOR && (only_old ? is_old(handle->target) : is_in_heap(handle->target)) && !is_marked(handle->target))
             sync_block_deflate_if_idle(handle->sync_index);
     }
 }

@@ -18,8 +18,10 @@ void handles_visit_pins(void (*visit)(uintptr_t address), bool only_young);
 void handles_trace(const Tracer *tracer);
 // The same, as if every handle were strong.
 void handles_trace_as_strong(const Tracer *tracer);
-// Comes when exactly the pinned objects are marked.
-void handles_deflate_idle_monitors(void);
+// Visits what strong handles keep, and what dependent ones are known to keep so far. Traces nothing.
+void handles_visit_strong(const Tracer *tracer);
+// Comes when exactly the pinned objects are marked, or the old ones among them.
+void handles_deflate_idle_monitors(bool only_old);
 
 // For those two, from the monitors. Freeing a sync block frees its handle.
 void sync_block_free(uint32_t index);

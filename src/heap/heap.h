@@ -9,6 +9,7 @@
 // The write barrier follows the store, and keeps the value in its register until it is done, which pins it:
 //       if (value - gs:[young_start] < gs:[young_size] && address - gs:[old_start] < gs:[old_size])
 //           ((uint8_t *)gs:[cards])[(address - gs:[old_start]) >> HEAP_CARD_SHIFT] = 1;
+// During background marking young_size covers the old space too; see background.h.
 // Any collection may promote any object that no stack points at. An object that a register or stack has pointed at ever
 // since its inline allocation is still young, so stores into it need no barrier. Statics are roots and need none
 // either.
@@ -18,7 +19,7 @@
 
 enum { HEAP_CARD_SHIFT = 9, HEAP_INLINE_ALLOCATION_LIMIT = 8192 };
 
-// As on stock, where a program can tell: an object of this size starts in the oldest generation.
+// As on stock, where a program can tell: an object of this size always counts as of the oldest generation.
 enum { LARGE_OBJECT_SIZE = 85000 };
 
 typedef struct {

@@ -1,44 +1,25 @@
-// The full collection's marking, on several threads when the heap is large. Each marker has a stack of marked objects
-// that it has still to scan, and moves the bottom of it to a shared pool whenever another marker is idle.
+// A blocking full collection's marking, on several threads when the heap is large. Each marker moves the bottom of its
+// stack to a shared pool whenever another marker is idle.
 //
 // Pinned objects are marked before all others, and a marked object never moves. Any other small object in a block that
 // is being evacuated is copied by whichever marker first swaps a forwarding address into its header.
 #include "heap/handle_table.h"
-#include "heap/old.h"
+#include "heap/marker.h"
 #include "heap/trace.h"
 #include "heap/young.h"
-
-#include <signal.h>
 
 enum {
     MOST_MARKERS = 8,
     BYTES_PER_MARKER = 4 << 20, // A smaller heap is marked before a helper would have woken.
-    PREFETCH_DEPTH = 16,
     POOL_CAPACITY = 4096,
     LARGEST_GIFT = 256,
-    // An array with more elements is scanned in pieces, which markers can share. A task holds the piece's number above
-    // the object's offset in the heap.
-    PIECE_LENGTH = 2048,
-    PIECE_SHIFT = 42,
     SPINS_BEFORE_SLEEPING = 1000,
 };
 
-typedef uint64_t Task;
-
-typedef struct {
-    _Alignas(128) Task *top;
-    Task *bottom, *memory;
-    Bump copies;
-    size_t object_bytes, large_bytes;
-    // The bytes found in one block since the last object in another.
-    size_t block;
-    uint32_t block_bytes;
-} Marker;
-
 static struct {
-    _Alignas(128) uint32_t idle_count; // Read by every marker, all the time.
+    _Alignas(SHARING_DISTANCE) uint32_t idle_count; // Read by every marker, all the time.
     uint32_t task_count;
-    _Alignas(128) pthread_mutex_t lock;
+    _Alignas(SHARING_DISTANCE) pthread_mutex_t lock;
     uint32_t busy_count, sleeper_count;
     uint32_t news;  // Changes when there are new tasks, or can be no more.
     uint32_t round; // Changes when helpers are wanted.
@@ -80,14 +61,7 @@ static void wait_for_news(uint32_t seen) {
 }
 
 static inline void mark_object(Marker *marker, Object *object) {
-    uint64_t *word = bitmap_word(space.marks, object), bit = bitmap_bit(object);
-    if ((*word & bit) != 0)
-        return;
-    if (!is_parallel)
-        *word |= bit;
-    else if ((__atomic_fetch_or(word, bit, __ATOMIC_RELAXED) & bit) != 0)
-        return;
-    *marker->top++ = (uintptr_t)object - space.start;
+    marker_mark(marker, object, is_parallel);
 }
 
 // Returns where the object is from now on.
@@ -127,44 +101,6 @@ static inline void mark_slot(Object **slot, void *context) {
     mark_object(context, object);
 }
 
-static void flush_block_bytes(Marker *marker) {
-    if (marker->block_bytes != 0)
-        __atomic_fetch_add(&old.blocks[marker->block].filled, marker->block_bytes, __ATOMIC_RELAXED);
-    marker->block_bytes = 0;
-}
-
-static inline void count_old_object(Marker *marker, const Object *object, size_t size) {
-    old_mark_lines(object, size);
-    marker->object_bytes += size;
-    if (UNLIKELY(size >= LARGE_OBJECT_SIZE))
-        marker->large_bytes += size;
-    if (block_index(object) != marker->block) {
-        flush_block_bytes(marker);
-        marker->block = block_index(object);
-    }
-    marker->block_bytes += MINIMUM(size, BLOCK_SIZE - (uintptr_t)object % BLOCK_SIZE);
-}
-
-static inline Object *task_object(Task task) {
-    return (Object *)(space.start + task % ((Task)1 << PIECE_SHIFT));
-}
-
-static inline void run_task(Marker *marker, Task task) {
-    Object *object = task_object(task);
-    const Type *type = header_type(*header_word(object));
-    size_t first = (task >> PIECE_SHIFT) * PIECE_LENGTH;
-    if (first == 0 && !is_young(object))
-        count_old_object(marker, object, size_with_type(object, type));
-    if (!has_elements(type)) {
-        visit_slots_at(object_fields(object), type, mark_slot, marker);
-    } else if (type->reference_count != 0) {
-        size_t end = MINIMUM(element_count(object), first + PIECE_LENGTH);
-        if (end < element_count(object))
-            *marker->top++ = task + ((Task)1 << PIECE_SHIFT);
-        visit_element_slots(object, type, first, end, mark_slot, marker);
-    }
-}
-
 static void give_tasks(Marker *marker) {
     // The idle marker may be a late one from an earlier collection.
     if (!is_parallel)
@@ -179,23 +115,14 @@ static void give_tasks(Marker *marker) {
     announce_news();
 }
 
-// Tasks pass through a short queue, so that each object is in the cache by the time it is scanned.
+static inline void share_if_wanted(Marker *marker) {
+    if (UNLIKELY(LOAD_ACQUIRE(pool.idle_count) > LOAD_ACQUIRE(pool.task_count)) && marker->top - marker->bottom > 1)
+        give_tasks(marker);
+}
+
 static void run_own_tasks(Marker *marker) {
-    Task queue[PREFETCH_DEPTH];
-    for (unsigned entered = 0, left = 0;;) {
-        while (entered - left < PREFETCH_DEPTH && marker->top != marker->bottom) {
-            Task task = queue[entered++ % PREFETCH_DEPTH] = *--marker->top;
-            __builtin_prefetch(task_object(task));
-            __builtin_prefetch((char *)task_object(task) + 32);
-        }
-        if (entered == left)
-            break;
-        run_task(marker, queue[left++ % PREFETCH_DEPTH]);
-        if (UNLIKELY(LOAD_ACQUIRE(pool.idle_count) > LOAD_ACQUIRE(pool.task_count)) && marker->top - marker->bottom > 1)
-            give_tasks(marker);
-    }
+    marker_run(marker, SIZE_MAX, mark_slot, share_if_wanted);
     marker->top = marker->bottom = marker->memory;
-    flush_block_bytes(marker);
 }
 
 static bool take_tasks(Marker *marker) {
@@ -244,22 +171,13 @@ static void run_shared_tasks(Marker *marker) {
 }
 
 static void *help_to_mark(void *marker) {
-    sigset_t signals;
-    sigfillset(&signals);
-    pthread_sigmask(SIG_BLOCK, &signals, NULL);
-    pthread_setname_np(pthread_self(), "brisk marker");
+    thread_become_helper("brisk marker");
     for (;;) {
         uint32_t round = LOAD_ACQUIRE(pool.round);
         run_shared_tasks(marker);
         futex_wait(&pool.round, round, NO_DEADLINE);
     }
     return NULL;
-}
-
-static void reserve_stack(Marker *marker) {
-    // Room for 500 million objects that are marked and not yet scanned.
-    if (marker->memory == NULL)
-        marker->top = marker->bottom = marker->memory = reserve_memory(YOUNG_SIZE, "the collector's stack");
 }
 
 static uint32_t useful_marker_count(void) {
@@ -269,7 +187,7 @@ static uint32_t useful_marker_count(void) {
 
 void mark_prepare_helpers(void) {
     for (; marker_count < useful_marker_count(); marker_count++) {
-        reserve_stack(&markers[marker_count]);
+        marker_prepare(&markers[marker_count]);
         if (!thread_spawn(help_to_mark, &markers[marker_count], 1))
             return;
     }
@@ -309,35 +227,27 @@ static bool survives(Object **slot) {
 
 static void mark_pinned_residents(void) {
     for (Resident *resident = young.residents; resident < young.residents + young.resident_count; resident++) {
-        if (resident->is_pinned) {
+        if (resident->is_pinned)
             mark_object(&markers[0], resident->object);
-        } else {
-            resident->is_settled = false;
-            resident->object->type &= ~HEADER_SETTLED;
-        }
+        else
+            young_unsettle(resident);
     }
 }
 
-static void clear_slot(Object **slot, UNUSED void *context) {
-    *slot = NULL;
-}
-
-// A dead young object stays until the next minor collection, where a stale word on a stack may yet pin it. Its
-// references would dangle by then.
 static void sweep_young_object(Object *object) {
     if (is_marked(object))
         *bitmap_word(space.marks, object) &= ~bitmap_bit(object);
     else
-        visit_slots(object, header_type(*header_word(object)), clear_slot, NULL);
+        young_clear_references(object);
 }
 
 void mark_and_sweep(size_t evacuation_budget, size_t filled_below) {
-    reserve_stack(&markers[0]);
+    marker_prepare(&markers[0]);
     is_parallel = marker_count > 1 && useful_marker_count() > 1;
     is_evacuating = old_begin_marking(evacuation_budget, filled_below);
     mark_pinned_residents();
     visit_pins(mark_pinned, false);
-    handles_deflate_idle_monitors();
+    handles_deflate_idle_monitors(false);
     visit_roots(mark_root, NULL);
     handles_trace(&(Tracer){mark_root, finish_marking, survives, .only_young = false});
 
@@ -345,11 +255,7 @@ void mark_and_sweep(size_t evacuation_budget, size_t filled_below) {
     for (uint32_t index = 0; index < young.resident_count; index++)
         sweep_young_object(young.residents[index].object);
     old.object_bytes = old.large_bytes = 0;
-    for (Marker *marker = markers; marker < markers + marker_count; marker++) {
-        old.object_bytes += marker->object_bytes;
-        old.large_bytes += marker->large_bytes;
-        marker->object_bytes = marker->large_bytes = 0;
-        marker->copies = (Bump){NULL, NULL};
-    }
+    for (uint32_t index = 0; index < marker_count; index++)
+        marker_hand_in(&markers[index]);
     old_sweep();
 }

@@ -32,9 +32,10 @@ static char *block_start(size_t index) {
 
 void old_initialize(void) {
     size_t capacity = align_up(block_capacity(), 4096);
-    old.blocks = reserve_memory(capacity * (sizeof(Block) + 1 + LINES_PER_BLOCK), "the old space's tables");
+    old.blocks = reserve_memory(capacity * (sizeof(Block) + 1 + 2 * LINES_PER_BLOCK), "the old space's tables");
     old.states = (uint8_t *)(old.blocks + capacity);
     old.lines = old.states + capacity;
+    old.marked_lines = old.lines + capacity * LINES_PER_BLOCK;
     space_use_huge_pages(space.old_start, space.old_size);
 }
 
@@ -69,10 +70,7 @@ static Bump take_blocks(size_t count) {
 }
 
 Bump old_take_block(void) {
-    Bump block = take_blocks(1);
-    if (block.next != NULL)
-        old.blocks[block_index(block.next)].filled = 0;
-    return block;
+    return take_blocks(1);
 }
 
 static Bump take_hole(void) {
@@ -158,21 +156,27 @@ static bool object_reaches(const Object *object, const void *address) {
     return object != NULL && (const char *)address < (const char *)object + object_size(object);
 }
 
-Object *old_find_object(const void *address) {
-    size_t index = block_index(address);
-    if (index >= old.block_count)
-        return NULL;
-    const uint64_t *word = bitmap_word(space.starts, address), *first = bitmap_word(space.starts, block_start(index));
+static inline Object *find_object(const void *address, uint64_t *bitmap, Object *cover) {
+    const uint64_t *word = bitmap_word(bitmap, address), *first = bitmap_word(bitmap, block_start(block_index(address)));
     uint64_t bits = *word & (2 * bitmap_bit(address) - 1);
-    Object *cover = old.blocks[index].cover;
     if (bits == 0 && object_reaches(cover, address))
         return cover;
     while (bits == 0 && word > first)
         bits = *--word;
     if (bits == 0)
         return NULL;
-    Object *object = (Object *)(space.start + (word - space.starts) * CARD_SIZE + (63 - __builtin_clzll(bits)) * 8);
+    Object *object = (Object *)(space.start + (word - bitmap) * CARD_SIZE + (63 - __builtin_clzll(bits)) * 8);
     return object_reaches(object, address) ? object : NULL;
+}
+
+Object *old_find_object(const void *address) {
+    size_t index = block_index(address);
+    return index < old.block_count ? find_object(address, space.starts, old.blocks[index].cover) : NULL;
+}
+
+Object *old_find_marked_object(const void *address) {
+    Object *cover = LOAD_ACQUIRE(old.blocks[block_index(address)].cover);
+    return find_object(address, space.marks, cover != NULL && is_marked(cover) ? cover : NULL);
 }
 
 static bool is_wholly_covered(size_t index) {
@@ -184,21 +188,28 @@ bool old_begin_marking(size_t budget, size_t filled_below) {
     // From the top, so that the heap's end comes free and the copies fill the blocks before it.
     for (size_t index = old.block_count; index-- > 0;) {
         Block *block = &old.blocks[index];
-        if (old.states[index] == BLOCK_FREE || is_wholly_covered(index))
-            continue;
-        memset(&old.lines[index * LINES_PER_BLOCK], 0, LINES_PER_BLOCK);
-        if (block->filled < filled_below && block->filled <= budget && !block->has_pinned) {
+        if (old.states[index] != BLOCK_FREE && block->filled < filled_below && block->filled <= budget &&
+            !block->has_pinned && !is_wholly_covered(index)) {
             old.states[index] = BLOCK_EVACUATING;
             budget -= block->filled;
             evacuates = true;
         }
-        block->filled = 0;
     }
     return evacuates;
 }
 
+void old_forget_marks(void) {
+    for (size_t index = 0; index < old.block_count; index++) {
+        if (old.states[index] == BLOCK_FREE || is_wholly_covered(index))
+            continue;
+        old.blocks[index].marked_bytes = 0;
+        memset(bitmap_word(space.marks, block_start(index)), 0, BITMAP_BYTES_PER_BLOCK);
+        memset(&old.marked_lines[index * LINES_PER_BLOCK], 0, LINES_PER_BLOCK);
+    }
+}
+
 static size_t count_marked_lines(size_t index) {
-    const uint8_t *lines = &old.lines[index * LINES_PER_BLOCK];
+    const uint8_t *lines = &old.marked_lines[index * LINES_PER_BLOCK];
     uint16_t count = 0;
     for (size_t line = 0; line < LINES_PER_BLOCK; line++)
         count += lines[line];
@@ -207,7 +218,7 @@ static size_t count_marked_lines(size_t index) {
 
 static void poison_free_lines(size_t index) {
     for (size_t line = index * LINES_PER_BLOCK; line < (index + 1) * LINES_PER_BLOCK; line++)
-        if (old.lines[line] == 0)
+        if (old.marked_lines[line] == 0)
             memset((char *)space.old_start + line * LINE_SIZE, POISON, LINE_SIZE);
 }
 
@@ -219,9 +230,12 @@ static size_t sweep_block(size_t index) {
         block->cover = NULL;
     if (is_wholly_covered(index))
         return BLOCK_SIZE;
+    block->filled = block->marked_bytes;
+    block->marked_bytes = 0;
     if (block->cover != NULL)
         block->filled += (char *)block->cover + object_size(block->cover) - block_start(index);
     memset(bitmap_word(space.starts, block_start(index)), 0, BITMAP_BYTES_PER_BLOCK);
+    memset(&old.lines[index * LINES_PER_BLOCK], 0, LINES_PER_BLOCK);
 
     size_t marked = count_marked_lines(index);
     if (IS_CHECKED_BUILD || options.verify)
@@ -244,6 +258,9 @@ void old_sweep(void) {
     uint64_t *emptied = space.starts;
     space.starts = space.marks;
     space.marks = emptied;
+    uint8_t *emptied_lines = old.lines;
+    old.lines = old.marked_lines;
+    old.marked_lines = emptied_lines;
 
     old.hole = run = (Bump){NULL, NULL};
     next_line = lines_end = next_reused_block = 0;
@@ -256,6 +273,7 @@ static void release_blocks(size_t first, size_t end) {
     release_pages(bitmap_word(space.starts, block_start(first)), count * BITMAP_BYTES_PER_BLOCK);
     release_pages(bitmap_word(space.marks, block_start(first)), count * BITMAP_BYTES_PER_BLOCK);
     release_pages(&old.lines[first * LINES_PER_BLOCK], count * LINES_PER_BLOCK);
+    release_pages(&old.marked_lines[first * LINES_PER_BLOCK], count * LINES_PER_BLOCK);
     for (size_t index = first; index < end; index++)
         old.blocks[index].has_garbage = false;
 }
@@ -278,6 +296,12 @@ void old_trim(size_t kept) {
     while (old.block_count > 0 && old.states[old.block_count - 1] == BLOCK_FREE &&
            !old.blocks[old.block_count - 1].has_garbage)
         old.block_count--;
+}
+
+Bump old_fresh_memory_needed(size_t bytes) {
+    size_t reusable = old.block_count * BLOCK_SIZE - old.used;
+    size_t needed = MINIMUM(bytes - MINIMUM(bytes, reusable), space.old_size - old.block_count * BLOCK_SIZE);
+    return (Bump){block_start(old.block_count), block_start(old.block_count) + needed};
 }
 
 size_t old_occupied_bytes(void) {

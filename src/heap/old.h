@@ -18,6 +18,7 @@ enum { BLOCK_FREE, BLOCK_HAS_HOLES, BLOCK_FULL, BLOCK_EVACUATING };
 
 typedef struct {
     Object *cover;
+    uint32_t marked_bytes;
     uint32_t filled;  // An estimate: the live bytes at the last full collection, plus those handed out since.
     bool has_garbage; // Its free memory may not be zero, and takes up pages.
     bool has_pinned;  // It holds an array that was allocated as pinned.
@@ -28,9 +29,12 @@ typedef struct {
 } Bump;
 
 typedef struct {
-    Bump hole;
     Block *blocks;
-    uint8_t *states, *lines;
+    uint8_t *states;
+    // `lines` has those that the last full collection marked. `marked_lines` is empty outside a full collection, at
+    // whose end the two change places.
+    uint8_t *lines, *marked_lines;
+    _Alignas(SHARING_DISTANCE) Bump hole;
     size_t block_count;  // All later blocks are free and zero.
     size_t used;         // The bytes that allocation cannot have.
     size_t object_bytes; // Of the objects that the last full collection kept or that came later.
@@ -58,22 +62,28 @@ char *old_allocate_directly(size_t size, bool needs_zeros, bool is_pinned);
 // The object that contains an address, or NULL. It may be dead, but its references are sound.
 Object *old_find_object(const void *address);
 
+// The same among the marked objects, which needs no lock.
+Object *old_find_marked_object(const void *address);
+
 // Chooses the blocks to evacuate, up to a budget of bytes to copy, among those filled below a size. Returns whether
 // there are any.
 bool old_begin_marking(size_t budget, size_t filled_below);
 // A free block for copies. Callers exclude each other.
 Bump old_take_block(void);
+void old_forget_marks(void);
 // Frees what was not marked.
 void old_sweep(void);
 // Gives back the pages of free blocks, beyond enough for `kept` bytes.
 void old_trim(size_t kept);
+// The fresh memory that promoting this many bytes would reach, once the holes and the free blocks with pages are used.
+Bump old_fresh_memory_needed(size_t bytes);
 // The bytes of the blocks that take up pages, and of those that hold objects.
 size_t old_committed_bytes(void);
 size_t old_occupied_bytes(void);
 
 static inline void mark_lines(const char *start, const char *end) {
-    uint8_t *first = &old.lines[((uintptr_t)start - space.old_start) / LINE_SIZE];
-    uint8_t *last = &old.lines[((uintptr_t)end - 1 - space.old_start) / LINE_SIZE];
+    uint8_t *first = &old.marked_lines[((uintptr_t)start - space.old_start) / LINE_SIZE];
+    uint8_t *last = &old.marked_lines[((uintptr_t)end - 1 - space.old_start) / LINE_SIZE];
     *first = *last = 1;
     if (last - first > 1)
         memset(first, 1, last - first);

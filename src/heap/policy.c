@@ -2,18 +2,24 @@
 
 #include "base/options.h"
 #include "base/statistics.h"
+#include "heap/background.h"
 #include "heap/old.h"
+#include "heap/prefault.h"
 #include "heap/young.h"
 #include "threads/suspend.h"
 
 #include <stdlib.h>
+#include <strings.h>
 
 enum {
     MEGABYTE = 1 << 20,
     // Eden doubles while minor collections take more than their share of the time, and halves when they take far less.
     SMALLEST_EDEN = 2 * MEGABYTE + SMALL_PAGE_PREFIX,
     USUAL_LARGEST_EDEN = 12 * MEGABYTE,
-    LARGEST_EDEN = 64 * MEGABYTE,
+    LARGEST_EDEN = 32 * MEGABYTE,
+    // But every minor collection scans all the stacks and roots, so eden may be a multiple of them.
+    EDEN_PER_ROOT_BYTE = 2,
+    LARGEST_EDEN_FOR_ROOTS = 1024 * MEGABYTE,
     // When nearly everything survives, a large eden saves no copying, and a small one copies from the cache.
     EDEN_FOR_SURVIVORS = 4 * MEGABYTE,
     GROWING_TIME_SHARE = 50,
@@ -27,32 +33,48 @@ enum {
     LONGEST_AGING_PAUSE = 16,
     // What a settled resident costs each minor collection, as bytes of growth.
     RESIDENT_DEBT = 64,
+    // Only a blocking collection moves live residents out. It is needed when they cost this much, or a share of the heap.
+    TOLERATED_RESIDENT_COST = 2 * MEGABYTE,
+    TOLERATED_RESIDENT_SHARE = 256,
+    // A smaller old space is marked in a pause of a few milliseconds.
+    SMALLEST_BACKGROUND_HEAP = 24 * MEGABYTE,
+    // As the background marking nears its end, a short eden leaves the last pause little to catch up with.
+    EDEN_BEFORE_LAST_PAUSE = MEGABYTE,
+    // Large arrays are mostly buffers that die at once. Those with references are scanned whole while they are pinned.
+    LARGEST_YOUNG_BUFFER = 2 * MEGABYTE,
+    LARGEST_YOUNG_TABLE = MEGABYTE / 2,
+    MOST_RESIDENT_BYTES_FOR_LARGE = 64 * MEGABYTE,
+    PRETENURED_PER_SURVIVOR = 4,
+    SMALLEST_PREFAULT = MEGABYTE,
     SMALLEST_CGROUP_LIMIT = 20 * MEGABYTE,
     SMALLEST_PRESSURE_BUDGET = 16 * MEGABYTE,
 };
 
-Policy policy = {.eden_budget = SMALLEST_EDEN, .old_budget = SMALLEST_OLD_GROWTH, .truce = TRUCE_NOT_STARTED};
+Policy policy = {.eden_budget = SMALLEST_EDEN, .old_budget = SMALLEST_OLD_GROWTH, .old_growth = SMALLEST_OLD_GROWTH, .truce = TRUCE_NOT_STARTED};
 
 static uint64_t last_scavenge_end, smoothed_pause, smoothed_interval;
 static unsigned aging_pause, aging_pause_left;
 static size_t resident_debt;
 static size_t surviving_streak; // The bytes allocated since a fair part of eden last died.
-static size_t last_promoted_bytes;
-static uint64_t allocated_at_last_full, minors_since_full;
+static size_t last_promoted_bytes, root_bytes;
+static uint64_t allocated_at_last_full, minors_since_full, full_count;
+static bool has_read_settings, marks_in_background, needs_blocking_collection;
+static size_t young_large_bytes; // Allocated since the last collection.
+static size_t bytes_to_pretenure;
 
-// The environment gives hexadecimal numbers, and runtimeconfig.json numbers as C writes them.
-static uint64_t read_setting(const char *variable, const char *property) {
+// The environment gives hexadecimal numbers, and runtimeconfig.json Booleans and numbers as C writes them.
+static uint64_t read_setting(const char *variable, const char *property, uint64_t otherwise) {
     const char *text = runtime_variable(variable);
     if (text != NULL)
         return strtoull(text, NULL, 16);
     text = heap_hooks.find_setting == NULL ? NULL : heap_hooks.find_setting(property);
-    return text == NULL ? 0 : strtoull(text, NULL, 0);
+    return text == NULL ? otherwise : strcasecmp(text, "true") == 0 ? 1 : strtoull(text, NULL, 0);
 }
 
 static size_t work_out_limit(size_t bytes, unsigned percentage) {
     if (bytes == 0 && percentage == 0) {
-        bytes = read_setting("GCHeapHardLimit", "System.GC.HeapHardLimit");
-        percentage = read_setting("GCHeapHardLimitPercent", "System.GC.HeapHardLimitPercent");
+        bytes = read_setting("GCHeapHardLimit", "System.GC.HeapHardLimit", 0);
+        percentage = read_setting("GCHeapHardLimitPercent", "System.GC.HeapHardLimitPercent", 0);
     }
     if (bytes == 0) {
         size_t cgroup = cgroup_memory_limit(), physical = physical_memory();
@@ -65,10 +87,33 @@ static size_t work_out_limit(size_t bytes, unsigned percentage) {
     return MINIMUM(bytes, space.old_size / 2);
 }
 
-size_t policy_limit(void) {
+void policy_read_settings(void) {
+    if (has_read_settings)
+        return;
+    has_read_settings = true;
+    marks_in_background = read_setting("gcConcurrent", "System.GC.Concurrent", true) != 0;
     if (policy.limit == 0)
         policy.limit = work_out_limit(0, 0);
+}
+
+size_t policy_limit(void) {
+    policy_read_settings();
     return policy.limit;
+}
+
+bool heap_marks_in_background(void) {
+    heap_lock();
+    policy_read_settings();
+    bool result = marks_in_background;
+    heap_unlock();
+    return result;
+}
+
+void heap_set_marks_in_background(bool wanted) {
+    heap_lock();
+    policy_read_settings();
+    marks_in_background = wanted;
+    heap_unlock();
 }
 
 bool heap_refresh_limit(size_t bytes, unsigned percentage) {
@@ -82,27 +127,72 @@ bool heap_refresh_limit(size_t bytes, unsigned percentage) {
 }
 
 size_t policy_eden_budget(void) {
-    if (options.stress_gc && policy.truce != TRUCE_HELD)
+    if (policy.truce == TRUCE_HELD)
+        return policy.eden_budget;
+    if (options.stress_gc)
         return MINIMUM(MAXIMUM(policy.allocated / STRESS_DIVISOR, SMALLEST_STRESS_EDEN), SMALLEST_EDEN);
-    return policy.eden_budget;
+    if (background_is_idle())
+        return EDEN_BEFORE_LAST_PAUSE;
+    return MAXIMUM(policy.eden_budget >> MINIMUM(background_failed_attempts(), 3), EDEN_BEFORE_LAST_PAUSE);
+}
+
+static size_t tenured_bytes(void) {
+    return old.used + policy.resident_bytes;
 }
 
 bool policy_exceeds_limit(size_t added_bytes) {
     // Reading the limit takes several system calls, which a small program can do without.
-    size_t size = old.used + young.survivors->used + added_bytes;
+    size_t size = tenured_bytes() + young.survivors->used + added_bytes;
     return size > MEGABYTE && size + SMALLEST_EDEN > policy_limit();
 }
 
-bool policy_wants_full_collection(size_t added_bytes) {
+// A background marking begins early enough to end at the budget, if the program goes on as during the last one.
+static size_t head_start(void) {
+    return MINIMUM(MAXIMUM(background_growth(), policy.old_growth / 4), policy.old_growth / 2);
+}
+
+size_t policy_runway(void) {
+    return head_start() + policy.old_growth / 4;
+}
+
+static bool may_mark_in_background(size_t added_bytes) {
+    if (options.stress_gc)
+        return full_count % 2 == 0;
+    if (old.object_bytes < SMALLEST_BACKGROUND_HEAP || needs_blocking_collection || added_bytes > policy_runway())
+        return false;
+    policy_read_settings();
+    return marks_in_background && !policy_exceeds_limit(policy_runway());
+}
+
+CollectionKind policy_collection_due(size_t added_bytes) {
     if (policy.truce == TRUCE_HELD)
-        return old.used + added_bytes > policy.old_budget;
-    if (options.stress_gc && minors_since_full >= STRESS_MINORS_PER_FULL &&
-        policy.allocated - allocated_at_last_full >= old.used / 8)
-        return true;
+        return tenured_bytes() + added_bytes > policy.old_budget ? COLLECT_ALL : COLLECT_EDEN;
     size_t pressure_budget = MAXIMUM(MAXIMUM(policy.pressure / 2, old.used), SMALLEST_PRESSURE_BUDGET);
+    if (policy_exceeds_limit(added_bytes) || policy.added_pressure > 2 * pressure_budget)
+        return COLLECT_ALL;
+    if (background_is_marking() && added_bytes <= policy_runway())
+        return background_is_idle() || background_is_behind() ? COLLECT_IN_BACKGROUND : COLLECT_EDEN;
+
+    bool is_background = may_mark_in_background(added_bytes);
     // A full collection starts by promoting about as much as the last minor one did.
-    size_t expected = old.used + MINIMUM(last_promoted_bytes, SMALLEST_OLD_GROWTH / 2) + resident_debt + added_bytes;
-    return expected > policy.old_budget || policy.added_pressure > pressure_budget || policy_exceeds_limit(added_bytes);
+    size_t expected = tenured_bytes() + MINIMUM(last_promoted_bytes, SMALLEST_OLD_GROWTH / 2) + resident_debt +
+                      added_bytes + (is_background ? head_start() : 0);
+    bool is_due = expected > policy.old_budget || policy.added_pressure > pressure_budget ||
+                  (options.stress_gc && minors_since_full >= STRESS_MINORS_PER_FULL &&
+                   policy.allocated - allocated_at_last_full >= old.used / 8);
+    return !is_due ? COLLECT_EDEN : is_background ? COLLECT_IN_BACKGROUND : COLLECT_ALL;
+}
+
+bool policy_keeps_large_young(const Type *type, size_t size) {
+    if (size > (type->reference_count == 0 ? LARGEST_YOUNG_BUFFER : LARGEST_YOUNG_TABLE) ||
+        policy.resident_bytes > MOST_RESIDENT_BYTES_FOR_LARGE)
+        return false;
+    if (bytes_to_pretenure != 0) {
+        bytes_to_pretenure -= MINIMUM(size, bytes_to_pretenure);
+        return false;
+    }
+    young_large_bytes += size;
+    return true;
 }
 
 size_t policy_survivor_budget(bool is_requested) {
@@ -122,21 +212,29 @@ static void adapt_aging(const ScavengeResult *result) {
 
 static size_t largest_eden(void) {
     size_t largest = MINIMUM(MAXIMUM(old.used / 8, USUAL_LARGEST_EDEN), LARGEST_EDEN);
+    largest = MAXIMUM(largest, MINIMUM(root_bytes * EDEN_PER_ROOT_BYTE, LARGEST_EDEN_FOR_ROOTS));
     size_t limit = policy_limit(), room = limit > old.used ? limit - old.used : 0;
     return MAXIMUM(MINIMUM(largest, MINIMUM(limit / 8, room / 2)), SMALLEST_EDEN);
 }
 
 // The clock also counts page faults and the time that other processes took, so the work done puts a bound on it.
 static uint64_t estimate_pause(const ScavengeResult *result, uint64_t duration) {
-    enum { PER_THREAD = 30000, PER_BYTE = 1, PER_CARD = 100, PER_ROOT = 5 }; // Nanoseconds.
+    enum { PER_THREAD = 30000, PER_BYTE = 1, PER_CARD = 100 }; // Nanoseconds.
     uint64_t work = (result->aged_bytes + result->promoted_bytes) * PER_BYTE + result->card_count * PER_CARD +
-                    result->root_count * PER_ROOT + old.block_count;
+                    root_bytes * PER_BYTE + old.block_count;
     for (const Thread *thread = attached_threads; thread != NULL; thread = thread->next)
-        work += PER_THREAD + (thread->stack_high - thread->scanned_stack_pointer) * PER_BYTE;
+        work += PER_THREAD;
     return MINIMUM(duration, work);
 }
 
+static void count_root_bytes(const ScavengeResult *result) {
+    root_bytes = result->root_count * sizeof(Object *);
+    for (const Thread *thread = attached_threads; thread != NULL; thread = thread->next)
+        root_bytes += thread->stack_high - thread->scanned_stack_pointer;
+}
+
 static void adapt_eden(const ScavengeResult *result, uint64_t duration, uint64_t interval) {
+    count_root_bytes(result);
     smoothed_pause = smoothed_pause / 2 + estimate_pause(result, duration);
     smoothed_interval = smoothed_interval / 2 + interval;
     size_t survived = result->aged_bytes + result->promoted_bytes - result->twice_copied_bytes;
@@ -158,12 +256,39 @@ static void trim_young(size_t eden_bytes) {
     area_trim(young.spare, eden_bytes / SURVIVOR_SHARE);
 }
 
+// While large objects mostly survive, those that follow are spared the copy.
+static void adapt_pretenuring(const ScavengeResult *result) {
+    if (result->large_bytes > young_large_bytes / 2 && result->large_bytes > MEGABYTE)
+        bytes_to_pretenure = result->large_bytes * PRETENURED_PER_SURVIVOR;
+    young_large_bytes = 0;
+}
+
+static size_t resident_cost(const Resident *resident) {
+    bool has_references = header_type(*header_word(resident->object))->reference_count != 0;
+    return RESIDENT_DEBT + resident->size / (has_references ? 4 : 64);
+}
+
+static void count_residents(void) {
+    policy.resident_bytes = 0;
+    for (const Resident *resident = young.residents; resident < young.residents + young.resident_count; resident++) {
+        policy.resident_bytes += resident->size;
+        resident_debt += resident->is_pinned ? 0 : resident_cost(resident);
+    }
+}
+
+static bool has_costly_residents(void) {
+    size_t cost = 0;
+    for (const Resident *resident = young.residents; resident < young.residents + young.resident_count; resident++)
+        cost += resident->is_settled && !resident->is_pinned ? resident_cost(resident) : 0;
+    return cost > TOLERATED_RESIDENT_COST + old.used / TOLERATED_RESIDENT_SHARE;
+}
+
 void policy_after_scavenge(const ScavengeResult *result, uint64_t duration, bool was_requested) {
     uint64_t now = clock_now();
     if (policy.truce == TRUCE_HELD) {
         policy.truce = was_requested ? TRUCE_BROKEN_BY_REQUEST : TRUCE_BROKEN_BY_ALLOCATION;
         policy.eden_budget = SMALLEST_EDEN;
-    } else if (!was_requested && last_scavenge_end != 0) {
+    } else if (!was_requested && last_scavenge_end != 0 && result->eden_bytes > policy.eden_budget / 2) {
         adapt_aging(result);
         adapt_eden(result, duration, now - last_scavenge_end);
     }
@@ -171,16 +296,21 @@ void policy_after_scavenge(const ScavengeResult *result, uint64_t duration, bool
     trim_young(2 * policy.eden_budget);
     policy.aged_bytes = result->aged_bytes;
     last_promoted_bytes = result->promoted_bytes;
-    resident_debt += young.resident_count * RESIDENT_DEBT;
+    adapt_pretenuring(result);
+    count_residents();
     minors_since_full++;
     last_scavenge_end = now;
 }
 
-void policy_after_marking(bool releases_all) {
-    size_t growth = MAXIMUM(old.used / 2, SMALLEST_OLD_GROWTH);
-    policy.old_budget = old.used + growth;
+void policy_after_marking(bool releases_all, bool was_in_background) {
+    // About as much died unnoticed during a background marking as was promoted meanwhile.
+    size_t live = old.used - (was_in_background ? MINIMUM(background_growth(), old.used / 2) : 0);
+    size_t growth = policy.old_growth = MAXIMUM(live / 2 + root_bytes, SMALLEST_OLD_GROWTH);
+    policy.old_budget = tenured_bytes() + growth;
+    needs_blocking_collection = has_costly_residents();
     policy.added_pressure = resident_debt = minors_since_full = 0;
     allocated_at_last_full = policy.allocated;
+    full_count++;
     size_t limit = old.used > MEGABYTE ? policy_limit() : SIZE_MAX, room = limit > old.used ? limit - old.used : 0;
     old_trim(releases_all ? 0 : MINIMUM(growth + growth / 4, room));
     if (releases_all) {
@@ -188,6 +318,14 @@ void policy_after_marking(bool releases_all) {
         trim_young(0);
     }
     last_scavenge_end = clock_now();
+}
+
+void policy_after_pause(void) {
+    if (last_promoted_bytes < SMALLEST_PREFAULT || policy_exceeds_limit(2 * last_promoted_bytes))
+        return;
+    Bump fresh = old_fresh_memory_needed(last_promoted_bytes);
+    if (fresh.next != fresh.end)
+        prefault(fresh.next, fresh.end - fresh.next);
 }
 
 TruceStart heap_start_truce(size_t bytes) {
@@ -202,7 +340,7 @@ TruceStart heap_start_truce(size_t bytes) {
     if (result == TRUCE_STARTED) {
         // The margin is for the unused ends of allocation blocks.
         policy.eden_budget = bytes + bytes / 2 + MEGABYTE / 4;
-        policy.old_budget = old.used + bytes + bytes / 2 + MEGABYTE / 4;
+        policy.old_budget = tenured_bytes() + bytes + bytes / 2 + MEGABYTE / 4;
         policy.truce = TRUCE_HELD;
     }
     heap_unlock_after_collection();

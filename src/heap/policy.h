@@ -6,29 +6,39 @@
 
 typedef struct {
     size_t eden_budget;
-    size_t old_budget;  // A full collection is due when the old space uses more.
+    size_t old_budget;  // A full collection is due when the old space and the residents use more.
+    size_t old_growth;  // The part of that which the last one left free.
     size_t limit;       // Zero until something needs it.
     uint64_t allocated; // By all threads, the unused parts of their blocks included.
     size_t pressure, added_pressure;
     size_t aged_bytes; // In the survivor area.
+    size_t resident_bytes;
     TruceEnd truce;
 } Policy;
 
 extern Policy policy;
 
+void policy_read_settings(void);
 size_t policy_limit(void);
 size_t policy_eden_budget(void);
-// Whether the old space, grown by that much, would be due for a collection.
-bool policy_wants_full_collection(size_t added_bytes);
+// What the old space, grown by that much, calls for: COLLECT_ALL, COLLECT_IN_BACKGROUND, or COLLECT_EDEN for nothing.
+CollectionKind policy_collection_due(size_t added_bytes);
+// How far the old space may grow during a background marking that begins now.
+size_t policy_runway(void);
+// Whether an object of LARGE_OBJECT_SIZE or more should start in eden. Counts it either way.
+bool policy_keeps_large_young(const Type *type, size_t size);
 // Whether the heap, grown by that much, would pass the limit.
 bool policy_exceeds_limit(size_t added_bytes);
 // A program that asks for a collection sees objects go up by one generation.
 size_t policy_survivor_budget(bool is_requested);
 // `duration` is that of the minor collection that has just ended.
 void policy_after_scavenge(const ScavengeResult *result, uint64_t duration, bool was_requested);
-void policy_after_marking(bool releases_all);
+void policy_after_marking(bool releases_all, bool was_in_background);
 
-// Collects, for a caller that holds the heap lock and gives it up through heap_unlock_after_collection. A minor
-// collection becomes a full one if that is due.
+// Comes when the threads have resumed.
+void policy_after_pause(void);
+
+// Collects, for a caller that holds the heap lock and gives it up through heap_unlock_after_collection. An
+// unrequested COLLECT_EDEN becomes whatever is due.
 void collect_locked(CollectionKind kind, bool is_requested);
 void heap_unlock_after_collection(void);

@@ -1,5 +1,6 @@
 // The minor collection. A stack holds the slots that may still refer to objects that have not been copied, so copies
 // lie in depth-first order, which is how programs mostly walk them.
+#include "heap/background.h"
 #include "heap/handle_table.h"
 #include "heap/old.h"
 #include "heap/trace.h"
@@ -11,7 +12,6 @@ enum {
     SURVIVOR_CHUNK_SIZE = 32 << 10,
     LARGEST_AGED_SIZE = 8 << 10, // A larger object is copied once only.
     CARD_BATCH = 16,             // Cards whose cache misses overlap.
-    CACHE_LINE_SIZE = 64,
 };
 
 typedef struct {
@@ -64,6 +64,7 @@ static char *promote_slowly(size_t size) {
     char *copy = old_allocate_slowly(size);
     if (copy == NULL)
         fatal("the heap's address range is used up");
+    result.large_bytes += size >= LARGE_OBJECT_SIZE ? size : 0;
     return copy;
 }
 
@@ -110,7 +111,8 @@ static void copy_reachable(void) {
             char *copy = place_copy(object, size);
             copy_object(copy, (char *)object, size);
             *header_word(object) = (uintptr_t)copy + HEADER_FORWARDED;
-            *slot = object = (Object *)copy;
+            object = (Object *)copy;
+            STORE_RELEASE(*slot, object); // The background marker may be reading.
             visit_slots(object, type, push_if_young, &slots);
         } else if ((header & HEADER_SETTLED) != 0) {
             continue;
@@ -181,12 +183,12 @@ static void scan_card(char *card) {
     }
 }
 
-static char *prefetch_card(size_t index) {
-    char *card = (char *)space.old_start + index * CARD_SIZE;
-    __builtin_prefetch(bitmap_word(space.starts, card));
-    for (int offset = 0; offset < CARD_SIZE; offset += CACHE_LINE_SIZE)
-        __builtin_prefetch(card + offset);
-    return card;
+// Returns the card's memory.
+static char *clean_card(size_t index) {
+    space.cards[index] = 0;
+    if (background_is_marking())
+        space.stale_cards[index] = 1;
+    return prefetch_card(index, space.starts);
 }
 
 // Each batch of cards is fetched while the one before it is scanned, and its referents while the next is found.
@@ -198,10 +200,8 @@ static void scan_dirty_cards(void) {
     for (int current = 0; next != NULL || counts[!current] != 0; current = !current) {
         for (counts[current] = 0; counts[current] < CARD_BATCH && next != NULL;) {
             next = memchr(next, 1, end - next);
-            if (next != NULL) {
-                *next = 0;
-                batches[current][counts[current]++] = prefetch_card(next++ - space.cards);
-            }
+            if (next != NULL)
+                batches[current][counts[current]++] = clean_card(next++ - space.cards);
         }
         result.card_count += counts[current];
         copy_reachable();
@@ -212,12 +212,11 @@ static void scan_dirty_cards(void) {
 }
 
 ScavengeResult scavenge(ScavengeRequest request) {
-    // Every slot of every young object, and as many roots again.
     if (stack_bottom == NULL)
-        stack_bottom = reserve_memory(YOUNG_SIZE, "the collector's stack");
+        stack_bottom = space_reserve_stack();
     stack = (SlotStack){stack_bottom, space.start};
     survivor_budget = request.survivor_budget;
-    result = (ScavengeResult){0};
+    result = (ScavengeResult){.eden_bytes = young.eden.used};
 
     visit_pins(young_note_pin, true);
     young_begin_collection();
@@ -236,5 +235,6 @@ ScavengeResult scavenge(ScavengeRequest request) {
     close_survivor_chunk();
     young_end_copying();
     old.object_bytes += result.promoted_bytes;
+    old.large_bytes += result.large_bytes;
     return result;
 }

@@ -18,9 +18,13 @@ void space_use_huge_pages(uintptr_t start, size_t size) {
     madvise((void *)(start + SMALL_PAGE_PREFIX), size - SMALL_PAGE_PREFIX, MADV_HUGEPAGE);
 }
 
+void *space_reserve_stack(void) {
+    return reserve_memory(YOUNG_SIZE, "the collector's stack");
+}
+
 static void set_barrier_constants(Thread *thread) {
     thread->young_start = space.start;
-    thread->young_size = YOUNG_SIZE;
+    thread->young_size = space.watched_size;
     thread->old_start = space.old_start;
     thread->old_size = space.old_size;
     thread->cards = (uintptr_t)space.cards;
@@ -49,9 +53,11 @@ void heap_initialize(void) {
     space.start_time = clock_now();
     reserve_spaces();
     size_t bitmap_words = space.size / CARD_SIZE;
-    space.starts = reserve_memory(bitmap_words * (2 * sizeof(uint64_t) + 1), "the heap's bitmaps");
+    space.starts = reserve_memory(bitmap_words * (2 * sizeof(uint64_t) + 2), "the heap's bitmaps");
     space.marks = space.starts + bitmap_words;
     space.cards = (uint8_t *)(space.marks + bitmap_words);
+    space.stale_cards = space.cards + bitmap_words;
+    space.watched_size = YOUNG_SIZE;
     young_initialize();
     old_initialize();
     handles_initialize();

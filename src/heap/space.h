@@ -19,6 +19,8 @@ enum {
     // Each part of the heap starts this far before its first huge page, so a small program touches none.
     SMALL_PAGE_PREFIX = 256 << 10,
     CARD_SIZE = 1 << HEAP_CARD_SHIFT, // Also what one word of a bitmap covers.
+    CACHE_LINE_SIZE = 64,
+    SHARING_DISTANCE = 128, // Keeps what one thread writes from slowing another's reads.
 };
 
 // A Type's address is a multiple of 8, so during a collection the header's low bits can hold these.
@@ -34,12 +36,13 @@ typedef struct {
     size_t size;
     uintptr_t old_start;
     size_t old_size;
-    uint8_t *cards;
+    uint8_t *cards, *stale_cards; // The second is for background.h.
+    size_t watched_size;          // The write barrier dirties cards for references this far from `start`.
     // A bit for each 8 bytes of the whole range. `starts` has the old objects that the last full collection kept or
     // that came later. `marks` is empty outside a full collection, at whose end the two change places.
     uint64_t *starts, *marks;
-    pthread_mutex_t lock;
     uint64_t start_time;
+    _Alignas(SHARING_DISTANCE) pthread_mutex_t lock;
 } Space;
 
 extern Space space;
@@ -55,6 +58,9 @@ static inline void heap_unlock(void) {
 // Asks for huge pages after the prefix of a part of the heap.
 void space_use_huge_pages(uintptr_t start, size_t size);
 
+// For the collector's work that is still to do: room for a word for each object or slot that can be waiting.
+void *space_reserve_stack(void);
+
 static inline bool is_in_heap(const void *address) {
     return (uintptr_t)address - space.start < space.size;
 }
@@ -67,8 +73,12 @@ static inline bool is_old(const void *address) {
     return (uintptr_t)address - space.old_start < space.old_size;
 }
 
+static inline size_t card_index(const void *old_address) {
+    return ((uintptr_t)old_address - space.old_start) >> HEAP_CARD_SHIFT;
+}
+
 static inline uint8_t *card_of(const void *old_address) {
-    return &space.cards[((uintptr_t)old_address - space.old_start) >> HEAP_CARD_SHIFT];
+    return &space.cards[card_index(old_address)];
 }
 
 static inline uint64_t *bitmap_word(uint64_t *bitmap, const void *address) {
@@ -77,6 +87,15 @@ static inline uint64_t *bitmap_word(uint64_t *bitmap, const void *address) {
 
 static inline uint64_t bitmap_bit(const void *address) {
     return (uint64_t)1 << ((uintptr_t)address / 8 % 64);
+}
+
+// Returns the card's memory.
+static inline char *prefetch_card(size_t index, uint64_t *bitmap) {
+    char *card = (char *)space.old_start + index * CARD_SIZE;
+    __builtin_prefetch(bitmap_word(bitmap, card));
+    for (int offset = 0; offset < CARD_SIZE; offset += CACHE_LINE_SIZE)
+        __builtin_prefetch(card + offset);
+    return card;
 }
 
 static inline bool is_marked(const Object *object) {

@@ -1,17 +1,19 @@
-// The heap verifier. It comes after a collection, when eden is empty, and borrows the mark bitmap to note where young
-// objects start.
+// The heap verifier. It comes after a collection, when eden is empty.
 #include "base/region.h"
+#include "heap/background.h"
 #include "heap/handle_table.h"
 #include "heap/monitor.h"
 #include "heap/old.h"
 #include "heap/young.h"
+
+static uint64_t *young_starts;
 
 static bool is_object(const Object *object) {
     if ((uintptr_t)object % 8 != 0)
         return false;
     if (!is_in_heap(object))
         return region_contains(REGION_PER_RUN, (uintptr_t)object) || is_transient(object);
-    return (*bitmap_word(is_young(object) ? space.marks : space.starts, object) & bitmap_bit(object)) != 0;
+    return (*bitmap_word(is_young(object) ? young_starts : space.starts, object) & bitmap_bit(object)) != 0;
 }
 
 static NO_RETURN void report(const char *problem, Object **slot, const Object *holder) {
@@ -45,7 +47,7 @@ static void verify_object(Object *object) {
 static void verify_old_objects(void) {
     char *previous_end = NULL, *end = (char *)space.old_start + old.block_count * BLOCK_SIZE;
     for (char *card = (char *)space.old_start; card < end; card += CARD_SIZE) {
-        CHECK(*bitmap_word(space.marks, card) == 0);
+        CHECK((*bitmap_word(space.marks, card) & ~(background_is_marking() ? *bitmap_word(space.starts, card) : 0)) == 0);
         for (uint64_t bits = *bitmap_word(space.starts, card); bits != 0; bits &= bits - 1) {
             char *start = card + __builtin_ctzll(bits) * 8;
             verify_object((Object *)start);
@@ -58,8 +60,8 @@ static void verify_old_objects(void) {
     }
 }
 
-static void flip_mark(Object *object) {
-    *bitmap_word(space.marks, object) ^= bitmap_bit(object);
+static void flip_start(Object *object) {
+    *bitmap_word(young_starts, object) ^= bitmap_bit(object);
 }
 
 static void visit_young_objects(void (*visit)(Object *object)) {
@@ -71,10 +73,12 @@ static void visit_young_objects(void (*visit)(Object *object)) {
 static void trace_nothing(void) {}
 
 void heap_verify(void) {
-    visit_young_objects(flip_mark);
+    if (young_starts == NULL)
+        young_starts = reserve_memory(YOUNG_SIZE / CARD_SIZE * sizeof *young_starts, "the heap verifier");
+    visit_young_objects(flip_start);
     visit_young_objects(verify_object);
     verify_old_objects();
     visit_roots(verify_slot, NULL);
     handles_trace_as_strong(&(Tracer){.visit = verify_slot, .finish = trace_nothing});
-    visit_young_objects(flip_mark);
+    visit_young_objects(flip_start);
 }

@@ -241,6 +241,19 @@ static void area_empty(Area *area) {
     area->used = 0;
 }
 
+void young_unsettle(Resident *resident) {
+    resident->is_settled = false;
+    resident->object->type &= ~HEADER_SETTLED;
+}
+
+static void clear_slot(Object **slot, UNUSED void *context) {
+    *slot = NULL;
+}
+
+void young_clear_references(Object *object) {
+    visit_slots(object, header_type(*header_word(object)), clear_slot, NULL);
+}
+
 void young_end_copying(void) {
     area_empty(&young.eden);
     area_empty(young.spare);

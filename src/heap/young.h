@@ -63,5 +63,11 @@ void young_end_copying(void);
 // Takes the flags off the headers.
 void young_end_collection(void);
 
+// For a full collection, which has dirtied the cards of the references to a resident, or found it dead.
+void young_unsettle(Resident *resident);
+// A dead young object stays until the next minor collection, where a stale word on a stack may yet pin it. Its
+// references would dangle by then.
+void young_clear_references(Object *object);
+
 // The resident that contains an address, or NULL.
 const Resident *young_find_resident(const void *address);

@@ -102,6 +102,7 @@ void threads_add_current(void) {
     if (!is_process_prepared)
         prepare_process();
     is_process_prepared = true;
+    thread_hooks.attached(thread);
     thread->next = attached_threads;
     if (attached_threads != NULL)
         attached_threads->previous = thread;

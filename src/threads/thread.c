@@ -58,7 +58,6 @@ Thread *thread_attach_with_control(ThreadControl *control) {
     thread->managed_id = control->managed_id;
     thread->os_thread = pthread_self();
     find_stack_bounds(thread);
-    thread_hooks.attached(thread);
 
     stack_t signal_stack = {.ss_sp = (char *)thread + SIGNAL_STACK_OFFSET, .ss_size = SIGNAL_STACK_SIZE};
     CHECK(sigaltstack(&signal_stack, NULL) == 0);
@@ -116,6 +115,13 @@ int thread_run_on_large_stack(int (*function)(void *), void *argument) {
         STORE_RELEASE(current_thread->native_stack_pointer, large_stack_high);
     large_stack_high = 0;
     return result;
+}
+
+void thread_become_helper(const char *name) {
+    sigset_t signals;
+    sigfillset(&signals);
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    pthread_setname_np(pthread_self(), name);
 }
 
 bool thread_spawn(void *(*function)(void *), void *argument, size_t stack_size) {

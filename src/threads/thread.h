@@ -30,7 +30,7 @@ typedef struct Thread {
     uintptr_t native_frame_pointer, native_stack_pointer;
     uint32_t stop_requested;
     int32_t managed_id;
-    // Constants for the write barrier; see heap.h.
+    // For the write barrier; see heap.h.
     uintptr_t young_start, young_size, old_start, old_size, cards;
     EntryFrame *entry_frame; // The innermost.
     uintptr_t stack_low, stack_high;
@@ -58,7 +58,7 @@ typedef struct {
     // Where a thread that a signal stopped at `address` must resume: the start of the inline allocation that it is in,
     // or else the same address. Runs in the signal handler. The engine sets it.
     CodeAddress (*restart_address)(CodeAddress address);
-    // Fills the write barrier's constants. The heap sets it.
+    // Fills the write barrier's fields, while no collection can change them. The heap sets it.
     void (*attached)(Thread *thread);
     // Runs on a thread that is about to detach, in managed mode. May be NULL.
     void (*detaching)(Thread *thread);
@@ -80,6 +80,9 @@ int thread_run_on_large_stack(int (*function)(void *), void *argument);
 // Starts a detached, unattached thread. `stack_size` is what stock would be asked for, or zero. False if the system
 // refuses.
 MUST_USE bool thread_spawn(void *(*function)(void *), void *argument, size_t stack_size);
+
+// For a thread of the runtime's own that is never attached: names it, and leaves the process's signals to others.
+void thread_become_helper(const char *name);
 
 // The callee-saved registers of a C function that is in native mode.
 typedef struct {

@@ -1,6 +1,6 @@
 #include "heap_fixture.h"
 
-#include "heap/space.h"
+#include "heap/background.h"
 
 enum { MEGABYTE = 1 << 20 };
 
@@ -63,7 +63,7 @@ static void a_pointer_just_past_an_array_pins_it(UNUSED void **state) {
 
 static void references_to_a_long_pinned_object_need_no_cards(UNUSED void **state) {
     Cell *volatile owner = new_cell(1, NULL, NULL);
-    Array *large = heap_new_array(cells_type, 20000);
+    Array *large = heap_new_array_with_flags(cells_type, 20000, HEAP_ARRAY_PINNED);
     store(&cells_of(large)[100], owner);
     heap_collect(COLLECT_EDEN);
     assert_int_equal(*card_of(&cells_of(large)[100]), 1);
@@ -248,6 +248,89 @@ static void a_truce_holds_for_the_bytes_asked(UNUSED void **state) {
     assert_int_equal(heap_end_truce(), TRUCE_NOT_STARTED);
 }
 
+static void finish_background_collection(void) {
+    while (background_is_marking())
+        heap_collect(COLLECT_EDEN);
+}
+
+static void promote_everything(void) {
+    heap_collect(COLLECT_EDEN);
+    heap_collect(COLLECT_EDEN);
+}
+
+enum { CHAIN_LENGTH = 300000 };
+
+static void build_chain(UNUSED void *argument) {
+    for (uint64_t value = 1; value <= CHAIN_LENGTH; value++)
+        statics[0] = &new_cell(value, (Cell *)statics[0], NULL)->header;
+}
+
+// Moves the end of the chain, which the marker reaches last, behind its start, which it has scanned.
+static void hide_tail_behind_the_marker(UNUSED void *argument) {
+    Cell *first = (Cell *)statics[0], *cell = first;
+    while (cell->left->left != NULL)
+        cell = cell->left;
+    heap_collect(COLLECT_IN_BACKGROUND);
+    while (!is_marked(&first->left->left->header))
+        spin_pause();
+    store(&first->right, cell->left);
+    store(&cell->left, NULL);
+}
+
+static void background_marking_finds_what_the_program_moves(UNUSED void **state) {
+    run_elsewhere(build_chain, NULL);
+    promote_everything();
+    uint64_t count = heap_history().counts[HEAP_OLDEST_GENERATION];
+    run_elsewhere(hide_tail_behind_the_marker, NULL);
+    finish_background_collection();
+    assert_int_equal(heap_history().counts[HEAP_OLDEST_GENERATION], count + 1);
+    assert_int_equal(heap_history().last_background.index, heap_history().counts[0]);
+    assert_int_equal(((Cell *)statics[0])->right->value, 1);
+    assert_true(heap_object_bytes() >= CHAIN_LENGTH * sizeof(Cell));
+}
+
+// The owner is settled in the young space, and is all that keeps the chain.
+static void settle_and_drop_owner(void *weak) {
+    build_chain(NULL);
+    Cell *owner = new_cell(0, (Cell *)statics[0], new_cell_of(finalizable_type, 5, NULL, NULL));
+    *(Handle **)weak = handle_new(HANDLE_WEAK, statics[0]);
+    statics[0] = NULL;
+    promote_everything();
+    keep_alive(owner);
+}
+
+static void background_marking_frees_what_a_dead_resident_holds(UNUSED void **state) {
+    Handle *weak;
+    run_elsewhere(settle_and_drop_owner, &weak);
+    heap_collect(COLLECT_IN_BACKGROUND);
+    finish_background_collection();
+    assert_null(weak->target);
+    assert_int_equal(finalizer_pending_count(), 1);
+    assert_true(heap_object_bytes() < MEGABYTE);
+    handle_free(weak);
+}
+
+static void a_blocking_collection_forgets_the_background_marks(UNUSED void **state) {
+    run_elsewhere(build_chain, NULL);
+    promote_everything();
+    heap_collect(COLLECT_IN_BACKGROUND);
+    while (!background_is_idle())
+        spin_pause();
+    statics[0] = NULL;
+    heap_collect(COLLECT_ALL);
+    assert_true(heap_object_bytes() < MEGABYTE);
+}
+
+static void large_buffers_that_die_young_need_no_full_collection(UNUSED void **state) {
+    for (int round = 0; round < 400; round++) {
+        // The first rounds use up any pretenuring that earlier tests have left.
+        uint64_t count = heap_history().counts[HEAP_OLDEST_GENERATION];
+        Array *buffer = heap_new_array(bytes_type, 300000);
+        assert_int_equal(heap_generation(&buffer->header), HEAP_OLDEST_GENERATION);
+        assert_true(round < 200 || heap_history().counts[HEAP_OLDEST_GENERATION] == count);
+    }
+}
+
 #define HEAP_TEST(function) cmocka_unit_test_setup(function, clear_heap)
 
 int main(void) {
@@ -262,6 +345,10 @@ int main(void) {
         HEAP_TEST(dependents_live_exactly_as_long_as_their_targets),
         HEAP_TEST(an_idle_sync_block_is_taken_back),
         HEAP_TEST(a_lock_nests_deeper_than_its_header_can_count),
+        HEAP_TEST(background_marking_finds_what_the_program_moves),
+        HEAP_TEST(background_marking_frees_what_a_dead_resident_holds),
+        HEAP_TEST(a_blocking_collection_forgets_the_background_marks),
+        HEAP_TEST(large_buffers_that_die_young_need_no_full_collection),
         HEAP_TEST(a_sparse_heap_is_compacted_and_given_back),
         HEAP_TEST(reused_memory_is_zero),
         HEAP_TEST(the_limit_refuses_and_the_heap_recovers),
