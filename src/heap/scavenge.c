@@ -178,6 +178,7 @@ static void scan_card(char *card) {
                 continue;
             object_end = (char *)object + object_size(object);
         }
+        ASSERT(object != NULL);
         if (is_slot_of(object, address))
             push_if_young((Object **)address, &stack);
     }

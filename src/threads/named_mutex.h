@@ -16,8 +16,8 @@ typedef enum {
 // A name may start with "Global\", or with "Local\", which is the default and means this login session. `is_owned`
 // applies only to a mutex that this call creates.
 NamedMutexStatus named_mutex_open(const char *name, bool may_create, bool is_owned, Waitable **result);
-void named_mutex_close(Waitable *mutex);
+void named_mutex_close(Waitable *waitable);
 // In managed mode, with the results of wait_for_objects.
-int named_mutex_wait(Waitable *mutex, int32_t timeout);
+int named_mutex_wait(Waitable *waitable, int32_t timeout);
 // False if the calling thread is not the owner.
-MUST_USE bool named_mutex_release(Waitable *mutex);
+MUST_USE bool named_mutex_release(Waitable *waitable);

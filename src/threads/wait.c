@@ -159,6 +159,7 @@ bool semaphore_release(Waitable *semaphore, int32_t count, int32_t *previous) {
 }
 
 static void clear_owner(Waitable *mutex, bool is_abandoned) {
+    ASSERT(mutex->owner != NULL);
     Waitable **place = &mutex->owner->owned_mutexes;
     while (*place != mutex)
         place = &(*place)->next_owned;

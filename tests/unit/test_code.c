@@ -133,7 +133,7 @@ static void the_profile_helper_does_as_its_definition(UNUSED void **state) {
     for (int round = 0; round < 1000; round++) {
         uint32_t value = 1 + rand_r(&seed) % (VALUE_PROFILE_SIZE + 4);
         value_profile_record(&expected, value);
-        register uint64_t argument __asm__("r11") = (uintptr_t)actual | (uint64_t)value << 32;
+        register uint64_t argument __asm__("r11") = (uintptr_t)actual + value * (UINT64_C(1) << 32);
         __asm__ volatile("call stub_profile_value" : "+r"(argument) : : "memory");
         assert_memory_equal(actual, &expected, sizeof expected);
     }

@@ -11,7 +11,7 @@ static bool expand_atomic(Expansion *expansion) {
     if (!type_has(type, TRAIT_VALUE_TYPE) || type_is_struct(type) || scalar_is_float(type->scalar))
         return decline(expansion);
     uint32_t count = expansion->signature->parameters.count;
-    Node *inputs[3];
+    Node *inputs[3] = {0};
     for (uint32_t index = count; index-- > 0;)
         inputs[index] = pop_node(importer);
     build_check_null(expansion->builder, inputs[0]);

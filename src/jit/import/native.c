@@ -93,6 +93,7 @@ static void split_value(Importer *importer, Value value, Type *type, const Passi
 
 // C leaves the bits above a small integer undefined.
 static Value join_value(Importer *importer, Type *type, const Passing *passing, Node **nodes) {
+    ASSERT(nodes != NULL);
     if (!type_is_struct(type))
         return scalar_value(
             build_narrow(&importer->builder, scalar_of(type), with_declared_type(importer, nodes[0], type)));

@@ -74,6 +74,7 @@ void graph_order_blocks(Graph *graph) {
 
 static Block *common_dominator(Block *left, Block *right) {
     while (left != right) {
+        ASSERT(left != NULL && right != NULL);
         if (left->order > right->order)
             left = left->dominator;
         else

@@ -103,7 +103,7 @@ static Node *fold_type_object(Builder *builder, Node *result) {
 
 Node *simplify_class_operation(Graph *graph, Node *node) {
     Builder builder = builder_before(graph, node);
-    Node *object = node->input_count > 0 ? node_input(node, 0) : NULL;
+    Node *object = node->input_count > 0 ? node_input(node, 0) : node; // Unused without inputs.
     switch (node->opcode) {
     case OP_LOAD_CLASS:
         return exact_class(object) != NULL ? build_pointer(&builder, exact_class(object)) : NULL;

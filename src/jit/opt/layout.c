@@ -59,6 +59,7 @@ static Block *best_successor(const Block *block, const Loop *loop) {
 static void rotate(Layout *layout, const Loop *loop, uint32_t start) {
     Block **blocks = layout->placed.items + start;
     uint32_t count = layout->placed.count - start;
+    ASSERT(blocks != NULL && count != 0);
     const Block *last = blocks[count - 1];
     int exit = loop_exit_index(loop, loop->header);
     if (count < 2 || last->last->opcode != OP_JUMP || block_successor(last, 0) != loop->header || exit < 0 ||

@@ -176,8 +176,8 @@ static Cell *find_cell(const State *state, const Location *location) {
 
 static uint64_t granules_of(const Location *location) {
     int64_t last = location->offset + scalar_size(location->scalar) - 1;
-    if (location->index != NULL || !node_is_allocation(location->base) || location->offset < 0 ||
-        last >= 64 * ZERO_GRANULE)
+    if (location->index != NULL || location->base == NULL || !node_is_allocation(location->base) ||
+        location->offset < 0 || last >= 64 * ZERO_GRANULE)
         return UINT64_MAX;
     return UINT64_MAX << location->offset / ZERO_GRANULE & UINT64_MAX >> (63 - last / ZERO_GRANULE);
 }

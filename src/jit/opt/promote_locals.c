@@ -230,6 +230,7 @@ static void rename_access(Promotion *promotion, Node *node, const Slice *slice) 
     Graph *graph = promotion->graph;
     Node *whole = reads_slice(slice, node) ? value_before(promotion, slice, node) : NULL;
     if (node->opcode == OP_LOAD_LOCAL) {
+        ASSERT(whole != NULL);
         // A handler's reload is made again on every run of this pass, which is no progress.
         promotion->changed |= whole->opcode != OP_LOAD_LOCAL || whole->block != node->block;
         node_replace(node, slice_extract(graph, slice, node, whole));

@@ -239,6 +239,7 @@ Node *slice_insert(Graph *graph, const Slice *slice, Node *store, Node *whole) {
     value = reinterpret(&builder, value, integer_of_size(size));
     if (slice->scalar == SCALAR_I64)
         value = build_unary(&builder, OP_ZERO_EXTEND, SCALAR_I64, value);
+    ASSERT(size < 8);
     uint64_t mask = ((UINT64_C(1) << size * 8) - 1) << shift;
     return build_binary(&builder, OP_OR, build_with_constant(&builder, OP_AND, whole, (int64_t)~mask),
                         build_with_constant(&builder, OP_SHIFT_LEFT, value, shift));

@@ -156,6 +156,7 @@ static void lower_type_object(Graph *graph, Node *result) {
     Chain chain = chain_begin(graph, result);
     Builder *builder = &chain.builder;
     node_remove(call);
+    ASSERT(chain.result != NULL);
     chain.result->known_class = result->known_class;
     chain.result->flags = result->flags;
     Node *state = build_type_member(builder, class, offsetof(Type, state), SCALAR_I64);

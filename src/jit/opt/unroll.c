@@ -45,6 +45,7 @@ static void unroll(Graph *graph, Arena *arena, Loop *loop) {
         LIST_PUSH(arena, phis, fast_loop_add_phi(&fast, loop_entry_value(loop, phi)));
         LIST_PUSH(arena, values, phis.items[values.count]);
     }
+    ASSERT(values.items != NULL); // The loop has a counter.
     for (int iteration = 0; iteration < UNROLL_FACTOR; iteration++) {
         copy_iteration(&fast, values.items);
         advance_phis(&fast, values.items);
