@@ -82,6 +82,8 @@ demo:
 clean:
 	rm -rf $(BUILD)
 
+$(BUILD)/objects/src/inspect/explain/page.c.o: src/inspect/explain/page.html
+
 include packaging/library.mk
 
 -include $(OBJECTS:.o=.d) $(UNIT_OBJECTS:.o=.d)

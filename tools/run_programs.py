@@ -38,6 +38,8 @@ MODES = {
 }
 DECISION = re.compile(r"^\s*// explain (.+?) (has|lacks): (.+?)\s*$", re.MULTILINE)
 EXPLAIN_HEADING = re.compile(r"^== (.+?)(?: \(.*\))?$", re.MULTILINE)
+# Advice, observed classes and lines of source, which are not decisions.
+EXPLAIN_ASIDE = re.compile(r"^ +(hint: |IL_\w+  seen: |\S+:\d+  ).*\n", re.MULTILINE)
 SHOWN_LINES = 12
 
 
@@ -163,12 +165,12 @@ def check_decisions(source: Path, settings: Settings) -> str:
     """Holds the report of `brisk explain` against the program's `// explain` comments."""
     assembly, *arguments = invocation(source)
     options = [*settings.options, *toolchain.directive_words(source, "explain-options")]
-    command: list[str | Path] = [settings.brisk, "explain", *options, assembly, "--", *arguments]
+    command: list[str | Path] = [settings.brisk, "explain", "--all", *options, assembly, "--", *arguments]
     outcome = run_process(command, settings.timeout)
     problems = []
     if outcome.status != stock_outcome(source, settings.timeout).status:
         problems.append(f"{describe_status(outcome.status)}: {outcome.stderr[:1000]}")
-    parts = EXPLAIN_HEADING.split(outcome.stdout)
+    parts = EXPLAIN_HEADING.split(EXPLAIN_ASIDE.sub("", outcome.stdout))
     sections = list(zip(parts[1::2], parts[2::2], strict=True))
     for method, verb, pattern in decisions_of(source):
         bodies = [body for name, body in sections if name == method or fnmatch.fnmatchcase(name, method)]

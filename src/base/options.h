@@ -26,6 +26,7 @@ typedef struct {
     const char *explain_pattern; // A glob on Type.Method, or NULL for every method.
     bool explain_assembly;       // Also print machine code.
     bool explain_ir;             // Also print the graph after each pass.
+    bool explain_all;            // Every method, and the minor decisions too.
     bool explain_json;
     const char *explain_page_path;
     uint32_t explain_limit; // Of methods shown; zero for the default.

@@ -5,13 +5,17 @@
 
 #include <stdio.h>
 
-static const char *const command_words[] = {
-    [COMMAND_EXPLAIN] = "explain", [COMMAND_IL] = "il", [COMMAND_COMPILE] = "compile", [COMMAND_CACHE] = "cache"};
+static const char *const command_words[] = {[COMMAND_EXPLAIN] = "explain",
+                                            [COMMAND_IL] = "il",
+                                            [COMMAND_LAYOUT] = "layout",
+                                            [COMMAND_COMPILE] = "compile",
+                                            [COMMAND_CACHE] = "cache"};
 
 void command_line_print_help(void) {
     printf("Runs a .NET 10 program.\n\n"
            "  brisk [OPTION...] APP.dll [ARGUMENT...]\n"
            "  brisk explain APP.dll [OPTION...] [-- ARGUMENT...]   run it, then print the optimizer's decisions\n"
+           "  brisk layout APP.dll TYPE                            print a type's fields, method table and interfaces\n"
            "  brisk il APP.dll [PATTERN]                           print its IL\n"
            "  brisk compile APP.dll [PATTERN] [OPTION...]          compile and verify its methods, running none\n"
            "  brisk cache list|clear                               show or empty the cache folder\n\n"
@@ -34,10 +38,13 @@ static bool is_cache_command(int count, char **words) {
 
 static bool check(const Command *command, Error *error) {
     if (!options.explain &&
-        (options.explain_pattern != NULL || options.explain_limit != 0 || options.explain_assembly ||
-         options.explain_ir || options.explain_json || options.explain_page_path != NULL))
+        (options.explain_pattern != NULL || options.explain_limit != 0 || options.explain_all ||
+         options.explain_assembly || options.explain_ir || options.explain_json || options.explain_page_path != NULL))
         return error_set(error, ERROR_ARGUMENT,
-                         "--method, --top, --asm, --ir, --json and --html belong to `brisk explain`");
+                         "--method, --top, --all, --asm, --ir, --json and --html belong to `brisk explain`");
+    if (command->kind == COMMAND_LAYOUT && command->argument_count != 1)
+        return error_set(error, ERROR_ARGUMENT,
+                         "use `brisk layout APP.dll TYPE`, and quote a name such as 'List<int>'");
     if ((command->kind == COMMAND_IL || command->kind == COMMAND_COMPILE) && command->argument_count > 1)
         return error_set(error, ERROR_ARGUMENT,
                          "brisk %s takes one pattern; quote it so that the shell leaves it alone",

@@ -8,6 +8,7 @@
 #include "host/host.h"
 #include "inspect/compile_check.h"
 #include "inspect/il_listing.h"
+#include "inspect/layout_report.h"
 #include "threads/thread.h"
 
 #include <stdio.h>
@@ -52,10 +53,12 @@ static bool use_program(const Command *command, Error *error) {
         Image *image;
         return host_open_image(path, &image, error) && il_listing_print(image, pattern_of(command), error);
     }
-    if (command->kind != COMMAND_COMPILE)
+    if (command->kind == COMMAND_RUN || command->kind == COMMAND_EXPLAIN)
         return run_program(path, command, error);
     Assembly *assembly;
-    return host_start(path, CACHE_OFF, &assembly, error) && compile_check_run(assembly, pattern_of(command), error);
+    TRY(host_start(path, CACHE_OFF, &assembly, error));
+    return command->kind == COMMAND_LAYOUT ? layout_report_print(assembly, command->arguments[0], error)
+                                           : compile_check_run(assembly, pattern_of(command), error);
 }
 
 static bool carry_out(const Command *command, Error *error) {

@@ -352,3 +352,26 @@ bool monitor_pulse(Object *object, bool wakes_all) {
 uint64_t monitor_contention_count(void) {
     return LOAD_ACQUIRE(contention_count);
 }
+
+// A thread may have been stopped with the ring half linked.
+static uint32_t count_waiters(const Queue *queue) {
+    uint32_t count = 0;
+    for (const QueueLink *link = queue->first; link != NULL && count < THREAD_LARGEST_ID;
+         link = queue_next(queue, link))
+        count++;
+    return count;
+}
+
+MonitorSummary monitor_summary(const Object *object) {
+    uint32_t word = object->sync;
+    if (!is_inflated(word))
+        return (MonitorSummary){thin_owner(word), (word & DEPTH_MASK) / SYNC_DEPTH_UNIT + 1,
+                                .is_hashed = (word & SYNC_HASHED) != 0};
+    const SyncBlock *block = block_of(word);
+    return (MonitorSummary){block->owner,
+                            block->depth + 1,
+                            count_waiters(&block->awaiting_lock),
+                            count_waiters(&block->awaiting_pulse),
+                            block->hash != 0,
+                            true};
+}

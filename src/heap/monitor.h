@@ -39,3 +39,13 @@ MonitorResult monitor_wait(Object *object, int32_t timeout);
 // False if this thread does not hold the lock.
 bool monitor_pulse(Object *object, bool wakes_all);
 uint64_t monitor_contention_count(void);
+
+typedef struct {
+    int32_t owner;  // A managed id, or 0.
+    uint32_t depth; // How often the owner has entered.
+    uint32_t awaiting_lock, awaiting_pulse;
+    bool is_hashed, has_sync_block;
+} MonitorSummary;
+
+// For reports, while the other threads are stopped.
+MonitorSummary monitor_summary(const Object *object);

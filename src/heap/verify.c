@@ -47,7 +47,8 @@ static void verify_object(Object *object) {
 static void verify_old_objects(void) {
     char *previous_end = NULL, *end = (char *)space.old_start + old.block_count * BLOCK_SIZE;
     for (char *card = (char *)space.old_start; card < end; card += CARD_SIZE) {
-        CHECK((*bitmap_word(space.marks, card) & ~(background_is_marking() ? *bitmap_word(space.starts, card) : 0)) == 0);
+        CHECK((*bitmap_word(space.marks, card) & ~(background_is_marking() ? *bitmap_word(space.starts, card) : 0)) ==
+              0);
         for (uint64_t bits = *bitmap_word(space.starts, card); bits != 0; bits &= bits - 1) {
             char *start = card + __builtin_ctzll(bits) * 8;
             verify_object((Object *)start);
@@ -64,21 +65,15 @@ static void flip_start(Object *object) {
     *bitmap_word(young_starts, object) ^= bitmap_bit(object);
 }
 
-static void visit_young_objects(void (*visit)(Object *object)) {
-    area_visit_objects(young.survivors, visit);
-    for (uint32_t index = 0; index < young.resident_count; index++)
-        visit(young.residents[index].object);
-}
-
 static void trace_nothing(void) {}
 
 void heap_verify(void) {
     if (young_starts == NULL)
         young_starts = reserve_memory(YOUNG_SIZE / CARD_SIZE * sizeof *young_starts, "the heap verifier");
-    visit_young_objects(flip_start);
-    visit_young_objects(verify_object);
+    young_visit_objects(flip_start);
+    young_visit_objects(verify_object);
     verify_old_objects();
     visit_roots(verify_slot, NULL);
     handles_trace_as_strong(&(Tracer){.visit = verify_slot, .finish = trace_nothing});
-    visit_young_objects(flip_start);
+    young_visit_objects(flip_start);
 }

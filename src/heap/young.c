@@ -263,3 +263,9 @@ void young_end_collection(void) {
     for (uint32_t index = 0; index < young.resident_count; index++)
         young.residents[index].object->type &= ~HEADER_FLAGS;
 }
+
+void young_visit_objects(void (*visit)(Object *object)) {
+    area_visit_objects(young.survivors, visit);
+    for (uint32_t index = 0; index < young.resident_count; index++)
+        visit(young.residents[index].object);
+}

@@ -71,3 +71,5 @@ void young_clear_references(Object *object);
 
 // The resident that contains an address, or NULL.
 const Resident *young_find_resident(const void *address);
+// Visits the survivors and the residents: every young object outside eden's chunks.
+void young_visit_objects(void (*visit)(Object *object));

@@ -14,6 +14,7 @@
 #include "host/saved_assemblies.h"
 #include "host/shutdown.h"
 #include "inspect/explain_report.h"
+#include "inspect/gdb_symbols.h"
 #include "inspect/perf_map.h"
 #include "interop/native_library.h"
 #include "threads/thread.h"
@@ -42,6 +43,8 @@ static void note_compiled(const CodeInfo *code) {
     cache_note_compiled(code);
     if (options.perf_map)
         perf_map_add(code);
+    if (options.gdb_symbols)
+        gdb_symbols_add(code);
 }
 
 static const char *configured_property(const char *name) {

@@ -95,11 +95,9 @@ static bool set_page(const char *value, Error *error) {
 static bool set_top(const char *value, Error *error) {
     char *end;
     long count = strtol(value, &end, 10);
-    options.explain_limit = text_equals(value, "all")   ? INT32_MAX
-                            : *end == '\0' && count > 0 ? MINIMUM(count, INT32_MAX)
-                                                        : 0;
+    options.explain_limit = *end == '\0' && count > 0 ? MINIMUM(count, INT32_MAX) : 0;
     return options.explain_limit != 0 ||
-           error_set(error, ERROR_ARGUMENT, "--top needs a count or `all`, not `%s`", value);
+           error_set(error, ERROR_ARGUMENT, "--top needs a count of methods, not `%s`", value);
 }
 
 static const Option table[] = {
@@ -116,7 +114,8 @@ static const Option table[] = {
     {"verify", "", &options.verify, NULL, "check the compiler's graphs, the heap and what is saved"},
     {"explain", "", &options.explain, NULL, "as `brisk explain`, for BRISK_OPTIONS and for programs that embed brisk"},
     {"method", "=PATTERN", NULL, set_pattern, "explain: only the methods that match"},
-    {"top", "=COUNT", NULL, set_top, "explain: so many of the hottest methods, or `all`"},
+    {"top", "=COUNT", NULL, set_top, "explain: so many of the hottest methods, instead of 10"},
+    {"all", "", &options.explain_all, NULL, "explain: every optimized method, and the minor decisions too"},
     {"asm", "", &options.explain_assembly, NULL, "explain: interleave machine code"},
     {"ir", "", &options.explain_ir, NULL, "explain: print the graph after each pass"},
     {"json", "", &options.explain_json, NULL, "explain: print JSON, and send the program's output to standard error"},

@@ -7,6 +7,7 @@
 #include "heap/values.h"
 #include "host/cache.h"
 #include "inspect/explain_report.h"
+#include "inspect/heap_report.h"
 #include "inspect/statistics_report.h"
 #include "threads/thread.h"
 #include "types/known.h"
@@ -40,6 +41,8 @@ static void print_reports(void) {
         explain_report_print();
     if (options.stats)
         statistics_report_print();
+    if (options.heap_report)
+        heap_report_print();
 }
 
 // Stock's message names an assembly that could not be found; this adds what to do about it.

@@ -6,12 +6,6 @@ enum {
     METADATA_SIGNATURE = 0x424A5342,
     ROOT_VERSION_LENGTH = 12,
     ROOT_VERSION = 16,
-    TABLES_HEADER_SIZE = 24,
-    HEAP_WIDE_STRINGS = 0x01,
-    HEAP_WIDE_GUIDS = 0x02,
-    HEAP_WIDE_BLOBS = 0x04,
-    HEAP_EXTRA_WORD = 0x40,
-    GUID_SIZE = 16,
     LARGEST_ROW = 0xFFFFFF,
 };
 
@@ -85,39 +79,44 @@ static const char *read_tables(Image *image, Blob stream) {
     return NULL;
 }
 
-// Returns false if a stream header, or a stream, lies outside the metadata.
-static bool find_streams(Image *image, uint64_t offset, uint32_t count, Blob *tables) {
-    Blob all = image->metadata;
-    for (uint32_t index = 0; index < count; index++) {
+// Where the first stream header starts, or 0 if the root is damaged.
+static uint64_t first_stream_header(Blob all) {
+    if (all.size < ROOT_VERSION || load_u32(all.bytes) != METADATA_SIGNATURE)
+        return 0;
+    uint64_t version_length = load_u32(all.bytes + ROOT_VERSION_LENGTH), offset = ROOT_VERSION + version_length + 4;
+    return offset <= all.size && memchr(all.bytes + ROOT_VERSION, 0, version_length) != NULL ? offset : 0;
+}
+
+// Returns false if the root is damaged, or if a stream header or a stream lies outside the metadata.
+static bool find_streams(Blob all, const char *const *names, Blob *const *results) {
+    uint64_t offset = first_stream_header(all);
+    TRY(offset != 0);
+    for (uint32_t count = load_u16(all.bytes + offset - 2); count > 0; count--) {
         TRY(offset + 8 < all.size);
         uint32_t start = load_u32(all.bytes + offset), size = load_u32(all.bytes + offset + 4);
         const char *name = (const char *)all.bytes + offset + 8;
         size_t room = all.size - offset - 8, length = strnlen(name, room);
         TRY(length < room && (uint64_t)start + size <= all.size);
         offset += 8 + align_up(length + 1, 4);
-
-        Blob stream = {all.bytes + start, size};
-        if (text_equals(name, "#~") || text_equals(name, "#-"))
-            *tables = stream;
-        else if (text_equals(name, "#Strings"))
-            image->strings = stream;
-        else if (text_equals(name, "#US"))
-            image->user_strings = stream;
-        else if (text_equals(name, "#GUID"))
-            image->guids = stream;
-        else if (text_equals(name, "#Blob"))
-            image->blobs = stream;
+        for (size_t index = 0; names[index] != NULL; index++)
+            if (text_equals(name, names[index]))
+                *results[index] = (Blob){all.bytes + start, size};
     }
     return true;
+}
+
+Blob streams_find(Blob metadata, const char *name) {
+    Blob stream = {0};
+    return find_streams(metadata, (const char *[]){name, NULL}, (Blob *[]){&stream}) ? stream : (Blob){0};
 }
 
 const char *streams_read(Image *image) {
     Blob all = image->metadata, tables = {0};
     if (all.size < ROOT_VERSION || load_u32(all.bytes) != METADATA_SIGNATURE)
         return "it has no metadata";
-    uint64_t version_length = load_u32(all.bytes + ROOT_VERSION_LENGTH), offset = ROOT_VERSION + version_length;
-    if (offset + 4 > all.size || memchr(all.bytes + ROOT_VERSION, 0, version_length) == NULL ||
-        !find_streams(image, offset + 4, load_u16(all.bytes + offset + 2), &tables))
+    if (!find_streams(
+            all, (const char *[]){"#~", "#-", "#Strings", "#US", "#GUID", "#Blob", NULL},
+            (Blob *[]){&tables, &tables, &image->strings, &image->user_strings, &image->guids, &image->blobs}))
         return "its metadata header is damaged";
     image->metadata_version = (const char *)all.bytes + ROOT_VERSION;
 

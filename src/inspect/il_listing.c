@@ -5,6 +5,7 @@
 #include "inspect/pattern.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 typedef struct {
     uint16_t mask, value;
@@ -81,26 +82,26 @@ static bool print_operand(MetadataPrinter *printer, const uint8_t *il, const IlI
     case IL_OPERAND_U16:
     case IL_OPERAND_I32:
     case IL_OPERAND_I64:
-        printf(" %" PRId64, instruction->operand);
+        fprintf(printer->output, " %" PRId64, instruction->operand);
         return true;
     case IL_OPERAND_R32:
-        printf(" %.9g", instruction->real);
+        fprintf(printer->output, " %.9g", instruction->real);
         return true;
     case IL_OPERAND_R64:
-        printf(" %.17g", instruction->real);
+        fprintf(printer->output, " %.17g", instruction->real);
         return true;
     case IL_OPERAND_SHORT_BRANCH:
     case IL_OPERAND_BRANCH:
-        printf(" IL_%04" PRIx64, instruction->operand);
+        fprintf(printer->output, " IL_%04" PRIx64, instruction->operand);
         return true;
     case IL_OPERAND_SWITCH:
-        printf(" (");
+        fprintf(printer->output, " (");
         for (uint32_t index = 0; index < instruction->operand; index++)
-            printf("%sIL_%04x", index == 0 ? "" : ", ", il_switch_target(il, instruction, index));
-        printf(")");
+            fprintf(printer->output, "%sIL_%04x", index == 0 ? "" : ", ", il_switch_target(il, instruction, index));
+        fprintf(printer->output, ")");
         return true;
     default:
-        printf(" ");
+        fprintf(printer->output, " ");
         return print_token(printer, (uint32_t)instruction->operand);
     }
 }
@@ -166,4 +167,37 @@ bool il_listing_print(const Image *image, const char *pattern, Error *error) {
         TRY(print_definition(&printer, row));
     }
     return printed != 0 || pattern == NULL || pattern_report_no_match(pattern, image, error);
+}
+
+// The tokens of IL that the runtime made stand for its own records.
+static const char *handle_name(Arena *arena, BodyToken token) {
+    switch (token.kind) {
+    case HANDLE_TYPE:
+        return type_display_name(arena, token.handle);
+    case HANDLE_METHOD:
+        return method_display_name(arena, token.handle);
+    case HANDLE_FIELD:
+        return ((const Field *)token.handle)->name;
+    default:
+        return "...";
+    }
+}
+
+const char *il_listing_instruction(Arena *arena, const Method *method, const IlInstruction *instruction) {
+    const BodyTokens *tokens = method->body->tokens;
+    const char *opcode = il_opcode_text(instruction->opcode);
+    uint32_t row = token_row((uint32_t)instruction->operand);
+    if (tokens != NULL && il_opcode_operand(instruction->opcode) > IL_OPERAND_SWITCH)
+        return arena_format(arena, "%s %s", opcode,
+                            row < tokens->count ? handle_name(arena, tokens->entries[row]) : "?");
+    char *operand;
+    size_t size;
+    Error ignored;
+    MetadataPrinter printer = {open_memstream(&operand, &size), method->owner->assembly->image, &ignored, 0};
+    CHECK(printer.output != NULL);
+    bool is_whole = print_operand(&printer, method->body->il, instruction);
+    fclose(printer.output);
+    const char *text = arena_format(arena, "%s%s%s", opcode, operand, is_whole ? "" : "?");
+    free(operand);
+    return text;
 }

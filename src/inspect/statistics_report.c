@@ -1,6 +1,7 @@
 #include "inspect/statistics_report.h"
 
 #include "base/statistics.h"
+#include "heap/collector.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -18,7 +19,9 @@ void statistics_report_print(void) {
 #define AS_ROW(name, label, is_time) print_row(label, statistics[STATISTIC_##name], is_time);
     STATISTICS(AS_ROW)
 #undef AS_ROW
+    print_row("bytes allocated", heap_total_allocated(), false);
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
+    print_row("peak resident bytes", (uint64_t)usage.ru_maxrss << 10, false);
     print_row("page faults", (uint64_t)(usage.ru_minflt + usage.ru_majflt), false);
 }

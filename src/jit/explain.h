@@ -1,7 +1,7 @@
 // explain.h: the optimizer's decisions, each with a reason from one table. They are recorded under options.explain.
 #pragma once
 
-#include "code/code_info.h"
+#include "code/dispatch_cell.h"
 
 // Columns: name, the words that people read and tests match. Every reason starts with what was decided.
 #define X(name, text) REASON_##name,
@@ -18,6 +18,9 @@ typedef struct {
     uint16_t inline_frame;
     uint32_t il_offset;
     const char *subject; // What it concerns (a callee, a class, a value), or "".
+    // The report reads these two when the program ends. Either may be NULL.
+    const uint32_t *count;    // How often the thing has happened.
+    const DispatchCell *cell; // The cache that a call goes through.
 } Decision;
 
 typedef struct {
@@ -28,6 +31,5 @@ typedef struct {
     const char *ir; // Under options.explain_ir, the graph after each pass.
 } Explanation;
 
-// Called on the compiling thread for each optimized body whose method matches options.explain_pattern. The explanation
-// lasts only for the call.
+// Called on the compiling thread for each optimized body. The explanation lasts only for the call.
 extern void (*jit_explanation_hook)(const Explanation *explanation);

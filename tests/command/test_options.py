@@ -81,7 +81,7 @@ class Listings(CommandTest):
         report = self.output(
             "explain", self.install("sums.cs"), "--jit=optimized", "--method", "Total", "--", "-a", "b"
         )
-        self.assertRegex(report, r"\A14\n\n== Sums.Total \(\d+ bytes\)\n")
+        self.assertRegex(report, r"(?s)\A14\n.*\n== Sums.Total \(.*\d+ bytes\)\n")
         self.assertRegex(report, r"IL_\w{4}  inlined.*Sums.Twice")
         self.assertEqual(report.count("\n== "), 1)
 

@@ -1,6 +1,7 @@
 // assemblies.c: a host's load contexts, and the assemblies that it loads.
 #include "host/embed/embed.h"
 
+#include "base/file.h"
 #include "base/lock.h"
 #include "base/region.h"
 
@@ -81,13 +82,10 @@ static bool load_bytes(LoadContext *context, const void *bytes, size_t size, con
 // A mapped file that a rebuild overwrote would change under the code that is running from it.
 static bool load_copy(LoadContext *context, const char *path, Assembly **result, Error *error) {
     Arena arena = {0};
-    struct stat status;
-    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
-    if (file == NULL)
-        return error_set(error, ERROR_FILE_LOAD, "%s is not a file that can be read", path);
-    void *bytes = arena_allocate(&arena, (size_t)status.st_size);
-    size_t size = fread(bytes, 1, (size_t)status.st_size, file);
-    fclose(file);
+    size_t size;
+    const char *bytes = file_read(&arena, path, &size);
+    if (bytes == NULL)
+        return error_set(error, ERROR_FILE_LOAD, "%s is not a file of at most 1 GB that can be read", path);
     bool succeeded = load_bytes(context, bytes, size, path, result, error);
     arena_release(&arena);
     return succeeded || (error->kind != ERROR_PENDING && error_set(error, error->kind, "%s: %s", path, error->message));

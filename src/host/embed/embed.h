@@ -9,6 +9,7 @@
 #include "brisk.h"
 #include "corelib/reflection/internal.h"
 #include "engine/entry_frame.h"
+#include "inspect/member_text.h"
 
 // One call of the API, in managed mode.
 typedef struct {
@@ -64,9 +65,7 @@ static inline bool type_is_unmanaged(const Type *type) {
            !type_has(type, TRAIT_HAS_BYREFS);
 }
 
-// "(int, ref string)".
-const char *api_parameters_text(Arena *arena, Method *method);
-// Fails for a method that cannot be called as it is: one that lacks type arguments, or a static one without a body.
+// Loads the types in the signature. Fails for a class constructor, and for a static method without a body.
 MUST_USE bool api_check_callable(Arena *arena, Method *method, Signature **signature, Error *error);
 
 // These put the host's functions and folders behind the hooks that the start has set.

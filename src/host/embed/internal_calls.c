@@ -75,7 +75,7 @@ static bool find_function(Method *twin, void **function, Error *error) {
     TRY(type_method(twin->owner, twin->token, &declared, error));
     Arena arena = {0};
     const char *name = arena_format(&arena, "%s.%s", type_full_name(&arena, twin->owner), twin->name);
-    const char *overload = arena_format(&arena, "%s%s", name, api_parameters_text(&arena, declared));
+    const char *overload = arena_format(&arena, "%s%s", name, method_parameters_text(&arena, declared));
     *function = find_registered(&arena, overload) ?: find_registered(&arena, name);
     if (*function == NULL)
         error_format(error, ERROR_MISSING_METHOD, "The host has registered no C function for %s.", overload);

@@ -57,7 +57,7 @@ static bool convert_arguments(Arena *arena, Method *method, const Arguments *arg
         arguments->addresses[index] = next;
         if (!convert_argument(arena, arguments->values[index], type, next, error))
             return error_set(error, error->kind, "argument %u of %s%s: %s", index + 1,
-                             method_display_name(arena, method), api_parameters_text(arena, method), error->message);
+                             method_display_name(arena, method), method_parameters_text(arena, method), error->message);
         next += align_up(referent(type)->size, VARIABLE_ALIGNMENT);
     }
     return true;
@@ -102,7 +102,7 @@ static bool check_constructible(Arena *arena, const Type *type, Error *error) {
 static bool check_call(Arena *arena, Method *method, const Signature *signature, size_t count, Error *error) {
     if (count != signature->parameters.count)
         return error_set(error, ERROR_ARGUMENT, "%s%s takes %u arguments, and was given %zu",
-                         method_display_name(arena, method), api_parameters_text(arena, method),
+                         method_display_name(arena, method), method_parameters_text(arena, method),
                          signature->parameters.count, count);
     if (type_has(referent(signature->result), TRAIT_BYREF_LIKE))
         return error_set(error, ERROR_NOT_SUPPORTED, "%s returns a ref struct, which cannot leave managed code",
@@ -159,7 +159,7 @@ static bool choose_constructor(Arena *arena, Type *type, const BriskValue *value
             return error_set(
                 error, ERROR_AMBIGUOUS_MATCH,
                 "these arguments suit both .ctor%s and .ctor%s of %s; find one and give it to brisk_invoke",
-                api_parameters_text(arena, *result), api_parameters_text(arena, method),
+                method_parameters_text(arena, *result), method_parameters_text(arena, method),
                 type_display_name(arena, type));
         *result = method;
     }
@@ -167,7 +167,7 @@ static bool choose_constructor(Arena *arena, Type *type, const BriskValue *value
         return true;
     for (uint32_t index = 0; index < type_method_count(type); index++)
         if (text_equals(type_method_at(type, index)->name, ".ctor"))
-            all = arena_format(arena, "%s %s", all, api_parameters_text(arena, type_method_at(type, index)));
+            all = arena_format(arena, "%s %s", all, method_parameters_text(arena, type_method_at(type, index)));
     return error_set(error, ERROR_MISSING_METHOD, "no constructor of %s accepts these arguments; it has%s",
                      type_display_name(arena, type), *all != '\0' ? all : " none");
 }

@@ -32,21 +32,6 @@ BriskObject *brisk_type_object(BriskType *type, BriskError **error) {
     return API_DID(API_NEEDS(type) && type_expose((Type *)type, &object, &call.error)) ? api_handle(object) : NULL;
 }
 
-const char *api_parameters_text(Arena *arena, Method *method) {
-    Signature *signature;
-    Error ignored;
-    if (!method_signature(method, &signature, &ignored))
-        return "(?)";
-    const char *text = "";
-    for (uint32_t index = 0; index < signature->parameters.count; index++) {
-        const Type *type = signature->parameters.types[index];
-        bool is_byref = type->kind == KIND_BYREF;
-        text = arena_format(arena, "%s%s%s%s", text, index == 0 ? "" : ", ", is_byref ? "ref " : "",
-                            type_display_name(arena, is_byref ? type->element : type));
-    }
-    return arena_format(arena, "(%s)", text);
-}
-
 // A type argument from a plug-in makes the plug-in the better home: the methods of List<Player> name Player.
 static Assembly *home_of(const Type *type) {
     Assembly *home = type->element != NULL ? home_of(type->element) : type->assembly;
@@ -90,15 +75,6 @@ static Method *match(const MethodQuery *query, Method *method) {
     return method;
 }
 
-static const char *spelling_of(Arena *arena, Method *method) {
-    TypeList variables = method_variables(method);
-    const char *text = method->name;
-    for (uint32_t index = 0; index < variables.count; index++)
-        text = arena_format(arena, "%s%s%s%s", text, index == 0 ? "<" : ", ", variables.types[index]->name,
-                            index + 1 == variables.count ? ">" : "");
-    return arena_format(arena, "%s%s", text, api_parameters_text(arena, method));
-}
-
 // Constructors are not inherited.
 static Type *next_owner(const Type *owner, const MethodQuery *query) {
     return query->name[0] == '.' ? NULL : owner->parent;
@@ -109,7 +85,7 @@ static bool refuse_method(Arena *arena, Type *type, const MethodQuery *query, co
     for (Type *owner = type; owner != NULL; owner = next_owner(owner, query))
         for (uint32_t index = 0; index < type_method_count(owner); index++)
             suggestions_offer(&suggestions, type_method_at(owner, index)->name,
-                              spelling_of(arena, type_method_at(owner, index)));
+                              method_spelling(arena, type_method_at(owner, index)));
     return error_set(error, ERROR_MISSING_METHOD, "%s has no method `%s`%s", type_display_name(arena, type), text,
                      suggestions_text(arena, &suggestions));
 }
@@ -125,8 +101,8 @@ static bool find_method(Arena *arena, Type *type, const char *text, Method **res
                 continue;
             if (*result != NULL)
                 return error_set(error, ERROR_AMBIGUOUS_MATCH, "`%s` in %s could be %s or %s; add its parameters", text,
-                                 type_display_name(arena, type), spelling_of(arena, *result),
-                                 spelling_of(arena, method));
+                                 type_display_name(arena, type), method_spelling(arena, *result),
+                                 method_spelling(arena, method));
             *result = method;
         }
     }

@@ -6,6 +6,7 @@
 #include "host/host.h"
 #include "host/option_words.h"
 #include "host/shutdown.h"
+#include "inspect/gdb_symbols.h"
 
 #include <stdlib.h>
 
@@ -43,6 +44,7 @@ static bool start(const BriskSettings *settings, Error *error) {
     TRY(options.is_command || (option_words_read_environment(error) &&
                                option_words_read_text(settings->options, "BriskSettings.options", error)));
     TRY(set_properties(settings->properties, error));
+    options.gdb_symbols |= gdb_symbols_are_awaited();
     Assembly *assembly;
     TRY(settings->application != NULL ? host_start(settings->application, choose_cache_mode(), &assembly, error)
                                       : host_start_without_program(choose_cache_mode(), error));

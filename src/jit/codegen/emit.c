@@ -141,6 +141,12 @@ static void find_aligned_loops(Emitter *emitter) {
     }
 }
 
+// `brisk explain` wants a site for every instruction. Nodes that passes made up have no position.
+static bool has_own_position(const Instruction *instruction) {
+    const Node *node = instruction->node;
+    return node != NULL && node->opcode != OP_CONSTANT && (node->il_offset != 0 || node->inline_frame != 0);
+}
+
 static void emit_block(Emitter *emitter, MachineBlock *block) {
 #define AS_FUNCTION(name, function, traits) [FORM_##name] = emit_##function,
     static void (*const functions[FORM_COUNT])(Emitter *, const Instruction *) = {FORMS(AS_FUNCTION)};
@@ -151,7 +157,7 @@ static void emit_block(Emitter *emitter, MachineBlock *block) {
     bind_label(emitter, &block->start);
     FOR_EACH_INSTRUCTION (block, instruction) {
         emitter->instruction = instruction;
-        if (instruction->checks_null)
+        if (instruction->checks_null || (emitter->machine->graph->is_explained && has_own_position(instruction)))
             record_site(emitter);
         functions[instruction->form](emitter, instruction);
     }

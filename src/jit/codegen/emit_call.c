@@ -26,6 +26,10 @@ void call_helper(Emitter *emitter, Helper helper) {
 static Place look_up_dispatch_target(Emitter *emitter, const Call *call) {
     CodeBuffer *buffer = bytes(emitter);
     DispatchCell *cell = dispatch_cell_create(emitter->machine->graph->owner, call->method);
+    if (emitter->machine->graph->is_explained) {
+        explain(emitter->machine->graph, emitter->instruction->node, REASON_DISPATCHED_BY_CACHE, "%s", "");
+        graph_last_decision(emitter->machine->graph)->cell = cell;
+    }
     encode(buffer, X64_MOV, SCALAR_I32, RAX, at_offset(RDI, offsetof(Object, type)));
     encode(buffer, X64_MOV, SCALAR_I32, R11, at_address(&cell->entry));
     encode_constant(buffer, R10,
@@ -44,6 +48,7 @@ static Place look_up_target(Emitter *emitter, const Call *call) {
     case CALL_HELPER:
         return at_address(helper_slot(call->helper));
     case CALL_VIRTUAL:
+        explain(emitter->machine->graph, emitter->instruction->node, REASON_DISPATCHED_BY_SLOT, "slot %u", call->slot);
         encode(bytes(emitter), X64_MOV, SCALAR_I32, RAX, at_offset(RDI, offsetof(Object, type)));
         return at_offset(RAX, (int32_t)(offsetof(Type, vtable) + call->slot * sizeof(CodeAddress)));
     case CALL_DISPATCH:

@@ -156,6 +156,7 @@ void graph_record_decision(Graph *graph, const Node *node, Reason reason, const 
     va_start(arguments, subject);
     vsnprintf(text, sizeof text, subject, arguments);
     va_end(arguments);
-    Decision decision = {reason, node->inline_frame, node->il_offset, arena_format(graph->arena, "%s", text)};
+    Decision decision = {reason, node->inline_frame, node->il_offset,
+                         .subject = arena_format(graph->arena, "%s", text)};
     LIST_PUSH(graph->arena, graph->decisions, decision);
 }

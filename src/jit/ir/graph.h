@@ -308,3 +308,7 @@ const char *graph_print(Graph *graph);
 #define explain(graph, node, reason, ...) \
     ((graph)->is_explained ? graph_record_decision(graph, node, reason, __VA_ARGS__) : (void)0)
 PRINTF_LIKE(4) void graph_record_decision(Graph *graph, const Node *node, Reason reason, const char *subject, ...);
+
+static inline Decision *graph_last_decision(Graph *graph) {
+    return &graph->decisions.items[graph->decisions.count - 1];
+}

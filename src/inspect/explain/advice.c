@@ -1,0 +1,65 @@
+// advice.c: how much each decision matters to a C# programmer, and what can be done about it.
+#include "inspect/explain/report.h"
+
+static bool outcome_has(Reason reason, const char *words) {
+    const char *text = reason_text(reason), *found = strstr(text, words);
+    return found != NULL && found < strchrnul(text, ':');
+}
+
+Weight reason_weight(Reason reason) {
+    static const char *const gains[] = {"inlined", "devirtualized", "guarded",      "range check", "allocation",
+                                        "box",     "vectorized",    "lock removed", "select"};
+    if (reason == REASON_SELECT_PREDICTABLE)
+        return WEIGHT_DETAIL;
+    if (reason == REASON_NOT_GUARDED_FALLBACK || reason == REASON_NOT_INLINED_THROWS ||
+        reason == REASON_NOT_INLINED_COLD || outcome_has(reason, "dispatched"))
+        return WEIGHT_NOTE;
+    if (outcome_has(reason, "kept") || outcome_has(reason, "not ") || outcome_has(reason, "deoptimiz"))
+        return WEIGHT_SETBACK;
+    for (size_t index = 0; index < COUNT_OF(gains); index++)
+        if (outcome_has(reason, gains[index]))
+            return WEIGHT_GAIN;
+    return WEIGHT_DETAIL;
+}
+
+bool reason_rests_on_profile(Reason reason) {
+    return outcome_has(reason, "guard") || outcome_has(reason, "call kept") || outcome_has(reason, "dispatched");
+}
+
+const char *reason_advice(Reason reason) {
+    static const char *const advice[REASON_COUNT] = {
+        [REASON_NOT_INLINED_FORBIDDEN] = "remove its MethodImpl attribute if nothing depends on it",
+        [REASON_NOT_INLINED_NATIVE] = "do more work in each call, so that fewer are needed",
+        [REASON_NOT_INLINED_FILTER] = "move the `catch when` into a method of its own",
+        [REASON_NOT_INLINED_RECURSIVE] = "test for the base case before the call, or use a loop",
+        [REASON_NOT_INLINED_DEEP] = "remove a layer of wrappers between this method and the work",
+        [REASON_NOT_INLINED_LARGE] = "move its rare paths into another method, or mark it AggressiveInlining",
+        [REASON_NOT_INLINED_BUDGET] = "move the hot loop into a method of its own",
+        [REASON_NOT_INLINED_IMPORT] =
+            "`stackalloc` and calls that ask for their caller need a frame; move them to another method",
+        [REASON_NOT_GUARDED_NO_PROFILE] = "if this call matters, seal the class or give the variable its exact type",
+        [REASON_NOT_GUARDED_SPREAD] = "handle the objects in groups by class, or make the method generic over a struct",
+        [REASON_NOT_GUARDED_NO_GAIN] =
+            "the call is a small part of the work; shorten the target's common path to gain more",
+        [REASON_ALLOCATION_KEPT_PASSED] =
+            "see why that call was not inlined, or pass the fields instead, or use a struct",
+        [REASON_ALLOCATION_KEPT_STORED] = "it outlives this call; reuse one object, or store a struct",
+        [REASON_ALLOCATION_KEPT_RETURNED] = "it may still go where this method is inlined; else return a struct",
+        [REASON_ALLOCATION_KEPT_MERGED] = "give the new object a variable of its own, or use a struct",
+        [REASON_ALLOCATION_KEPT_SIZE] = "use `stackalloc` or ArrayPool<T>, or reuse one buffer",
+        [REASON_ALLOCATION_KEPT_USED] =
+            "hashing, locking, `fixed` and a finalizer each need a real object; avoid them here",
+        [REASON_RANGE_CHECK_KEPT_LOADED] =
+            "only a check can vouch for it; masking it into a table whose length is a constant power of two needs none",
+        [REASON_RANGE_CHECK_KEPT_LOW] = "count up from zero, or test `(uint)i < (uint)a.Length` once before these uses",
+        [REASON_RANGE_CHECK_KEPT_HIGH] =
+            "bound the loop by this array's own Length, or slice a span to the range first",
+        [REASON_VECTOR_NOT_CONSECUTIVE] =
+            "walk arrays of numbers with a step of one: swap nested loops, or keep each field in its own array",
+        [REASON_VECTOR_NO_FORM] = "move that operation to a loop of its own, or write the loop with Vector<T>",
+        [REASON_VECTOR_DEPENDENCE] = "write the results to a second array",
+        [REASON_VECTOR_CARRIED] = "only sums, minimums, maximums and bitwise folds of integers can be split into lanes",
+        [REASON_VECTOR_FLOAT_ORDER] = "if other rounding is acceptable, keep partial results in a Vector<T>",
+    };
+    return advice[reason];
+}
