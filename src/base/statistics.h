@@ -7,6 +7,7 @@
 #define STATISTICS(X)                                             \
     X(ASSEMBLIES, "assemblies loaded", false)                     \
     X(TYPES, "types loaded", false)                               \
+    X(IL_BYTES, "IL bytes compiled", false)                       \
     X(BASELINE_METHODS, "baseline methods", false)                \
     X(BASELINE_BYTES, "baseline code bytes", false)               \
     X(BASELINE_TIME, "baseline compile time", true)               \

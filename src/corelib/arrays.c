@@ -1,6 +1,7 @@
 // arrays.c: the entry points of arrays, strings and block copies.
 #include "code/method_code.h"
 #include "corelib/corelib.h"
+#include "engine/dynamic_interfaces.h"
 #include "engine/engine.h"
 #include "heap/immortal.h"
 #include "heap/values.h"
@@ -61,7 +62,11 @@ static Array *construct_array(Type *type, uint32_t count, const int32_t *argumen
 }
 
 static void check_array_store(Object *array, Object *value) {
-    if (value != NULL && !type_is_instance_of(object_type(value), object_type(array)->element))
+    Type *element = object_type(array)->element;
+    bool is_claimed;
+    Error error;
+    if (value != NULL && !type_is_instance_of(object_type(value), element) &&
+        corelib_check(object_claims_type(value, element, false, &is_claimed, &error), &error) && !is_claimed)
         engine_raise(&(Error){.kind = ERROR_ARRAY_TYPE_MISMATCH});
 }
 

@@ -55,6 +55,10 @@ static uint64_t get_compiled_method_count(void) {
     return statistics[STATISTIC_BASELINE_METHODS] + statistics[STATISTIC_OPTIMIZED_METHODS];
 }
 
+static uint64_t get_compiled_il_bytes(void) {
+    return statistics[STATISTIC_IL_BYTES];
+}
+
 static uint64_t get_compilation_ticks(void) {
     return (statistics[STATISTIC_BASELINE_TIME] + statistics[STATISTIC_OPTIMIZED_TIME]) / 100;
 }
@@ -88,4 +92,5 @@ NATIVE_ENTRIES(
     DECLINED("AssemblyNative_TraceResolvingHandlerInvoked"),
     DECLINED("AssemblyNative_TraceSatelliteSubdirectoryPathProbed"), DECLINED("MultiCoreJIT_InternalSetProfileRoot"),
     DECLINED("MultiCoreJIT_InternalStartProfile"), {"JitInfo.GetCompiledMethodCount", get_compiled_method_count},
+    {"JitInfo.GetCompiledILBytes", get_compiled_il_bytes},
     {"JitInfo.GetCompilationTimeInTicks", get_compilation_ticks});

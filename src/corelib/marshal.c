@@ -172,67 +172,11 @@ static void copy_any_array_back(const char *state, Array **array, void **native)
         ((uint16_t *)data)[index] = ((uint8_t *)*native)[index] < 0x80 ? ((uint8_t *)*native)[index] : 0xFFFD;
 }
 
-static const char *exception_for_status(uint32_t status) {
-    static const struct {
-        uint32_t status;
-        const char *exception;
-    } known[] = {
-        {0x80004001, "System.NotImplementedException"},
-        {0x80004002, "System.InvalidCastException"},
-        {0x80004003, "System.NullReferenceException"},
-        {0x8002000E, "System.Reflection.TargetParameterCountException"},
-        {0x80020012, "System.DivideByZeroException"},
-        {0x80070002, "System.IO.FileNotFoundException"},
-        {0x80070003, "System.IO.DirectoryNotFoundException"},
-        {0x80070005, "System.UnauthorizedAccessException"},
-        {0x8007000B, "System.BadImageFormatException"},
-        {0x8007000E, "System.OutOfMemoryException"},
-        {0x80070026, "System.IO.EndOfStreamException"},
-        {0x80070057, "System.ArgumentException"},
-        {0x800700CE, "System.IO.PathTooLongException"},
-        {0x80070216, "System.ArithmeticException"},
-        {0x80131500, "System.Exception"},
-        {0x80131501, "System.SystemException"},
-        {0x80131502, "System.ArgumentOutOfRangeException"},
-        {0x80131503, "System.ArrayTypeMismatchException"},
-        {0x80131508, "System.IndexOutOfRangeException"},
-        {0x80131509, "System.InvalidOperationException"},
-        {0x8013150A, "System.Security.SecurityException"},
-        {0x80131511, "System.MissingFieldException"},
-        {0x80131513, "System.MissingMethodException"},
-        {0x80131515, "System.NotSupportedException"},
-        {0x80131516, "System.OverflowException"},
-        {0x80131517, "System.RankException"},
-        {0x80131522, "System.TypeLoadException"},
-        {0x80131523, "System.EntryPointNotFoundException"},
-        {0x80131524, "System.DllNotFoundException"},
-        {0x80131537, "System.FormatException"},
-        {0x80131539, "System.PlatformNotSupportedException"},
-        {0x8013153B, "System.OperationCanceledException"},
-        {0x80131600, "System.ApplicationException"},
-        {0x80131620, "System.IO.IOException"},
-        {0x80131621, "System.IO.FileLoadException"},
-    };
-    for (size_t index = 0; index < COUNT_OF(known); index++)
-        if (known[index].status == status)
-            return known[index].exception;
-    return "System.Runtime.InteropServices.COMException";
-}
-
-static void get_exception_for_status(uint32_t status, void *information UNUSED, Object **result) {
-    Type *type = corelib_type(exception_for_status(status));
-    Error error;
-    if (corelib_check(object_new(type, result, &error) &&
-                          engine_call(type_default_constructor(type), ARGUMENTS((uintptr_t)*result), NULL, &error),
-                      &error))
-        OBJECT_FIELD(uint32_t, *result, CORELIB_OFFSET("System.Exception", "_HResult")) = status;
-}
-
 NATIVE_ENTRIES(marshal, {"MarshalNative_SizeOfHelper", size_of}, {"MarshalNative_OffsetOf", offset_of},
                {"MarshalNative_TryGetStructMarshalStub", get_struct_marshaler},
                {"MarshalNative_GetDelegateForFunctionPointerInternal", get_delegate_for_function},
                {"MarshalNative_GetFunctionPointerForDelegateInternal", get_function_for_delegate},
-               {"MarshalNative_Prelink", prelink}, {"MarshalNative_GetExceptionForHR", get_exception_for_status},
+               {"MarshalNative_Prelink", prelink},
                {"MngdNativeArrayMarshaler_ConvertSpaceToNative", allocate_any_array},
                {"MngdNativeArrayMarshaler_ConvertContentsToNative", copy_any_array_out},
                {"MngdNativeArrayMarshaler_ConvertContentsToManaged", copy_any_array_back},

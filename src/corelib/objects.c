@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "corelib/corelib.h"
+#include "engine/dynamic_interfaces.h"
 #include "engine/engine.h"
 #include "heap/values.h"
 #include "threads/thread.h"
@@ -23,11 +24,13 @@ static void throw_invalid_cast(uintptr_t source, uintptr_t target) {
 }
 
 static int32_t is_instance_of(uintptr_t target, int32_t throws, Object **object) {
-    if (type_is_instance_of(object_type(*object), type_from_handle(target)))
-        return true;
-    if (throws)
+    bool is_instance = type_is_instance_of(object_type(*object), type_from_handle(target));
+    Error error;
+    if (!is_instance && !object_claims_type(*object, type_from_handle(target), throws != 0, &is_instance, &error))
+        engine_raise(&error);
+    else if (!is_instance && throws)
         throw_invalid_cast(type_handle(object_type(*object)), target);
-    return false;
+    return is_instance;
 }
 
 static int32_t can_cast_to(uintptr_t source, uintptr_t target) {

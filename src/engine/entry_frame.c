@@ -64,7 +64,7 @@ bool engine_call_virtual(Method *method, const uintptr_t *arguments, uint32_t co
     if (arguments[0] == 0)
         return error_set_kind(error, ERROR_NULL_REFERENCE);
     CodeAddress target;
-    TRY(resolve_virtual_entry_point(object_type((Object *)arguments[0]), method, &target, error));
+    TRY(resolve_virtual_entry_point((Object *)arguments[0], method, &target, error));
     return call_catching(target, arguments, count, result, error);
 }
 

@@ -2,6 +2,7 @@
 #include "code/helpers.h"
 
 #include "code/method_code.h"
+#include "engine/dynamic_interfaces.h"
 #include "engine/engine.h"
 #include "engine/faults.h"
 #include "engine/raise.h"
@@ -52,15 +53,31 @@ Array *helper_allocate_array(uint64_t type_and_length) {
     return helper_new_array((Type *)(uintptr_t)(uint32_t)type_and_length, (int32_t)(type_and_length >> 32));
 }
 
-static int32_t helper_is_instance(const Object *object, Type *type) {
-    return object != NULL && (object_type(object) == type || type_is_instance_of(object_type(object), type));
+// Apart, so that the common paths do not set up a frame for an Error.
+__attribute__((noinline)) static InstanceVerdict ask_object(Object *object, Type *type, bool must_match) {
+    bool is_claimed;
+    Error error;
+    if (object_claims_type(object, type, must_match, &is_claimed, &error))
+        return is_claimed ? VERDICT_INSTANCE : VERDICT_NOT_INSTANCE;
+    engine_raise(&error);
+    return VERDICT_THREW;
+}
+
+static InstanceVerdict test_instance(Object *object, Type *type, bool must_match) {
+    if (type_is_instance_of(object_type(object), type))
+        return VERDICT_INSTANCE;
+    return type_may_claim(object_type(object), type) ? ask_object(object, type, must_match) : VERDICT_NOT_INSTANCE;
+}
+
+InstanceVerdict helper_is_instance(Object *object, Type *type) {
+    return test_instance(object, type, false);
 }
 
 uintptr_t helper_check_cast(Object *object, Type *type) {
-    if (LIKELY(type_is_instance_of(object_type(object), type)))
-        return true;
-    raise_invalid_cast(object_type(object), type);
-    return false;
+    InstanceVerdict verdict = test_instance(object, type, true);
+    if (UNLIKELY(verdict == VERDICT_NOT_INSTANCE))
+        raise_invalid_cast(object_type(object), type);
+    return verdict == VERDICT_INSTANCE;
 }
 
 uintptr_t helper_check_unbox(Object *object, Type *type) {
@@ -74,10 +91,10 @@ uintptr_t helper_check_unbox(Object *object, Type *type) {
 }
 
 uintptr_t helper_check_array_store(Array *array, Object *value) {
-    if (LIKELY(type_is_instance_of(object_type(value), object_type(&array->header)->element)))
-        return true;
-    raise_error(ERROR_ARRAY_TYPE_MISMATCH, NULL);
-    return false;
+    InstanceVerdict verdict = test_instance(value, object_type(&array->header)->element, false);
+    if (UNLIKELY(verdict == VERDICT_NOT_INSTANCE))
+        raise_error(ERROR_ARRAY_TYPE_MISMATCH, NULL);
+    return verdict == VERDICT_INSTANCE;
 }
 
 uintptr_t helper_initialize_class(Type *type) {
@@ -118,7 +135,6 @@ void engine_initialize(void) {
     stubs_object_type = known_type(KNOWN_OBJECT);
 #define AS_STORE(helper, routine) *helper_slot(HELPER_##helper) = (CodeAddress)routine;
     ASSEMBLY_HELPERS(AS_STORE)
-    AS_STORE(IS_INSTANCE, helper_is_instance)
     AS_STORE(FLOAT_REMAINDER, fmodf)
     AS_STORE(DOUBLE_REMAINDER, fmod)
     AS_STORE(TYPE_OBJECT_OF_CLASS, type_object)

@@ -3,6 +3,7 @@
 #include "base/options.h"
 #include "code/module_initializer.h"
 #include "engine/compilation.h"
+#include "engine/dynamic_interfaces.h"
 #include "engine/engine.h"
 #include "engine/tiering.h"
 #include "engine/x64/stubs.h"
@@ -68,9 +69,15 @@ static bool expects_unboxed_this(const Method *method) {
     return type_has(method->owner, TRAIT_VALUE_TYPE);
 }
 
-bool resolve_virtual_entry_point(Type *receiver, Method *declared, CodeAddress *result, Error *error) {
+bool resolve_virtual_entry_point(Object *receiver, Method *declared, CodeAddress *result, Error *error) {
     Method *target;
-    TRY(method_resolve_virtual(receiver, declared, &target, error));
+    uint32_t slot;
+    // As `callvirt` does, this trusts the slot of a class's method, whatever class the receiver has.
+    if ((declared->attributes & METHOD_VIRTUAL) != 0 && declared->arguments.count == 0 &&
+        !type_has(declared->owner, TRAIT_INTERFACE))
+        TRY(method_slot(declared, &slot, error) && type_slot_method(object_type(receiver), slot, &target, error));
+    else
+        TRY(object_resolve_virtual(receiver, declared, &target, error));
     *result = expects_unboxed_this(target) ? method_unboxing_entry_point(target) : method_entry_point(target);
     return true;
 }
@@ -89,7 +96,7 @@ CodeAddress helper_virtual_entry_point(Object *receiver, Method *declared) {
     CodeAddress target;
     if (receiver == NULL)
         (void)error_set_kind(&error, ERROR_NULL_REFERENCE);
-    else if (resolve_virtual_entry_point(object_type(receiver), declared, &target, &error))
+    else if (resolve_virtual_entry_point(receiver, declared, &target, &error))
         return target;
     return raise_for_stub(&error);
 }
@@ -131,7 +138,7 @@ CodeAddress helper_dispatch_miss(DispatchCell *cell, Object *receiver) {
     Type *type = object_type(receiver);
     Method *target;
     Error error;
-    if (!method_resolve_virtual(type, dispatch_cell_declared(cell), &target, &error) ||
+    if (!object_resolve_virtual(receiver, dispatch_cell_declared(cell), &target, &error) ||
         !engine_prepare_method(target, &error))
         return raise_for_stub(&error);
     dispatch_cell_record_miss(cell, type, target);

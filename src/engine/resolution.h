@@ -3,5 +3,5 @@
 
 #include "code/code_info.h"
 
-// The entry point that a virtual call of `declared` reaches on this class. It takes a value type's box.
-MUST_USE bool resolve_virtual_entry_point(Type *receiver, Method *declared, CodeAddress *result, Error *error);
+// The entry point that a virtual call of `declared` reaches on this object. It takes a value type's box.
+MUST_USE bool resolve_virtual_entry_point(Object *receiver, Method *declared, CodeAddress *result, Error *error);

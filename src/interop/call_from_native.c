@@ -7,6 +7,9 @@ static bool check_supported(const Passing *passing, Error *error) {
         passing->conversion->kind != CONVERT_CUSTOM)
         return error_set(error, ERROR_MARSHAL_DIRECTIVE, "A %s cannot be marshaled from unmanaged to managed.",
                          passing->conversion->type->name);
+    if (passing->conversion != NULL && passing->conversion->kind == CONVERT_ARRAY &&
+        passing->conversion->type->kind == KIND_ARRAY)
+        return error_set(error, ERROR_MARSHAL_DIRECTIVE, ONLY_TO_NATIVE);
     return true;
 }
 

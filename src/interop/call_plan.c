@@ -32,6 +32,8 @@ static bool check_passing(const CallPlan *plan, const Passing *passing, bool is_
     if ((is_result && (passing->is_by_reference || kind == CONVERT_ARRAY)) ||
         (is_outward_only && (is_result || passing->is_by_reference)))
         return error_set(error, ERROR_MARSHAL_DIRECTIVE, "Invalid managed/unmanaged type combination.");
+    if (passing->is_by_reference && kind == CONVERT_ARRAY && passing->conversion->type->kind == KIND_ARRAY)
+        return error_set(error, ERROR_MARSHAL_DIRECTIVE, ONLY_TO_NATIVE);
     int32_t counter = passing->conversion->count_parameter;
     if (counter == NO_COUNT_PARAMETER)
         return true;

@@ -183,9 +183,9 @@ static bool choose_element(Choice *choice, uint32_t native_type) {
     if (type_is_reference(element) && element != known_type(KNOWN_STRING))
         return refuse(choice, type_is_array(element) ? "There is no marshaling support for nested arrays."
                                                      : "Signature is not Interop compatible.");
-    TRY(conversion_choose(element, &declaration, &choice->conversion.element, choice->error));
-    return choice->conversion.type->kind == KIND_VECTOR || choice->conversion.element->kind == CONVERT_NOTHING ||
-           refuse(choice, "brisk marshals arrays of several dimensions only if their elements are blittable.");
+    if (choice->conversion.type->kind != KIND_VECTOR && choice->declaration->use != USE_PARAMETER)
+        return refuse(choice, ONLY_TO_NATIVE);
+    return conversion_choose(element, &declaration, &choice->conversion.element, choice->error);
 }
 
 static bool choose_array(Choice *choice) {

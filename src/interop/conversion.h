@@ -36,6 +36,9 @@ typedef enum { USE_FIELD, USE_ELEMENT, USE_PARAMETER } ConversionUse;
 
 enum { NO_COUNT_PARAMETER = -1 };
 
+// Nothing could tell the lengths of one that came back.
+#define ONLY_TO_NATIVE "An array of several dimensions can only be passed to native code, by value."
+
 typedef struct NativeLayout NativeLayout;
 typedef struct Conversion Conversion;
 

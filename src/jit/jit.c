@@ -9,6 +9,7 @@
 #include "jit/import/import.h"
 #include "jit/opt/exposure.h"
 #include "jit/opt/passes.h"
+#include "types/body.h"
 
 static void report_explanation(const Graph *graph, const CodeInfo *code, const LoopSite *loop) {
     size_t size = 1;
@@ -51,6 +52,7 @@ static bool compile_and_count(Method *method, Tier tier, const LoopSite *loop, c
     arena_release(&arena);
     TRY(succeeded);
     bool is_baseline = tier == TIER_BASELINE;
+    statistic_add(STATISTIC_IL_BYTES, method->body != NULL ? method->body->il_size : 0);
     statistic_add(is_baseline    ? STATISTIC_BASELINE_METHODS
                   : loop != NULL ? STATISTIC_OPTIMIZED_LOOPS
                                  : STATISTIC_OPTIMIZED_METHODS,

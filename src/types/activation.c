@@ -3,7 +3,6 @@
 #include "types/known.h"
 #include "types/thunks.h"
 
-enum { ACTIVATION_STUB = STUB_REFLECTION + 255 };
 enum { METHOD_ACCESS_MASK = 7, METHOD_PUBLIC = 6 };
 
 // Whatever the constructor throws is wrapped in a TargetInvocationException.
@@ -24,7 +23,7 @@ static void emit_construction(IlBuilder *builder, Method *constructor, uint32_t 
 }
 
 bool activation_stub(Type *type, Method **result, Error *error) {
-    *result = stub_find(type, ACTIVATION_STUB);
+    *result = stub_find(type, STUB_ACTIVATION);
     if (*result != NULL)
         return true;
     TRY(type_load(type, error));
@@ -44,6 +43,6 @@ bool activation_stub(Type *type, Method **result, Error *error) {
     Method *stub =
         method_create_stub(known_type(KNOWN_OBJECT), "CreateInstance", signature_make(false, type, (TypeList){0}));
     stub->body = il_finish(&builder);
-    *result = stub_remember(type, ACTIVATION_STUB, stub);
+    *result = stub_remember(type, STUB_ACTIVATION, stub);
     return true;
 }

@@ -204,6 +204,18 @@ bool type_is_instance_of(Type *source, Type *target) {
     return LIKELY(answer <= 1) ? answer == 1 : is_instance_slowly(source, target);
 }
 
+bool type_is_dynamically_castable(Type *type) {
+    bool is_castable = false;
+    Error ignored;
+    // Nothing in CoreLib is, and as on stock, no value type counts.
+    if (type->kind == KIND_CLASS && !type_has(type, TRAIT_CORELIB))
+        TRY(type_check_instance(type, corelib_type("System.Runtime.InteropServices.IDynamicInterfaceCastable"),
+                                &is_castable, &ignored));
+    if (!is_castable && type_has(type, TRAIT_LOADED))
+        __atomic_fetch_or(&type->traits, TRAIT_FIXED_INTERFACES, __ATOMIC_RELAXED);
+    return is_castable;
+}
+
 bool type_is_exact(Type *type) {
     for (; type->kind == KIND_VECTOR || (type->kind == KIND_ARRAY && type->rank > 1); type = type->element) {
         const Type *element = type->element;

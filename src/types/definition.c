@@ -102,6 +102,22 @@ static bool require_complete(Assembly *assembly, uint32_t token, Error *error) {
     return definition_is_complete(assembly, token) || refuse_type_token(assembly, token, ".", error);
 }
 
+static bool has_too_many_variables(const Image *image, uint32_t token) {
+    return metadata_find(image, COLUMN_GENERIC_PARAM_OWNER, token).count > UINT16_MAX;
+}
+
+static bool check_variable_counts(const TypeDefinition *definition, Error *error) {
+    const Image *image = definition_image(definition);
+    if (LIKELY(metadata_row_count(image, TABLE_GENERIC_PARAM) <= UINT16_MAX))
+        return true;
+    bool is_excessive = has_too_many_variables(image, definition->token);
+    for (uint32_t index = 0; index < definition->methods.count; index++)
+        is_excessive |=
+            has_too_many_variables(image, token_make(TABLE_METHOD_DEF, row_list_at(definition->methods, index)));
+    return !is_excessive ||
+           REFUSE_DEFINITION(definition, " because it or a method has more than 65535 generic parameters.", error);
+}
+
 static bool create_definition(Assembly *assembly, uint32_t token, TypeDefinition **result, Error *error) {
     TRY(require_complete(assembly, token, error));
     const Image *image = assembly->image;
@@ -113,7 +129,7 @@ static bool create_definition(Assembly *assembly, uint32_t token, TypeDefinition
                                  .fields = metadata_members(image, COLUMN_TYPE_DEF_FIELD_LIST, row)};
     if (assembly == loader->corelib)
         recognize_special_type(&definition);
-    TRY(read_parent(&definition, error));
+    TRY(read_parent(&definition, error) && check_variable_counts(&definition, error));
     definition.traits = identity_traits(&definition);
     if (definition.kind == 0)
         definition.kind = (definition.traits & TRAIT_VALUE_TYPE) != 0 ? KIND_STRUCT : KIND_CLASS;

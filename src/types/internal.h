@@ -107,6 +107,7 @@ struct TypeDetails {
     TypeKind underlying;          // Of an enum.
     bool ends_in_buffer;          // A pointer one past the last field is to be expected.
     bool has_checked_constraints; // And found them met.
+    bool has_distinct_interfaces; // Found so by type_verify.
 };
 
 struct AssemblyDetails {

@@ -3,6 +3,7 @@
 #include "types/internal.h"
 
 enum { NO_SLOT = UINT16_MAX };
+#define OVERRIDDEN_TWICE "A method on type '%s' from assembly '%s' is overriding a method that has been overridden."
 
 // A method, by the depth of its class among the ancestors. `home` is the slot that the method itself was given.
 typedef struct {
@@ -88,17 +89,15 @@ static bool preserves_base_overrides(const TypeDefinition *definition, Slot slot
                                    "PreserveBaseOverridesAttribute") != 0;
 }
 
-// Whether a MethodImpl's declaration is a class's method. Those of interfaces are read when a call needs them.
-static bool declares_class_method(const TypeDefinition *definition, uint32_t declaration, bool *result, Error *error) {
+// The type that a MethodImpl's declaration names.
+static bool find_named_declarer(const TypeDefinition *definition, uint32_t declaration, TypeDefinition **result,
+                                Error *error) {
     const Image *image = definition_image(definition);
     uint32_t owner = token_table(declaration) == TABLE_MEMBER_REF
                          ? metadata_token(image, COLUMN_MEMBER_REF_CLASS, token_row(declaration))
                          : token_make(TABLE_TYPE_DEF, metadata_member_owner(image, COLUMN_TYPE_DEF_METHOD_LIST,
                                                                             token_row(declaration)));
-    TypeDefinition *declarer;
-    TRY(definition_of_token(definition->assembly, owner, &declarer, error));
-    *result = (declarer->traits & TRAIT_INTERFACE) == 0;
-    return true;
+    return definition_of_token(definition->assembly, owner, result, error);
 }
 
 static bool apply_method_impl(TypeDefinition *definition, uint32_t row, Slot *slots, uint32_t count,
@@ -109,14 +108,15 @@ static bool apply_method_impl(TypeDefinition *definition, uint32_t row, Slot *sl
     if (token_table(body_token) == TABLE_METHOD_DEF &&
         (method_attributes(definition, token_row(body_token)) & METHOD_STATIC) != 0)
         return true;
-    bool is_class_method;
-    TRY(declares_class_method(definition, declaration_token, &is_class_method, error));
-    if (!is_class_method)
+    TypeDefinition *named;
+    TRY(find_named_declarer(definition, declaration_token, &named, error));
+    if ((named->traits & TRAIT_INTERFACE) != 0) // Read when a call needs it.
         return true;
 
     MemberRow body, declaration;
-    TRY(member_row_of_token(definition->assembly, body_token, &body, error) &&
-        member_row_of_token(definition->assembly, declaration_token, &declaration, error));
+    if (!member_row_of_token(definition->assembly, body_token, &body, error) ||
+        !member_row_of_token(definition->assembly, declaration_token, &declaration, error))
+        return error->kind == ERROR_MISSING_METHOD && named == definition && REFUSE_DEFINITION(definition, ".", error);
     const TypeDefinition *declarer = slot_owner(definition, (Slot){.depth = declaration.definition->depth});
     uint32_t home = body.definition == definition ? home_slot(definition, homes, token_row(body.token)) : NO_SLOT;
     uint32_t target = declarer != declaration.definition
@@ -135,14 +135,21 @@ static bool apply_method_impl(TypeDefinition *definition, uint32_t row, Slot *sl
     bool is_filled_twice =
         replaced.depth == definition->depth && replaced.home != target && !slots_equal(replaced, replacement);
     if (is_filled_twice && !preserves_base_overrides(definition, replaced))
-        return refuse_type_as(
-            definition->type,
-            "A method on type '%s' from assembly '%s' is overriding a method that has been overridden.", error);
+        return refuse_type_as(definition->type, OVERRIDDEN_TWICE, error);
     if (replaced.home != target && preserves_base_overrides(definition, replaced))
         for (uint32_t slot = 0; slot < count; slot++)
             if (slots_equal(slots[slot], replaced))
                 slots[slot] = replacement;
     slots[target] = replacement;
+    return true;
+}
+
+// A method that fills another slot must still hold its own.
+static bool check_method_impl_bodies(const TypeDefinition *definition, const Slot *slots, uint32_t count,
+                                     Error *error) {
+    for (uint32_t slot = 0; slot < count; slot++)
+        if (slots[slot].depth == definition->depth && !slots_equal(slots[slot], slots[slots[slot].home]))
+            return refuse_type_as(definition->type, OVERRIDDEN_TWICE, error);
     return true;
 }
 
@@ -165,6 +172,7 @@ static bool compute_slots(TypeDefinition *definition, const SlotLayout *inherite
     RowList rows = metadata_find(definition_image(definition), COLUMN_METHOD_IMPL_CLASS, definition->token);
     for (uint32_t index = 0; index < rows.count && definition->parent != NULL; index++)
         TRY(apply_method_impl(definition, row_list_at(rows, index), slots, count, homes, error));
+    TRY(rows.count == 0 || check_method_impl_bodies(definition, slots, count, error));
     follow_overrides(slots, count);
     *layout = (SlotLayout){count, copy_beside(definition, slots, count * sizeof *slots), homes};
     return true;

@@ -19,6 +19,7 @@ typedef enum {
     STUB_ARRAY_FACTORY,    // The constructor.
     STUB_ARRAY_ADDRESS,    // The array type.
     STUB_FUNCTION_POINTER, // The method that a host calls.
+    STUB_ACTIVATION,       // The type.
     STUB_REFLECTION,       // This and the values above it are for reflection's stubs.
 } StubKind;
 

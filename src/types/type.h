@@ -88,7 +88,8 @@ enum {
     TRAIT_HAS_CLASS_CONSTRUCTOR = 1 << 18,
     TRAIT_HAS_BYREFS = 1 << 19, // A struct with a ref field, at any depth.
     TRAIT_CRITICAL_FINALIZER = 1 << 20,
-    TRAIT_TIGHTLY_PACKED = 1 << 21, // No padding and no overlap, at any depth.
+    TRAIT_TIGHTLY_PACKED = 1 << 21,   // No padding and no overlap, at any depth.
+    TRAIT_FIXED_INTERFACES = 1 << 22, // type_may_claim has found that it is no IDynamicInterfaceCastable.
 };
 
 // A type's per-run state. CoreLib reads `flags` and `runtime_type`.
@@ -219,6 +220,15 @@ uint32_t type_leaves(Type *type, const Leaf **leaves);
 bool type_is_instance_of(Type *source, Type *target);
 // The same, telling a failure to load from a mismatch. A compiler that folds the answer must use this one.
 MUST_USE bool type_check_instance(Type *source, Type *target, bool *result, Error *error);
+
+bool type_is_dynamically_castable(Type *type);
+
+// Whether an object of class `source`, being an IDynamicInterfaceCastable, may say that it is a `target` where the
+// functions above say no.
+static inline bool type_may_claim(Type *source, const Type *target) {
+    return type_has(target, TRAIT_INTERFACE) && UNLIKELY(!type_has(source, TRAIT_FIXED_INTERFACES)) &&
+           type_is_dynamically_castable(source);
+}
 
 // Whether every object in a variable of this loaded type has exactly this class: sealed, and not subject to variance
 // or to the equivalences of arrays.

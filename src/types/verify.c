@@ -98,8 +98,31 @@ static bool verify_definition(TypeDefinition *definition, Error *error) {
     return true;
 }
 
+// Two interfaces that a generic definition names must stay two in each instantiation.
+static bool verify_interfaces_stay_apart(Type *type, Error *error) {
+    if (type->arguments.count == 0 || type->assembly->image->is_precompiled || type->details->has_distinct_interfaces)
+        return true;
+    const InterfaceEntry *entry;
+    TRY(definition_interfaces(type->definition, &entry, error));
+    for (; entry != NULL; entry = entry->next) {
+        for (const InterfaceEntry *later = entry->next; later != NULL; later = later->next) {
+            Type *one, *other;
+            if (later->interface != entry->interface)
+                continue;
+            TRY(interface_entry_type(type, entry, &one, error) && interface_entry_type(type, later, &other, error));
+            if (one == other)
+                return refuse_type_as(
+                    type->generic_definition,
+                    "The type '%s' in assembly '%s' has a contracting interface set for some instantiations", error);
+        }
+    }
+    type->details->has_distinct_interfaces = true;
+    return true;
+}
+
 bool type_verify(Type *type, Error *error) {
     while (type->element != NULL)
         type = type->element;
-    return verify_definition(type->definition, error) && type_check_constraints(type, error);
+    return verify_definition(type->definition, error) && type_check_constraints(type, error) &&
+           verify_interfaces_stay_apart(type, error);
 }

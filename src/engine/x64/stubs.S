@@ -174,6 +174,22 @@ FALLIBLE stub_new_array, helper_new_array
 FALLIBLE stub_check_unbox, helper_check_unbox
 FALLIBLE stub_virtual_entry_point, helper_virtual_entry_point
 
+// It throws only what an IDynamicInterfaceCastable throws.
+ROUTINE stub_is_instance
+        xor eax, eax
+        test rdi, rdi
+        jz 1f
+        inc eax
+        cmp [rdi], esi
+        je 1f
+        ENTER_FRAME
+        call helper_is_instance@PLT
+        LEAVE_FRAME
+        test eax, eax
+        js stub_throw_pending
+1:      ret
+END stub_is_instance
+
 ROUTINE stub_check_cast
         test rdi, rdi
         jz 1f

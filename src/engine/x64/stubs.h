@@ -66,6 +66,7 @@ NO_RETURN void stub_enter_handler(const Registers *registers, CodeAddress handle
     X(THROW_INVALID_CAST, stub_throw_invalid_cast)     \
     X(NEW_OBJECT, stub_new_object)                     \
     X(NEW_ARRAY, stub_new_array)                       \
+    X(IS_INSTANCE, stub_is_instance)                   \
     X(CHECK_CAST, stub_check_cast)                     \
     X(CHECK_UNBOX, stub_check_unbox)                   \
     X(CHECK_ARRAY_STORE, stub_check_array_store)       \
@@ -100,6 +101,9 @@ NO_RETURN void unwind_resume(Object *exception, uintptr_t token, Registers *regi
 NO_RETURN void unwind_throw_error(ErrorKind kind, const char *message, Registers *registers);
 NO_RETURN void unwind_throw_pending(uintptr_t first, uintptr_t second, Registers *registers);
 NO_RETURN void unwind_throw_invalid_cast(Object *object, Type *target, Registers *registers);
+
+typedef enum { VERDICT_THREW = -1, VERDICT_NOT_INSTANCE, VERDICT_INSTANCE } InstanceVerdict;
+InstanceVerdict helper_is_instance(Object *object, Type *type);
 
 // These give 0 when they have left an exception pending.
 Object *helper_new_object(Type *type);

@@ -4,6 +4,7 @@
 #include "heap/object.h"
 #include "threads/thread.h"
 #include "types/array_stubs.h"
+#include "types/assembly.h"
 #include "types/thunks.h"
 
 bool prepare_signature(Importer *importer, Signature *signature) {
@@ -221,7 +222,8 @@ bool import_call_to(Importer *importer, Method *method, bool is_virtual) {
     TRY(callee_signature(importer, method, &signature));
     if (is_virtual && signature->has_this && !needs_dispatch(method))
         build_check_null(&importer->builder, receiver_of(importer, signature));
-    if (!is_virtual || !needs_dispatch(method) || node_represented_type(receiver_of(importer, signature)) != NULL) {
+    // The virtual intrinsics stand for RuntimeType's overrides, which `call` does not reach.
+    if (!needs_dispatch(method) || is_virtual == (node_represented_type(receiver_of(importer, signature)) != NULL)) {
         bool is_expanded;
         TRY(import_intrinsic(importer, method, &is_expanded));
         if (is_expanded)
@@ -271,7 +273,9 @@ static bool apply_constraint(Importer *importer, Type *type, Method **method, bo
 
 static bool operand_method(Importer *importer, Method **method) {
     TRY(resolve_method(importer->method, (uint32_t)importer->instruction.operand, method, importer->error));
-    if (type_has((*method)->owner, TRAIT_OPEN) || (*method)->generic_parameter_count != (*method)->arguments.count)
+    if (type_has((*method)->owner, TRAIT_OPEN))
+        return prepare_type(importer, (*method)->owner);
+    if ((*method)->generic_parameter_count != (*method)->arguments.count)
         return error_set(importer->error, ERROR_BAD_IMAGE, "%s uses the generic method %s without its type arguments.",
                          method_display_name(importer->arena, importer->method),
                          method_display_name(importer->arena, *method));
@@ -286,10 +290,22 @@ static bool defer_failure(Importer *importer) {
     return true;
 }
 
+// A MethodImpl row may give a class's virtual method another of its methods as a body, which `call` then runs.
+static bool follow_own_override(Importer *importer, Method **method) {
+    Type *owner = (*method)->owner;
+    if (!needs_dispatch(*method) || type_has(owner, TRAIT_INTERFACE) || owner->assembly->image->is_precompiled)
+        return true;
+    return method_resolve_virtual(owner, *method, method, importer->error);
+}
+
 bool import_call(Importer *importer) {
     Method *method;
     TRY(operand_method(importer, &method));
-    bool is_virtual = importer->instruction.opcode == IL_CALLVIRT;
+    // Only the runtime's stubs give `callvirt` a box for a method of a value type; other IL gives it an address.
+    bool is_virtual = importer->instruction.opcode == IL_CALLVIRT &&
+                      (!type_has(method->owner, TRAIT_VALUE_TYPE) || importer->method->is_hidden);
+    if (!is_virtual && importer->prefixes.constrained == NULL)
+        TRY(follow_own_override(importer, &method));
     if (importer->prefixes.constrained != NULL &&
         !apply_constraint(importer, importer->prefixes.constrained, &method, &is_virtual))
         return defer_failure(importer);

@@ -205,7 +205,9 @@ void import_leave(Importer *importer, uint32_t target_offset) {
     const IlBlock *source = &importer->il_blocks[importer->il_block];
     bool goes_on = true;
     importer->depth = 0;
-    if (source->is_in_filter || importer->il_blocks[importer->il_block_at[target_offset]].is_in_filter)
+    const IlBlock *target = &importer->il_blocks[importer->il_block_at[target_offset]];
+    if (source->is_in_filter != target->is_in_filter ||
+        (source->is_in_filter && source->handler_clause != target->handler_clause))
         invalid(importer, "`leave` crosses the edge of a filter");
     for (int32_t index = source->try_clause; index != NO_CLAUSE && goes_on; index = importer->clause_parents[index]) {
         const Clause *clause = &importer->body->clauses[index];

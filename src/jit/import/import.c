@@ -56,7 +56,10 @@ bool entry_initializes_class(const Method *method) {
 // An intrinsic, or a method that is just a C function, has a body made of one call. Sets `is_done` if this is one.
 static bool import_without_il(Importer *importer, const Value *arguments, bool *is_done) {
     *is_done = false;
-    if (importer->body != NULL && !method_is_intrinsic(importer->method))
+    // A virtual intrinsic stands for its overrides, not for its own body.
+    bool is_overridden =
+        (importer->method->attributes & METHOD_VIRTUAL) != 0 && type_has(importer->method->owner, TRAIT_ABSTRACT);
+    if (importer->body != NULL && (is_overridden || !method_is_intrinsic(importer->method)))
         return true;
     for (uint32_t index = 0; index < importer->argument_count; index++)
         push(importer, arguments[index]);

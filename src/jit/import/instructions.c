@@ -229,6 +229,9 @@ static void import_plain_instruction(Importer *importer) {
         importer->prefixes.is_tail |= opcode == IL_TAIL;
         importer->prefixes.is_read_only |= opcode == IL_READONLY;
         return;
+    case IL_LDARG_0 ... IL_STLOC_S:
+    case IL_LDARG ... IL_STLOC:
+        return (void)invalid(importer, "it names a variable that it does not have");
     case IL_ARGLIST:
         return push_node(importer, invalid(importer, "`arglist` is not supported"));
     default: // nop, break, and the prefixes that change nothing on x86-64.

@@ -68,7 +68,9 @@ void import_stack_allocate(Importer *importer) {
     Builder *builder = &importer->builder;
     Node *size = pop_size(importer);
     const IlBlock *block = &importer->il_blocks[importer->il_block];
-    if (importer->loop != NULL || block->is_in_filter) {
+    if (importer->depth != 0) {
+        push_node(importer, invalid(importer, "`localloc` finds more than its size on the stack"));
+    } else if (importer->loop != NULL || block->is_in_filter) {
         push_node(importer, invalid(importer, "`localloc` lies where its memory would not last"));
     } else if (node_is_constant(size) && size->integer > 0 && size->integer <= MAXIMUM_LOCAL_BLOCK &&
                block->loop_depth == 0) {

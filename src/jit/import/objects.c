@@ -222,7 +222,7 @@ void import_is_instance(Importer *importer, Type *type) {
     Builder *builder = &importer->builder;
     Node *object = pop_as(importer, SCALAR_REF);
     bool is_instance = true;
-    if (is_null(object) || ((object->flags & NODE_EXACT_CLASS) != 0 &&
+    if (is_null(object) || ((object->flags & NODE_EXACT_CLASS) != 0 && !type_may_claim(object->known_class, type) &&
                             type_check_instance(object->known_class, type, &is_instance, importer->error))) {
         push_node(importer, is_instance ? object : build_object(builder, NULL));
         return;

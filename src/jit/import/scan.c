@@ -54,8 +54,8 @@ VariableAccess variable_access(const Importer *importer, const IlInstruction *in
     }
     bool is_argument = form < 3;
     uint32_t limit = is_argument ? importer->argument_count : importer->body->locals.count;
-    *index = number >= limit ? UINT32_MAX : number + (is_argument ? 0 : importer->argument_count);
-    return accesses[form % 3];
+    *index = number + (is_argument ? 0 : importer->argument_count);
+    return number < limit ? accesses[form % 3] : VARIABLE_NONE;
 }
 
 IlInstruction peek(const Importer *importer, uint32_t offset) {
@@ -89,18 +89,15 @@ static bool is_in_filter(const MethodBody *body, uint32_t offset) {
     return false;
 }
 
-static bool note_variable(Importer *importer, const IlInstruction *instruction, bool has_filters) {
+static void note_variable(Importer *importer, const IlInstruction *instruction, bool has_filters) {
     uint32_t index;
     VariableAccess access = variable_access(importer, instruction, &index);
     if (access == VARIABLE_NONE)
-        return true;
-    if (index == UINT32_MAX)
-        return malformed(importer, "it names a variable that it does not have");
+        return;
     Variable *variable = &importer->variables[index];
     variable->is_stored |= access == VARIABLE_STORE;
     variable->is_address_taken |= access == VARIABLE_ADDRESS;
     variable->is_used_by_filter |= has_filters && is_in_filter(importer->body, instruction->offset);
-    return true;
 }
 
 // The handler and the filter count as having two predecessors, so that their stacks pass through locals.
@@ -131,7 +128,7 @@ static bool mark_instructions(Scan *scan, bool has_filters) {
         TRY(il_decode(body->il, body->il_size, offset, &instruction, importer->error));
         IlOpcode opcode = instruction.opcode;
         scan->marks[offset] |= STARTS_INSTRUCTION;
-        TRY(note_variable(importer, &instruction, has_filters));
+        note_variable(importer, &instruction, has_filters);
         if (il_is_branch(opcode)) {
             mark_target(scan, &instruction, (uint32_t)instruction.operand);
             scan->marks[instruction.next] |= STARTS_BLOCK;

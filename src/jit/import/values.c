@@ -58,7 +58,7 @@ Node *coerce(Importer *importer, Node *node, Scalar scalar) {
 
 bool prepare_type(Importer *importer, Type *type) {
     if (type_has(type, TRAIT_OPEN))
-        return error_set(importer->error, ERROR_INVALID_PROGRAM, "%s uses the open generic type %s.",
+        return error_set(importer->error, ERROR_TYPE_LOAD, "%s uses the open generic type %s.",
                          method_display_name(importer->arena, importer->method),
                          type_display_name(importer->arena, type));
     return !type_has(type, TRAIT_VALUE_TYPE) || type_load(type, importer->error);

@@ -17,10 +17,6 @@ static bool is_plain_class(const Type *type) {
     return !type_has(type, TRAIT_INTERFACE | TRAIT_VARIANT | TRAIT_NULLABLE) && !type_is_array(type);
 }
 
-bool class_decides_own_interfaces(Type *type) {
-    return type_is_instance_of(type, corelib_type("System.Runtime.InteropServices.IDynamicInterfaceCastable"));
-}
-
 // Whether the object, unless it is null, is an instance of the type.
 static Match match(Node *object, Type *type) {
     Type *exact = exact_class(object), *known = exact != NULL ? exact : object->known_class;
@@ -32,7 +28,7 @@ static Match match(Node *object, Type *type) {
         return MATCH_UNKNOWN;
     if (is_instance)
         return MATCH_ALWAYS;
-    if (type_has(type, TRAIT_INTERFACE) && class_decides_own_interfaces(known))
+    if (type_may_claim(known, type))
         return MATCH_UNKNOWN;
     if (exact != NULL)
         return MATCH_NEVER;

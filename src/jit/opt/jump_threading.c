@@ -49,7 +49,7 @@ static bool evaluate_class_operation(Threading *threading, Node *node, int64_t *
         return false;
     *bits = matches;
     return matches ? facts_prove_not_null(&threading->facts, threading->place, object)
-                   : known.is_exact || node_is_integer(object, 0);
+                   : (known.is_exact && !type_may_claim(known.type, node->class_type)) || node_is_integer(object, 0);
 }
 
 static bool evaluate_by_facts(Threading *threading, Node *compare, int64_t *bits) {

@@ -26,13 +26,18 @@ static void claim_body(Graph *graph, Loop *loop, BlockList *pending) {
     }
 }
 
+// A handler that leaves into the middle of its own protected region closes a cycle, but no block can be put before it.
+static bool closes_loop(const Block *latch, const Block *header) {
+    return block_dominates(header, latch) && header->first->opcode != OP_CAUGHT_EXCEPTION;
+}
+
 static void discover_loop(Graph *graph, LoopForest *forest, Block *header, BlockList *pending) {
     Block *entry = NULL;
     for (uint32_t index = 0; index < header->predecessors.count; index++) {
         Block *predecessor = block_predecessor(header, index);
         if (predecessor->order < header->order)
             entry = predecessor;
-        else if (block_dominates(header, predecessor))
+        else if (closes_loop(predecessor, header))
             LIST_PUSH(graph->arena, *pending, predecessor);
     }
     if (pending->count == 0)
@@ -51,7 +56,7 @@ static void discover_loop(Graph *graph, LoopForest *forest, Block *header, Block
 static bool enters_irreducible_cycle(const Block *block) {
     for (uint32_t index = 0; index < block->predecessors.count; index++) {
         const Block *predecessor = block_predecessor(block, index);
-        if (predecessor->order >= block->order && !block_dominates(block, predecessor))
+        if (predecessor->order >= block->order && !closes_loop(predecessor, block))
             return true;
     }
     return false;

@@ -51,5 +51,3 @@ bool lower_type_tests(Graph *graph);
 // Records why the remaining calls and allocations remain.
 void explain_calls_and_allocations(Graph *graph);
 void explain_allocations(Graph *graph);
-// Whether objects of the class answer for themselves, through IDynamicInterfaceCastable.
-bool class_decides_own_interfaces(Type *type);

@@ -96,7 +96,7 @@ static void settle_likely_classes(Chain *chain, Node *class) {
         Error ignored;
         // Where a match depends on the object and not on its class, only a plain yes can be trusted.
         if (!type_check_instance(likely, node->class_type, &is_instance, &ignored) ||
-            (!is_instance && (node->opcode == OP_CHECK_CAST || class_decides_own_interfaces(likely))))
+            (!is_instance && (node->opcode == OP_CHECK_CAST || type_may_claim(likely, node->class_type))))
             continue;
         explain(graph, node, REASON_GUARDED_TYPE_TEST, "%s", type_display_name(graph->arena, likely));
         chain_settle_if(chain, build_is(&chain->builder, class, likely), is_instance,
