@@ -5,6 +5,7 @@
 
 #include "base/lock.h"
 #include "base/region_layout.h"
+#include "base/zone.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -238,12 +239,20 @@ void *region_writable(CodeAddress address) {
     return (void *)(address + writable_distance);
 }
 
+static void *allocate_transient(const void *owner, size_t size, size_t alignment) {
+    Zone *zone = zone_of(owner);
+    return zone != NULL ? zone_allocate(zone, REGION_TRANSIENT_DATA, size, alignment)
+                        : region_allocate(REGION_TRANSIENT_DATA, size, alignment);
+}
+
 void *region_beside(const void *owner, size_t size, size_t alignment) {
-    return region_allocate(is_transient(owner) ? REGION_TRANSIENT_DATA : REGION_SAVED_DATA, size, alignment);
+    return is_transient(owner) ? allocate_transient(owner, size, alignment)
+                               : region_allocate(REGION_SAVED_DATA, size, alignment);
 }
 
 void *region_state_beside(const void *owner, size_t size, size_t alignment) {
-    return region_allocate(is_transient(owner) ? REGION_TRANSIENT_DATA : REGION_PER_RUN, size, alignment);
+    return is_transient(owner) ? allocate_transient(owner, size, alignment)
+                               : region_allocate(REGION_PER_RUN, size, alignment);
 }
 
 void *copy_beside(const void *owner, const void *bytes, size_t size) {

@@ -9,7 +9,8 @@
 //   - A C global that points at saved data is either a cache that can be filled again, or comes from region_root.
 //   - What a later run may not have is *transient*: assemblies that the program loads or emits itself, dynamic methods,
 //     and every type, member, stub and body that is built from one. Such records lie in the transient ranges, which are
-//     never saved. A record is allocated *beside* its owner, and so inherits this.
+//     never saved. A record is allocated *beside* its owner, and so inherits this. It inherits a zone (zone.h)
+//     too, which is freed: a global table, list or cache must not keep what zone_of finds a zone for.
 #pragma once
 
 #include "base/base.h"
@@ -18,7 +19,7 @@
 #define REGION_RANGES(X)   \
     X(SAVED_DATA, 448)     \
     X(PER_RUN, 320)        \
-    X(TRANSIENT_DATA, 256) \
+    X(TRANSIENT_DATA, 448) \
     X(TRANSIENT_CODE, 256) \
     X(SAVED_CODE, 256)     \
     X(IMAGES, 4096)
@@ -56,9 +57,12 @@ static inline bool is_transient(const void *record) {
     return (uintptr_t)record - region_transient_start < region_transient_size;
 }
 
+// Of two transient records, the one that may be freed first; see zone.h.
+const void *newer_owner(const void *first, const void *second);
+
 // The owner of what is built from two records.
 static inline const void *joint_owner(const void *first, const void *second) {
-    return is_transient(first) ? first : second;
+    return !is_transient(first) ? second : is_transient(second) ? newer_owner(first, second) : first;
 }
 
 // Zeroed memory for a record that lasts as long as its owner, and for the state that such a record has in each run.

@@ -44,8 +44,8 @@ void table_reserve(Table *table, uint32_t count) {
     size_t capacity = SMALLEST_CAPACITY;
     while (!has_room(capacity, needed))
         capacity *= 2;
-    TableStorage *storage =
-        region_beside(is_saved(table) ? NULL : TRANSIENT_OWNER, sizeof *storage + capacity * sizeof(uint64_t), 8);
+    TableStorage *storage = region_beside(is_saved(table) ? NULL : joint_owner(table, TRANSIENT_OWNER),
+                                          sizeof *storage + capacity * sizeof(uint64_t), 8);
     storage->mask = (uint32_t)capacity - 1;
     for (size_t index = 0; index < old_capacity; index++)
         if (old->entries[index] != 0)

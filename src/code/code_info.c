@@ -4,6 +4,7 @@
 
 #include "base/lock.h"
 #include "base/region.h"
+#include "base/zone.h"
 
 enum {
     GRANULE_SIZE = 64,
@@ -38,6 +39,8 @@ static CodeSpace *space_of(uintptr_t address) {
 CodeAddress code_allocate(const void *owner, Tier tier, size_t size) {
     RegionRange range = is_transient(owner) ? REGION_TRANSIENT_CODE : REGION_SAVED_CODE;
     size = align_up(size, GRANULE_SIZE);
+    if (zone_of(owner) != NULL)
+        return (CodeAddress)zone_allocate(zone_of(owner), range, size, GRANULE_SIZE);
     if (tier == TIER_BASELINE || size > OPTIMIZED_BLOCK_SIZE / 4)
         return (CodeAddress)region_allocate(range, size, GRANULE_SIZE);
     CodeSpace *space = space_of((uintptr_t)owner);
@@ -85,6 +88,10 @@ static uint32_t owner_of(CodeAddress address) {
 
 void code_publish(CodeInfo *code) {
     set_owner(code->start, code->size, (uint32_t)(uintptr_t)code);
+}
+
+void code_forget(CodeAddress start, size_t size) {
+    set_owner(start, size, 0);
 }
 
 CodeAddress code_allocate_stubs(const void *owner, size_t size) {

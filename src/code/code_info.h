@@ -75,6 +75,8 @@ void code_initialize(void);
 // it.
 CodeAddress code_allocate(const void *owner, Tier tier, size_t size);
 void code_publish(CodeInfo *code);
+// Takes a range of a dead zone out of the index.
+void code_forget(CodeAddress start, size_t size);
 
 // Reserves code for stubs, which have no CodeInfo.
 CodeAddress code_allocate_stubs(const void *owner, size_t size);

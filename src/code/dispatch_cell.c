@@ -3,7 +3,7 @@
 #include "base/lock.h"
 #include "base/region.h"
 #include "base/statistics.h"
-#include "base/table.h"
+#include "base/zone.h"
 #include "code/method_code.h"
 
 enum {
@@ -15,6 +15,7 @@ enum {
     SLOTS_PER_CLASS = 4,
     OVERFLOW_SLOTS = 8,
     SLOT_SIZE = 8,
+    UNLOADED_CLASS = 1,
 };
 
 typedef struct {
@@ -34,11 +35,12 @@ static Selector *selector_of(Method *declared) {
     lock_acquire(&dispatch_lock);
     if (selectors == NULL)
         selectors = region_root("dispatch selectors", sizeof(Table));
-    Selector *selector = (Selector *)table_find(selectors, low_address(declared));
+    Table *table = table_beside(declared, ZONE_SELECTORS, selectors);
+    Selector *selector = (Selector *)table_find(table, low_address(declared));
     if (selector == NULL) {
         selector = NEW_BESIDE(declared, Selector);
         *selector = (Selector){{.selector = low_address(selector)}, declared, STATE_BESIDE(declared, DispatchTable *)};
-        table_add_record(selectors, low_address(declared), selector);
+        table_add_record(table, low_address(declared), selector);
     }
     lock_release(&dispatch_lock);
     return selector;
@@ -66,7 +68,7 @@ static void set_target(uint32_t *word, Method *target) {
 }
 
 static void bind_to_class(DispatchCell *cell, const Type *receiver, Method *target) {
-    DispatchEntry *entry = region_allocate(REGION_TRANSIENT_DATA, sizeof *entry, sizeof *entry);
+    DispatchEntry *entry = region_beside(joint_owner(cell, TRANSIENT_OWNER), sizeof *entry, sizeof *entry);
     entry->receiver = low_address(receiver);
     entry->selector = cell->entry->selector;
     set_target((uint32_t *)&entry->target, target);
@@ -79,26 +81,53 @@ static uint32_t table_size(const DispatchTable *table) {
     return table->byte_mask / SLOT_SIZE + 1;
 }
 
-static DispatchTable *table_create(uint32_t size) {
-    DispatchTable *table =
-        region_allocate(REGION_TRANSIENT_DATA, sizeof *table + (size + OVERFLOW_SLOTS + 1) * SLOT_SIZE, SLOT_SIZE);
+static DispatchTable *table_create(const Selector *selector, uint32_t size) {
+    DispatchTable *table = region_beside(joint_owner(selector, TRANSIENT_OWNER),
+                                         sizeof *table + (size + OVERFLOW_SLOTS + 1) * SLOT_SIZE, SLOT_SIZE);
     table->byte_mask = (size - 1) * SLOT_SIZE;
     return table;
+}
+
+static uint64_t serial_at(uintptr_t address) {
+    const Zone *zone = zone_of((const void *)address);
+    return zone != NULL ? zone->serial : 0;
+}
+
+// The table may have gone first, with a zone of its own.
+static void withdraw_class(uintptr_t word, uintptr_t table_serial) {
+    if (serial_at(word) == table_serial)
+        STORE_RELEASE(*(uint32_t *)word, UNLOADED_CLASS);
+}
+
+// A slot that may be withdrawn follows no method, or it could not be used again.
+static void fill_slot(DispatchTable *table, uint32_t index, uint32_t receiver, Method *target) {
+    Zone *zone = zone_of((const Type *)(uintptr_t)receiver);
+    uint32_t *word = &table->slots[index].receiver;
+    if (zone_covers(zone_of(table), zone)) {
+        set_target(&table->slots[index].target, target);
+    } else {
+        bool unboxes = type_has(target->owner, TRAIT_VALUE_TYPE);
+        table->slots[index].target =
+            (uint32_t)(unboxes ? method_unboxing_entry_point(target) : method_entry_point(target));
+        zone_on_release(zone, withdraw_class, (uintptr_t)word, serial_at((uintptr_t)word));
+    }
+    STORE_RELEASE(*word, receiver);
 }
 
 // False if the table has no room.
 static bool table_insert(DispatchTable *table, uint32_t receiver, Method *target) {
     uint32_t index = ((receiver * DISPATCH_HASH_FACTOR) >> DISPATCH_HASH_SHIFT & table->byte_mask) / SLOT_SIZE;
-    for (; table->slots[index].receiver != 0; index++) {
+    for (; table->slots[index].receiver > UNLOADED_CLASS; index++) {
         if (table->slots[index].receiver == receiver)
             return true;
     }
     uint32_t size = table_size(table);
-    if (index == size + OVERFLOW_SLOTS || (table->count * SLOTS_PER_CLASS >= size && size < LARGEST_TABLE_SIZE))
-        return false;
-    set_target(&table->slots[index].target, target);
-    STORE_RELEASE(table->slots[index].receiver, receiver);
-    table->count++;
+    if (table->slots[index].receiver == 0) {
+        if (index == size + OVERFLOW_SLOTS || (table->count * SLOTS_PER_CLASS >= size && size < LARGEST_TABLE_SIZE))
+            return false;
+        table->count++;
+    }
+    fill_slot(table, index, receiver, target);
     return true;
 }
 
@@ -107,9 +136,9 @@ static void add_to_general(DispatchCell *cell, const Type *receiver, Method *tar
     Selector *selector = cell_selector(cell);
     DispatchTable **table = selector->table;
     if (*table == NULL)
-        *table = table_create(FIRST_TABLE_SIZE);
+        *table = table_create(selector, FIRST_TABLE_SIZE);
     while (!table_insert(*table, low_address(receiver), target) && table_size(*table) < LARGEST_TABLE_SIZE)
-        *table = table_create(table_size(*table) * 2);
+        *table = table_create(selector, table_size(*table) * 2);
     if (cell->table == 0)
         statistic_add(STATISTIC_DISPATCH_GENERAL, 1);
     STORE_RELEASE(cell->table, low_address(*table));
@@ -118,7 +147,7 @@ static void add_to_general(DispatchCell *cell, const Type *receiver, Method *tar
 
 void dispatch_cell_record_miss(DispatchCell *cell, const Type *receiver, Method *target) {
     lock_acquire(&dispatch_lock);
-    if (cell->misses < MAXIMUM_BINDINGS)
+    if (cell->misses < MAXIMUM_BINDINGS && cell->table == 0 && zone_covers(zone_of(cell), zone_of(receiver)))
         bind_to_class(cell, receiver, target);
     else
         add_to_general(cell, receiver, target);

@@ -6,7 +6,8 @@
 // Invariants:
 //   - A cell always points at an entry, below 2 GB, whose class never changes, so a reader never sees a class paired
 //     with another class's code. An unresolved or general cell points at an entry that matches no class.
-//   - A table's slots are filled once, and outgrown tables stay valid.
+//   - A table's slot changes only when its class has been unloaded, and outgrown tables stay valid.
+//   - An entry names only a class that the site's zone keeps alive; any other makes the cell general.
 #pragma once
 
 #include "code/code_info.h"

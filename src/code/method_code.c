@@ -2,10 +2,10 @@
 
 #include "arch/x64/entry_stubs.h"
 #include "base/lock.h"
-#include "base/region.h"
+#include "base/zone.h"
 #include "code/helpers.h"
 
-enum { STUB_BLOCK_SIZE = 2048, SLOTS_PER_BLOCK = 64, SLOT_LIMIT = 1 << 16 };
+enum { STUB_BLOCK_SIZE = 2048, ZONE_STUB_BLOCK_SIZE = 64, SLOTS_PER_BLOCK = 64, SLOT_LIMIT = 1 << 16 };
 
 // Both addresses lie below 2 GB.
 struct Follower {
@@ -17,39 +17,35 @@ typedef struct OptimizedMethod {
     MethodCode *code;
 } OptimizedMethod;
 
-// A block that stubs are cut from. Its first stub is the gate to HELPER_FIRST_CALL.
-typedef struct {
-    CodeAddress start, next;
-} StubBlock;
-
 // Guards all that follows, and every change of a cell or a follower.
 static Lock cells_lock;
-static StubBlock saved_stubs, transient_stubs;
+static ZoneSpace saved_stubs, transient_stubs;
 static OptimizedMethod *optimized_methods;
 
 static StubPlace stub_place(CodeAddress address) {
     return (StubPlace){region_writable(address), address};
 }
 
-static StubBlock *stub_block_for(const Method *method) {
-    return is_transient(method) ? &transient_stubs : &saved_stubs;
-}
-
-static StubPlace allocate_stub(const Method *method) {
-    StubBlock *block = stub_block_for(method);
-    if (block->start == 0 || block->next == block->start + STUB_BLOCK_SIZE) {
-        block->start = code_allocate_stubs(method, STUB_BLOCK_SIZE);
-        stub_write_gate(stub_place(block->start), helper_slot(HELPER_FIRST_CALL));
-        block->next = block->start + STUB_SIZE;
+// The first stub of each block is the gate to HELPER_FIRST_CALL.
+static StubPlace allocate_stub(const Method *method, CodeAddress *gate) {
+    Zone *zone = zone_of(method);
+    size_t block_size = zone != NULL ? ZONE_STUB_BLOCK_SIZE : STUB_BLOCK_SIZE;
+    ZoneSpace *block = zone != NULL ? &zone->stubs : is_transient(method) ? &transient_stubs : &saved_stubs;
+    if (block->next == block->end) {
+        CodeAddress start = code_allocate_stubs(method, block_size);
+        stub_write_gate(stub_place(start), helper_slot(HELPER_FIRST_CALL));
+        *block = (ZoneSpace){start + STUB_SIZE, start + block_size};
     }
+    *gate = block->end - block_size;
     block->next += STUB_SIZE;
     return stub_place(block->next - STUB_SIZE);
 }
 
 static MethodCode *create_method_code(Method *method) {
     MethodState *state = STATE_BESIDE(method, MethodState);
-    StubPlace stub = allocate_stub(method);
-    stub_write_entry(stub, &state->cell, (uint32_t)(uintptr_t)method, stub_block_for(method)->start);
+    CodeAddress gate;
+    StubPlace stub = allocate_stub(method, &gate);
+    stub_write_entry(stub, &state->cell, (uint32_t)(uintptr_t)method, gate);
     per_run_set_initial(&state->cell, stub.address + STUB_FIRST_CALL_OFFSET);
     MethodCode *code = NEW_BESIDE(method, MethodCode);
     *code = (MethodCode){
@@ -76,7 +72,8 @@ CodeAddress method_unboxing_entry_point(Method *method) {
     if (UNLIKELY(LOAD_ACQUIRE(code->unboxing_entry_point) == 0)) {
         lock_acquire(&cells_lock);
         if (code->unboxing_entry_point == 0) {
-            StubPlace stub = allocate_stub(method);
+            CodeAddress gate;
+            StubPlace stub = allocate_stub(method, &gate);
             stub_write_unboxing(stub, code->cell, (uint32_t)(uintptr_t)method);
             STORE_RELEASE(code->unboxing_entry_point, stub.address);
         }
@@ -115,9 +112,9 @@ void method_set_code(Method *method, const CodeInfo *body) {
     MethodCode *code = method_code(method);
     lock_acquire(&cells_lock);
     bool was_optimized = code->state->is_optimized;
-    if (body->tier == TIER_OPTIMIZED && !was_optimized) {
+    code->state->is_optimized |= body->tier == TIER_OPTIMIZED;
+    if (body->tier == TIER_OPTIMIZED && !was_optimized && !is_transient(method)) {
         OptimizedMethod *record = region_allocate(REGION_TRANSIENT_DATA, sizeof *record, 8);
-        code->state->is_optimized = true;
         *record = (OptimizedMethod){optimized_methods, code};
         optimized_methods = record;
     }
@@ -131,9 +128,14 @@ void method_set_code(Method *method, const CodeInfo *body) {
 
 void method_add_follower(Method *method, uint32_t *word) {
     MethodCode *code = method_code(method);
+    // A list must not lead into a zone that may die before it.
+    if (zone_of(word) != zone_of(method)) {
+        STORE_RELEASE(*word, (uint32_t)code->entry_point);
+        return;
+    }
     bool is_saved = region_contains(REGION_SAVED_DATA, (uintptr_t)word);
     Follower **list = is_saved ? &code->vtable_slots : &code->state->followers;
-    Follower *follower = region_allocate(is_saved ? REGION_SAVED_DATA : REGION_TRANSIENT_DATA, sizeof *follower, 8);
+    Follower *follower = NEW_BESIDE(is_saved ? NULL : joint_owner(method, TRANSIENT_OWNER), Follower);
     lock_acquire(&cells_lock);
     *follower = (Follower){(uint32_t)(uintptr_t)word, (uint32_t)(uintptr_t)*list};
     *list = follower;

@@ -8,6 +8,7 @@
 
 #include "corelib/accessors.h"
 #include "corelib/native_libraries.h"
+#include "corelib/reflection/reflection.h"
 #include "engine/engine.h"
 #include "interop/import.h"
 #include "types/array_stubs.h"
@@ -113,6 +114,8 @@ bool corelib_synthesize_body(Method *method, MethodBody **result, Error *error) 
     const ReplacedMethod *replaced = type_has(method->owner, TRAIT_CORELIB) ? find_replacement(method) : NULL;
     if (replaced != NULL)
         return replaced->build(method, result, error);
+    if (method_is_dynamic(method))
+        return dynamic_method_body(method, result, error);
     if (type_is_array(method->owner))
         return array_method_body(method, result, error);
     bool is_by_runtime = (method->implementation_attributes & METHOD_IMPL_RUNTIME) == METHOD_IMPL_RUNTIME;

@@ -1,6 +1,7 @@
 #include "corelib/finalizer_thread.h"
 
 #include "corelib/corelib.h"
+#include "corelib/reflection/unloading.h"
 #include "engine/engine.h"
 #include "heap/finalizer.h"
 #include "threads/control.h"
@@ -27,9 +28,15 @@ static void *serve_requests(UNUSED void *argument) {
     for (;;) {
         uint32_t requests = LOAD_ACQUIRE(request_count);
         engine_call_root(run_finalizers, NULL, 0);
+        unloading_free_dead_zones();
+        // A waiter often collects at once. Stopped in managed mode, this thread would show it stale registers.
+        NativeScope scope;
+        thread_enter_native(&scope);
         STORE_RELEASE(served_count, requests);
         futex_wake_all(&served_count);
-        wait_for_change(&request_count, requests);
+        while (LOAD_ACQUIRE(request_count) == requests)
+            futex_wait(&request_count, requests, NO_DEADLINE);
+        thread_leave_native();
     }
     return NULL;
 }

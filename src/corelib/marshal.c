@@ -6,6 +6,7 @@
 #include "corelib/delegates.h"
 #include "corelib/reflection/reflection.h"
 #include "engine/engine.h"
+#include "heap/collectible.h"
 #include "heap/handle.h"
 #include "heap/values.h"
 #include "interop/callbacks.h"
@@ -122,14 +123,14 @@ static bool create_custom_marshaler(const CustomMarshaler *custom, Object **resu
 }
 
 static Object *get_custom_marshaler(const CustomMarshaler *custom) {
-    const Handle *handle = LOAD_ACQUIRE(*custom->instance);
-    if (handle != NULL)
-        return handle->target;
+    Object **root = LOAD_ACQUIRE(*custom->instance);
+    if (root != NULL)
+        return *root;
     Object *marshaler;
     Error error;
     if (!corelib_check(create_custom_marshaler(custom, &marshaler, &error), &error))
         return NULL;
-    STORE_RELEASE(*custom->instance, handle_new(HANDLE_STRONG, marshaler));
+    STORE_RELEASE(*custom->instance, heap_new_root(zone_of(custom), marshaler));
     return marshaler;
 }
 

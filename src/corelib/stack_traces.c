@@ -122,8 +122,11 @@ static bool fill_helper(Object *helper, TraceFrameList frames, Error *error) {
 
 static void get_stack_frames(Object **helper, int32_t needs_source, Object **exception) {
     FrameCollection collection = {0};
+    // The trace keeps its methods alive while the helper has only their addresses.
+    Object *trace = *exception != NULL ? exception_trace(*exception) : NULL;
+    heap_store(&OBJECT_FIELD(Object *, *helper, CORELIB_OFFSET(helper_name, "dynamicMethods")), trace);
     if (*exception != NULL)
-        collection.frames = trace_frames(&collection.arena, exception_trace(*exception));
+        collection.frames = trace_frames(&collection.arena, trace);
     else
         stack_walk(collect_frame, &collection);
     Error error;

@@ -7,7 +7,7 @@
 #include "code/module_initializer.h"
 #include "engine/engine.h"
 #include "engine/raise.h"
-#include "heap/handle.h"
+#include "heap/collectible.h"
 #include "threads/thread.h"
 
 enum { MODULE_TYPE_TOKEN = 0x02000001 };
@@ -20,7 +20,7 @@ typedef struct {
 
 struct Initialization {
     const Initializer *runner; // NULL unless the constructor is running.
-    Handle *failure;           // The TypeInitializationException that every later use rethrows.
+    Object **failure;          // The TypeInitializationException that every later use rethrows.
 };
 
 typedef enum { TURN_RUN, TURN_GO_ON, TURN_FAIL } Turn;
@@ -41,7 +41,7 @@ static bool waiting_would_deadlock(const Initialization *initialization) {
 static Turn take_turn(TypeState *state) {
     lock_acquire(&initialization_lock);
     if (state->initialization == NULL)
-        state->initialization = region_allocate(REGION_TRANSIENT_DATA, sizeof(Initialization), 8);
+        state->initialization = NEW_BESIDE(joint_owner(state, TRANSIENT_OWNER), Initialization);
     Initialization *initialization = state->initialization;
     while (initialization->runner != NULL && !waiting_would_deadlock(initialization)) {
         this_thread.awaited = initialization;
@@ -59,7 +59,7 @@ static Turn take_turn(TypeState *state) {
     return turn;
 }
 
-static void finish_turn(TypeState *state, Handle *failure) {
+static void finish_turn(TypeState *state, Object **failure) {
     Initialization *initialization = state->initialization;
     lock_acquire(&initialization_lock);
     initialization->failure = failure;
@@ -75,7 +75,7 @@ static bool run_constructor(Type *type, Method *constructor, Error *error) {
         return true;
     }
     raise_type_initialization(type, current_thread->pending_exception);
-    finish_turn(type->state, handle_new(HANDLE_STRONG, current_thread->pending_exception));
+    finish_turn(type->state, heap_new_root(zone_of(type), current_thread->pending_exception));
     return false;
 }
 
@@ -101,7 +101,7 @@ bool engine_initialize_class(Type *type, Error *error) {
         return run_constructor(type, constructor, error);
     if (turn == TURN_GO_ON)
         return true;
-    raise_again(((Initialization *)state->initialization)->failure->target);
+    raise_again(*((Initialization *)state->initialization)->failure);
     return error_set_kind(error, ERROR_PENDING);
 }
 

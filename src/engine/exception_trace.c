@@ -1,5 +1,6 @@
 #include "engine/exception_trace.h"
 
+#include "heap/collectible.h"
 #include "heap/values.h"
 #include "types/known.h"
 
@@ -30,18 +31,32 @@ static Array *new_vector(Type **cached_type, Type *element, size_t length) {
     return heap_new_array(*cached_type, length);
 }
 
+static const Zone *frame_zone(const TraceFrame *frame) {
+    return zone_of((const Method *)(uintptr_t)frame->method);
+}
+
 static Array *extended_trace(Object *earlier, const TraceFrame *frames, uint32_t count) {
     static Type *segment_type, *link_type;
     Array *segment = new_vector(&segment_type, primitive_type(KIND_I8), count);
     if (segment == NULL)
         return NULL;
     memcpy(segment->data, frames, count * sizeof(TraceFrame));
-    if (earlier == NULL)
+    uint32_t length = 2;
+    for (uint32_t index = 0; zones_exist() && index < count; index++)
+        length += frame_zone(&frames[index]) != NULL ? 2 : 0;
+    if (earlier == NULL && length == 2)
         return segment;
-    Array *link = new_vector(&link_type, known_type(KNOWN_OBJECT), 2);
-    if (link != NULL) {
-        vector_store(link, 0, earlier);
-        vector_store(link, 1, segment);
+    Array *link = new_vector(&link_type, known_type(KNOWN_OBJECT), length);
+    if (link == NULL)
+        return NULL;
+    vector_store(link, 0, earlier);
+    vector_store(link, 1, segment);
+    for (; length > 2; frames++) {
+        const Zone *zone = frame_zone(frames);
+        if (zone == NULL)
+            continue;
+        vector_store(link, --length, zone->keeper);
+        vector_store(link, --length, zone->companion != NULL ? zone->companion->target : NULL);
     }
     return link;
 }

@@ -3,7 +3,8 @@
 //
 // Invariants:
 //   - A trace is immutable, so exceptions and threads may share it. It is a long[] of TraceFrames, or an object[] of an
-//     earlier trace and such an array: adding frames never copies those that came before.
+//     earlier trace and such an array: adding frames never copies those that came before. Any further elements keep the
+//     zones of those frames alive.
 #pragma once
 
 #include "heap/object.h"

@@ -5,6 +5,7 @@
 
 #include "base/lock.h"
 #include "base/options.h"
+#include "base/zone.h"
 #include "engine/compilation.h"
 #include "jit/bisect.h"
 #include "threads/thread.h"
@@ -159,7 +160,8 @@ static bool submit(const Request *request) {
     lock_acquire(&queue_lock);
     if (request->heat->stage == STAGE_COUNTING) {
         request->heat->stage = STAGE_QUEUED;
-        compiles_here = compiles_in_foreground();
+        // Only an attached thread keeps a zone alive.
+        compiles_here = compiles_in_foreground() || zone_of(request->method) != NULL;
         if (!compiles_here) {
             LIST_PUSH(&queue_arena, queue, *request);
             pthread_cond_broadcast(&queue_changed);

@@ -97,7 +97,7 @@ static bool has_work(void) {
 
 static void work_a_slice(void) {
     if (marker_has_tasks(&marker))
-        marker_run(&marker, TASKS_PER_SLICE, mark_slot, NULL);
+        marker_run(&marker, TASKS_PER_SLICE, mark_slot, NULL, NULL);
     else
         rescan_some_cards();
     STORE_RELEASE(shared.marked_bytes, marker.object_bytes);

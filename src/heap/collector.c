@@ -5,6 +5,7 @@
 #include "base/options.h"
 #include "base/statistics.h"
 #include "heap/background.h"
+#include "heap/collectible.h"
 #include "heap/finalizer.h"
 #include "heap/old.h"
 #include "heap/policy.h"
@@ -111,7 +112,9 @@ static void finish_record(CollectionRecord *record, uint64_t start_time) {
     record->index = history.counts[0];
     history.total_pause += record->pause;
     record->paused_per_ten_thousand = history.total_pause * 1e4 / (start_time + record->pause - space.start_time);
-    *(record->was_in_background ? &history.last_background : is_full ? &history.last_blocking : &history.last_minor) = *record;
+    *(record->was_in_background ? &history.last_background
+      : is_full                 ? &history.last_blocking
+                                : &history.last_minor) = *record;
     statistic_add(is_full ? STATISTIC_FULL_COLLECTIONS : STATISTIC_MINOR_COLLECTIONS, 1);
     statistic_add(STATISTIC_COLLECTION_TIME, record->pause);
 }
@@ -145,7 +148,7 @@ static void run_collection(CollectionKind kind, bool is_requested) {
     verify_if_wanted(is_full);
     record.promoted_bytes = result.aged_bytes + (is_full ? old.object_bytes : result.promoted_bytes);
     finish_record(&record, start_time);
-    has_new_finalizers = finalizer_pending_count() != 0;
+    has_new_finalizers = finalizer_pending_count() != 0 || heap_has_dead_zones();
     threads_resume();
     policy_after_pause();
 }
@@ -241,8 +244,7 @@ size_t heap_committed_bytes(void) {
 
 size_t heap_budget(int generation) {
     heap_lock();
-    size_t budgets[] = {policy_eden_budget(), policy_survivor_budget(true),
-                        policy.old_growth};
+    size_t budgets[] = {policy_eden_budget(), policy_survivor_budget(true), policy.old_growth};
     heap_unlock();
     return budgets[MINIMUM(generation, HEAP_OLDEST_GENERATION)];
 }

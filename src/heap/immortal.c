@@ -3,8 +3,10 @@
 #include "base/lock.h"
 #include "base/region.h"
 #include "base/table.h"
+#include "base/zone.h"
 #include "heap/handle.h"
 #include "heap/heap.h"
+#include "threads/thread.h"
 #include "types/known.h"
 
 #include <stdlib.h>
@@ -12,11 +14,13 @@
 
 enum { LONGEST_STRING = 0x3FFFFFDF, FIRST_CAPACITY = 256 };
 
-// A literal is immortal; a string that the program interned stays in the heap, behind a handle.
+// A literal is immortal; a string that the program interned stays in the heap, behind a handle. So does one that
+// only the literals of zones have asked for, which is forgotten with the last of them.
 typedef struct {
     uint32_t hash, length;
     String *immortal;
     Handle *handle;
+    size_t zone_literal_count; // Zero if the entry is for good.
 } InternEntry;
 
 // Optimized code holds the addresses of literals and RuntimeTypes, and is saved. So each has a place in the per-run
@@ -61,7 +65,7 @@ static String *literal_place(const Literal *literal, uint32_t hash, size_t size)
             (known->length == 0 || memcmp(known->units, literal->units, (size_t)known->length * 2) == 0))
             return (String *)(uintptr_t)known->place;
     }
-    String *place = region_state_beside(literal, size, 8);
+    String *place = region_state_beside(zone_of(literal) != NULL ? TRANSIENT_OWNER : literal, size, 8);
     if (is_transient(place))
         return place;
     known = SAVED_NEW(LiteralPlace);
@@ -71,10 +75,12 @@ static String *literal_place(const Literal *literal, uint32_t hash, size_t size)
 }
 
 static Object *type_place(const Type *type, size_t size) {
+    if (is_transient(type))
+        return type->state->runtime_type != NULL ? type->state->runtime_type : region_state_beside(type, size, 8);
     uintptr_t place = table_find(&places()->of_types, (uint32_t)(uintptr_t)type);
     if (place == 0) {
         place = (uintptr_t)region_state_beside(type, size, 8);
-        table_add_record(&places()->of_types, (uint32_t)(uintptr_t)type, (const void *)place);
+        table_add(&places()->of_types, (uint32_t)(uintptr_t)type, place);
     }
     return (Object *)place;
 }
@@ -137,6 +143,7 @@ static String *intern_literal(const Literal *literal) {
             memcpy(entry->immortal->units, literal->units, (size_t)literal->length * 2);
         entry_count++;
     }
+    entry->zone_literal_count = 0;
     String *string = entry_string(entry, true);
     lock_release(&intern_lock);
     return string;
@@ -149,15 +156,61 @@ String *string_intern_object(String *string, bool add) {
         entry->handle = handle_new(HANDLE_STRONG, &string->header);
         entry_count++;
     }
+    if (add)
+        entry->zone_literal_count = 0;
     String *interned = entry_string(entry, false);
     lock_release(&intern_lock);
     return interned;
 }
 
+// Closes the gap, so that every later entry of the run is still found.
+static void remove_entry(InternEntry *entry) {
+    size_t mask = capacity - 1, gap = (size_t)(entry - entries);
+    for (size_t place = (gap + 1) & mask; is_taken(&entries[place]); place = (place + 1) & mask) {
+        if (((place - entries[place].hash) & mask) >= ((place - gap) & mask)) {
+            entries[gap] = entries[place];
+            gap = place;
+        }
+    }
+    entries[gap] = (InternEntry){0};
+    entry_count--;
+}
+
+static void release_zone_literal(uintptr_t address, UNUSED uintptr_t unused) {
+    const String *string = (const String *)address;
+    lock_acquire(&intern_lock);
+    InternEntry *entry = find_entry(string->units, (size_t)string->length, false);
+    if (entry->zone_literal_count != 0 && --entry->zone_literal_count == 0) {
+        handle_free(entry->handle);
+        remove_entry(entry);
+    }
+    lock_release(&intern_lock);
+}
+
+// The string lies in the heap, so that holding it does not keep the zone alive.
+static String *intern_zone_literal(const Literal *literal) {
+    String *string = (String *)heap_new_array_with_flags(string_type(), literal->length, HEAP_ARRAY_PINNED);
+    if (string == NULL)
+        return intern_literal(literal);
+    memcpy(string->units, literal->units, literal->length * sizeof(uint16_t));
+    lock_acquire(&intern_lock);
+    InternEntry *entry = find_entry(string->units, literal->length, false);
+    if (!is_taken(entry) || entry->zone_literal_count != 0) {
+        entry_count += !is_taken(entry);
+        if (entry->zone_literal_count++ == 0)
+            entry->handle = handle_new(HANDLE_PINNED, &string->header);
+        zone_on_release(zone_of(literal), release_zone_literal, (uintptr_t)entry->handle->target, 0);
+    }
+    string = entry_string(entry, true);
+    lock_release(&intern_lock);
+    return string;
+}
+
 String *literal_string(const Literal *literal) {
     String *string = (String *)LOAD_ACQUIRE(*literal->slot);
     if (string == NULL) {
-        string = intern_literal(literal);
+        string =
+            zone_of(literal) != NULL && current_thread != NULL ? intern_zone_literal(literal) : intern_literal(literal);
         STORE_RELEASE(*literal->slot, &string->header);
     }
     return string;

@@ -7,6 +7,7 @@
 #include "heap/marker.h"
 #include "heap/trace.h"
 #include "heap/young.h"
+#include "heap/zones.h"
 
 enum {
     MOST_MARKERS = 8,
@@ -90,8 +91,11 @@ static Object *evacuate(Marker *marker, Object *object) {
 
 static inline void mark_slot(Object **slot, void *context) {
     Object *object = *slot;
-    if (!is_in_heap(object))
+    if (!is_in_heap(object)) {
+        if (UNLIKELY(zones_exist()) && object != NULL)
+            zones_note_reference(object);
         return;
+    }
     if (UNLIKELY(is_young(object))) {
         if ((object->type & HEADER_SETTLED) == 0 && is_old(slot))
             *card_of(slot) = 1;
@@ -121,7 +125,7 @@ static inline void share_if_wanted(Marker *marker) {
 }
 
 static void run_own_tasks(Marker *marker) {
-    marker_run(marker, SIZE_MAX, mark_slot, share_if_wanted);
+    marker_run(marker, SIZE_MAX, mark_slot, zones_exist() ? zones_note_object : NULL, share_if_wanted);
     marker->top = marker->bottom = marker->memory;
 }
 
@@ -211,6 +215,12 @@ static void mark_root(Object **slot, UNUSED void *context) {
     mark_slot(slot, &markers[0]);
 }
 
+static void finish_with_zones(void) {
+    do
+        finish_marking();
+    while (zones_trace_marked(mark_root, NULL));
+}
+
 static void mark_pinned(uintptr_t address) {
     Object *object = is_old((void *)address) ? old_find_object((void *)address) : NULL;
     if (object != NULL)
@@ -219,7 +229,7 @@ static void mark_pinned(uintptr_t address) {
 
 static bool survives(Object **slot) {
     if (!is_in_heap(*slot))
-        return true;
+        return zones_object_survives(*slot);
     if ((*header_word(*slot) & HEADER_FORWARDED) != 0)
         *slot = header_copy(*header_word(*slot));
     return is_marked(*slot);
@@ -237,8 +247,10 @@ static void mark_pinned_residents(void) {
 static void sweep_young_object(Object *object) {
     if (is_marked(object))
         *bitmap_word(space.marks, object) &= ~bitmap_bit(object);
-    else
+    else {
         young_clear_references(object);
+        zones_disown_object(object);
+    }
 }
 
 void mark_and_sweep(size_t evacuation_budget, size_t filled_below) {
@@ -248,8 +260,10 @@ void mark_and_sweep(size_t evacuation_budget, size_t filled_below) {
     mark_pinned_residents();
     visit_pins(mark_pinned, false);
     handles_deflate_idle_monitors(false);
-    visit_roots(mark_root, NULL);
-    handles_trace(&(Tracer){mark_root, finish_marking, survives, .only_young = false});
+    zones_begin_marking();
+    visit_permanent_roots(mark_root, NULL);
+    handles_trace(&(Tracer){mark_root, finish_with_zones, survives, .only_young = false});
+    zones_end_marking();
 
     area_visit_objects(young.survivors, sweep_young_object);
     for (uint32_t index = 0; index < young.resident_count; index++)

@@ -13,6 +13,7 @@ enum {
 };
 
 typedef uint64_t Task;
+typedef void ObjectNoter(const Object *object, const Type *type);
 
 typedef struct {
     _Alignas(SHARING_DISTANCE) Task *top;
@@ -66,10 +67,12 @@ static inline Object *task_object(Task task) {
     return (Object *)(space.start + task % ((Task)1 << PIECE_SHIFT));
 }
 
-ALWAYS_INLINE void marker_run_task(Marker *marker, Task task, SlotVisitor *visit) {
+ALWAYS_INLINE void marker_run_task(Marker *marker, Task task, SlotVisitor *visit, ObjectNoter *note_object) {
     Object *object = task_object(task);
     const Type *type = header_type(*header_word(object));
     size_t first = (task >> PIECE_SHIFT) * PIECE_LENGTH;
+    if (UNLIKELY(note_object != NULL))
+        note_object(object, type);
     if (first == 0 && !is_young(object))
         marker_count_object(marker, object, size_with_type(object, type));
     if (!has_elements(type)) {
@@ -84,7 +87,8 @@ ALWAYS_INLINE void marker_run_task(Marker *marker, Task task, SlotVisitor *visit
 
 // Runs up to `count` tasks, and calls `after_task` after each. They pass through a short queue, so that each object is
 // in the cache by the time it is scanned.
-ALWAYS_INLINE void marker_run(Marker *marker, size_t count, SlotVisitor *visit, void (*after_task)(Marker *)) {
+ALWAYS_INLINE void marker_run(Marker *marker, size_t count, SlotVisitor *visit, ObjectNoter *note_object,
+                              void (*after_task)(Marker *)) {
     Task queue[PREFETCH_DEPTH];
     for (size_t entered = 0, left = 0;;) {
         while (entered - left < PREFETCH_DEPTH && marker_has_tasks(marker) && entered != count) {
@@ -94,7 +98,7 @@ ALWAYS_INLINE void marker_run(Marker *marker, size_t count, SlotVisitor *visit, 
         }
         if (entered == left)
             break;
-        marker_run_task(marker, queue[left++ % PREFETCH_DEPTH], visit);
+        marker_run_task(marker, queue[left++ % PREFETCH_DEPTH], visit, note_object);
         if (after_task != NULL)
             after_task(marker);
     }

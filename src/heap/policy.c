@@ -2,6 +2,7 @@
 
 #include "base/options.h"
 #include "base/statistics.h"
+#include "base/zone.h"
 #include "heap/background.h"
 #include "heap/old.h"
 #include "heap/prefault.h"
@@ -33,7 +34,8 @@ enum {
     LONGEST_AGING_PAUSE = 16,
     // What a settled resident costs each minor collection, as bytes of growth.
     RESIDENT_DEBT = 64,
-    // Only a blocking collection moves live residents out. It is needed when they cost this much, or a share of the heap.
+    // Only a blocking collection moves live residents out. It is needed when they cost this much, or a share of the
+    // heap.
     TOLERATED_RESIDENT_COST = 2 * MEGABYTE,
     TOLERATED_RESIDENT_SHARE = 256,
     // A smaller old space is marked in a pause of a few milliseconds.
@@ -50,7 +52,10 @@ enum {
     SMALLEST_PRESSURE_BUDGET = 16 * MEGABYTE,
 };
 
-Policy policy = {.eden_budget = SMALLEST_EDEN, .old_budget = SMALLEST_OLD_GROWTH, .old_growth = SMALLEST_OLD_GROWTH, .truce = TRUCE_NOT_STARTED};
+Policy policy = {.eden_budget = SMALLEST_EDEN,
+                 .old_budget = SMALLEST_OLD_GROWTH,
+                 .old_growth = SMALLEST_OLD_GROWTH,
+                 .truce = TRUCE_NOT_STARTED};
 
 static uint64_t last_scavenge_end, smoothed_pause, smoothed_interval;
 static unsigned aging_pause, aging_pause_left;
@@ -168,7 +173,8 @@ CollectionKind policy_collection_due(size_t added_bytes) {
     if (policy.truce == TRUCE_HELD)
         return tenured_bytes() + added_bytes > policy.old_budget ? COLLECT_ALL : COLLECT_EDEN;
     size_t pressure_budget = MAXIMUM(MAXIMUM(policy.pressure / 2, old.used), SMALLEST_PRESSURE_BUDGET);
-    if (policy_exceeds_limit(added_bytes) || policy.added_pressure > 2 * pressure_budget)
+    // Only a blocking marking finds dead zones.
+    if (policy_exceeds_limit(added_bytes) || policy.added_pressure > (zones_exist() ? 1 : 2) * pressure_budget)
         return COLLECT_ALL;
     if (background_is_marking() && added_bytes <= policy_runway())
         return background_is_idle() || background_is_behind() ? COLLECT_IN_BACKGROUND : COLLECT_EDEN;

@@ -14,7 +14,10 @@ typedef struct {
 
 // Visits each word that may point into the heap, in the stacks and registers of all threads and in pinned handles.
 void visit_pins(void (*visit)(uintptr_t address), bool only_young);
-// Visits the statics and the threads' own references.
+// Visits the words of the stacks and registers that lie in a range.
+void visit_stack_words(void (*visit)(uintptr_t address), uintptr_t start, size_t size);
+// Visits the statics and the threads' own references: without the statics of zones, and with them.
+void visit_permanent_roots(SlotVisitor *visit, void *context);
 void visit_roots(SlotVisitor *visit, void *context);
 
 typedef struct {

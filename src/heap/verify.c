@@ -1,5 +1,6 @@
 // The heap verifier. It comes after a collection, when eden is empty.
 #include "base/region.h"
+#include "base/zone.h"
 #include "heap/background.h"
 #include "heap/handle_table.h"
 #include "heap/monitor.h"
@@ -12,7 +13,8 @@ static bool is_object(const Object *object) {
     if ((uintptr_t)object % 8 != 0)
         return false;
     if (!is_in_heap(object))
-        return region_contains(REGION_PER_RUN, (uintptr_t)object) || is_transient(object);
+        return region_contains(REGION_PER_RUN, (uintptr_t)object) ||
+               (is_transient(object) && zone_owner_at((uintptr_t)object) != ZONE_FREE);
     return (*bitmap_word(is_young(object) ? young_starts : space.starts, object) & bitmap_bit(object)) != 0;
 }
 

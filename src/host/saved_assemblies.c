@@ -46,7 +46,7 @@ static void announce_facade(const Image *image, uint32_t token) {
     if (token_table(token) != TABLE_ASSEMBLY_REF)
         return;
     const char *name = metadata_string(image, COLUMN_ASSEMBLY_REF_NAME, token_row(token));
-    for (Assembly *assembly = assembly_list(); assembly != NULL; assembly = LOAD_ACQUIRE(assembly->next))
+    for (Assembly *assembly = NULL; (assembly = assembly_next(assembly)) != NULL;)
         if (assembly->context == load_context_default() && text_equals(assembly->name.name, name))
             announce(assembly);
 }

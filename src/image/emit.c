@@ -43,8 +43,8 @@ static uint32_t append_counted(Blob *heap, Blob content, uint32_t padding) {
     return append(heap, (Blob){(const uint8_t *)&length, sizeof length}, content, padding);
 }
 
-Image *image_create_dynamic(const uint8_t mvid[16]) {
-    Image *image = NEW_BESIDE(TRANSIENT_OWNER, Image);
+Image *image_create_dynamic(const void *owner, const uint8_t mvid[16]) {
+    Image *image = NEW_BESIDE(joint_owner(owner, TRANSIENT_OWNER), Image);
     image->is_dynamic = true;
     image->metadata_version = "v4.0.30319";
     image->table_version = TABLE_VERSION;

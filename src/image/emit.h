@@ -9,7 +9,7 @@
 #include "image/metadata.h"
 
 // An image with no rows.
-Image *image_create_dynamic(const uint8_t mvid[16]);
+Image *image_create_dynamic(const void *owner, const uint8_t mvid[16]);
 // Copies the bytes, or with NULL makes zeros, and returns their address for image_at. They never move.
 uint32_t image_add_data(Image *image, Blob data);
 

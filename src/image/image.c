@@ -3,6 +3,7 @@
 
 #include "base/lock.h"
 #include "base/region.h"
+#include "base/zone.h"
 #include "image/streams.h"
 
 #include <errno.h>
@@ -169,7 +170,11 @@ static bool reserve_pages(const void *owner, Image *image, Error *error) {
     size_t size = align_up(image->identity.size, PAGE_BYTES);
     image->base = is_transient(owner) ? mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
                                       : region_allocate(REGION_IMAGES, size, PAGE_BYTES);
-    return image->base != MAP_FAILED || error_set_kind(error, ERROR_OUT_OF_MEMORY);
+    if (image->base == MAP_FAILED)
+        return error_set_kind(error, ERROR_OUT_OF_MEMORY);
+    if (zone_of(owner) != NULL)
+        zone_adopt_mapping(zone_of(owner), image->base, size);
+    return true;
 }
 
 static bool map_new_file(const void *owner, Image *image, int file, Error *error) {
@@ -216,19 +221,20 @@ bool image_open(const char *path, Image **result, Error *error) {
     return true;
 }
 
-bool image_open_transient(const char *path, Image **result, Error *error) {
-    return open_beside(TRANSIENT_OWNER, path, result, error);
+bool image_open_transient(const void *owner, const char *path, Image **result, Error *error) {
+    return open_beside(joint_owner(owner, TRANSIENT_OWNER), path, result, error);
 }
 
-bool image_from_bytes(const void *bytes, size_t size, Image **result, Error *error) {
+bool image_from_bytes(const void *owner, const void *bytes, size_t size, Image **result, Error *error) {
+    owner = joint_owner(owner, TRANSIENT_OWNER);
     Image image = {.path = "", .identity.size = size};
-    TRY(reserve_pages(TRANSIENT_OWNER, &image, error));
+    TRY(reserve_pages(owner, &image, error));
     if (mprotect((void *)image.base, size, PROT_READ | PROT_WRITE) != 0)
         return error_set_kind(error, ERROR_OUT_OF_MEMORY);
     memcpy((void *)image.base, bytes, size);
     if (read_headers(&image) != NULL)
         return error_set(error, ERROR_BAD_IMAGE, "Bad IL format.");
-    *result = copy_beside(TRANSIENT_OWNER, &image, sizeof image);
+    *result = copy_beside(owner, &image, sizeof image);
     return true;
 }
 

@@ -64,9 +64,9 @@ struct Image {
 // Fails with ERROR_FILE_NOT_FOUND, ERROR_FILE_LOAD or ERROR_BAD_IMAGE; the message names the path.
 MUST_USE bool image_open(const char *path, Image **result, Error *error);
 // The same for a file that the program asks for by path. The image is transient.
-MUST_USE bool image_open_transient(const char *path, Image **result, Error *error);
+MUST_USE bool image_open_transient(const void *owner, const char *path, Image **result, Error *error);
 // Copies the bytes. The image is transient.
-MUST_USE bool image_from_bytes(const void *bytes, size_t size, Image **result, Error *error);
+MUST_USE bool image_from_bytes(const void *owner, const void *bytes, size_t size, Image **result, Error *error);
 
 // Every image from image_open, newest first; follow `next`.
 Image *image_list(void);

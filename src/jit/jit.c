@@ -38,7 +38,7 @@ static bool compile(Arena *arena, Method *method, Tier tier, const LoopSite *loo
     if (tier == TIER_OPTIMIZED)
         optimize(graph);
     if (tier == TIER_OPTIMIZED && !facts_are_repeatable())
-        graph->owner = TRANSIENT_OWNER;
+        graph->owner = joint_owner(method, TRANSIENT_OWNER);
     *result = codegen_emit(graph);
     if (graph->is_explained)
         report_explanation(graph, *result, loop);

@@ -17,19 +17,44 @@ Assembly *assembly_corelib(void) {
     return loader->corelib;
 }
 
-Assembly *assembly_list(void) {
-    return loader->corelib;
+// Read and changed under the lock, since they leave the list.
+static Assembly *collectibles, **collectibles_end = &collectibles;
+
+Assembly *assembly_next(const Assembly *previous) {
+    Assembly *next = previous == NULL            ? loader->corelib
+                     : zone_of(previous) == NULL ? LOAD_ACQUIRE(previous->next)
+                                                 : NULL;
+    if (next != NULL || !zones_exist())
+        return next;
+    lock_acquire(&loader_lock);
+    next = zone_of(previous) != NULL ? previous->next : collectibles;
+    while (next != NULL && LOAD_ACQUIRE(zone_of(next)->is_dead))
+        next = next->next;
+    lock_release(&loader_lock);
+    return next;
+}
+
+void loader_forget_dead_zones(void) {
+    lock_acquire(&loader_lock);
+    for (collectibles_end = &collectibles; *collectibles_end != NULL;) {
+        if (LOAD_ACQUIRE(zone_of(*collectibles_end)->is_dead))
+            *collectibles_end = (*collectibles_end)->next;
+        else
+            collectibles_end = &(*collectibles_end)->next;
+    }
+    lock_release(&loader_lock);
+    cast_cache_clear();
 }
 
 LoadContext *load_context_default(void) {
     return &loader->default_context;
 }
 
-LoadContext *load_context_create(uintptr_t managed_handle, bool is_collectible) {
-    LoadContext *context = NEW_BESIDE(TRANSIENT_OWNER, LoadContext);
+LoadContext *load_context_create(const void *owner, uintptr_t managed_handle) {
+    LoadContext *context = NEW_BESIDE(joint_owner(owner, TRANSIENT_OWNER), LoadContext);
     context->managed_handle = STATE_BESIDE(context, uintptr_t);
     *context->managed_handle = managed_handle;
-    context->is_collectible = is_collectible;
+
     return context;
 }
 
@@ -124,6 +149,19 @@ static Assembly *announced(Assembly *assembly) {
     return assembly;
 }
 
+static void list_assembly(Assembly *assembly) {
+    if (zone_of(assembly) != NULL) {
+        *collectibles_end = assembly;
+        collectibles_end = &assembly->next;
+        return;
+    }
+    if (loader->corelib == NULL)
+        loader->corelib = assembly;
+    else
+        STORE_RELEASE(loader->last_assembly->next, assembly);
+    loader->last_assembly = assembly;
+}
+
 // The caller holds the lock.
 static Assembly *create_assembly(LoadContext *context, Image *image, const AssemblyName *name) {
     Assembly *assembly = NEW_BESIDE(image, Assembly);
@@ -132,11 +170,8 @@ static Assembly *create_assembly(LoadContext *context, Image *image, const Assem
                            .context = context,
                            .state = STATE_BESIDE(image, AssemblyState),
                            .details = NEW_BESIDE(image, AssemblyDetails)};
-    if (loader->corelib == NULL)
-        loader->corelib = assembly;
-    else
-        STORE_RELEASE(loader->last_assembly->next, assembly);
-    loader->last_assembly = assembly;
+    record_needs(assembly, context);
+    list_assembly(assembly);
     statistic_add(STATISTIC_ASSEMBLIES, 1);
 
     if (!image->is_dynamic) {
@@ -174,7 +209,7 @@ Assembly *assembly_create_dynamic(LoadContext *context, Image *image) {
 }
 
 bool assembly_load_path(const char *path, Assembly **result, Error *error) {
-    for (Assembly *assembly = assembly_list(); assembly != NULL; assembly = LOAD_ACQUIRE(assembly->next)) {
+    for (Assembly *assembly = loader->corelib; assembly != NULL; assembly = LOAD_ACQUIRE(assembly->next)) {
         if (!is_transient(assembly) && text_equals(assembly->image->path, path)) {
             *result = announced(assembly);
             return true;
@@ -220,8 +255,10 @@ static bool bind_default(const AssemblyName *name, Assembly **result, Error *err
 
 static bool ask_managed_code(LoadContext *context, const AssemblyName *name, Assembly *requester, ResolveStep step,
                              Assembly **result, Error *error) {
-    return loader_hooks.resolve_assembly == NULL ||
-           loader_hooks.resolve_assembly(context, name, requester, step, result, error);
+    TRY(loader_hooks.resolve_assembly == NULL ||
+        loader_hooks.resolve_assembly(context, name, requester, step, result, error));
+    return zone_of(*result) == NULL || zone_of(context) != NULL ||
+           refuse_name(name, ERROR_FILE_LOAD, "Resolving to a collectible assembly is not supported.", error);
 }
 
 bool assembly_bind(LoadContext *context, const AssemblyName *name, Assembly *requester, Assembly **result,
@@ -256,11 +293,13 @@ bool assembly_bind_reference(Assembly *assembly, uint32_t token, Assembly **resu
     // The program chose the answer, and another run may choose otherwise.
     if (!is_transient(assembly) && (is_transient(bound) || bound != find_satisfying(assembly->context, &name)))
         region_forbid_saving();
+    record_needs(assembly, bound);
     *result = token_remember(assembly, token, bound);
     return true;
 }
 
 void assembly_set_reference(Assembly *assembly, uint32_t token, Assembly *target) {
+    record_needs(assembly, target);
     token_remember(assembly, token, target);
 }
 

@@ -34,22 +34,23 @@ struct Assembly {
     LoadContext *context;
     AssemblyState *state;
     AssemblyDetails *details;
-    Assembly *next; // In the order of loading, over all contexts.
+    Assembly *next; // In the order of loading, among the collectible assemblies or among the others.
 };
 
 typedef struct Binding Binding;
 struct LoadContext {
     uintptr_t *managed_handle; // Per-run: the GC handle of the AssemblyLoadContext, or zero.
-    bool is_collectible;
+
     Binding *bindings;
 };
 
 Assembly *assembly_corelib(void);
-// The first assembly; follow `next` with LOAD_ACQUIRE.
-Assembly *assembly_list(void);
+// The assembly after this one, which may be NULL: first those that stay, then the collectible ones that are alive.
+Assembly *assembly_next(const Assembly *previous);
 
 LoadContext *load_context_default(void);
-LoadContext *load_context_create(uintptr_t managed_handle, bool is_collectible);
+// The context is collectible if the owner has a zone.
+LoadContext *load_context_create(const void *owner, uintptr_t managed_handle);
 
 // Loads a file into the default context. If an assembly of its name is loaded from the same build, that is the result.
 MUST_USE bool assembly_load_path(const char *path, Assembly **result, Error *error);

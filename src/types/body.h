@@ -18,6 +18,9 @@ typedef struct BodyTokens {
     uint32_t count;
 } BodyTokens;
 
+// Copies tokens, and the literals among them, out of scratch memory.
+BodyTokens *body_tokens_save(const void *owner, const BodyToken *drafts, uint32_t count);
+
 struct MethodBody {
     const uint8_t *il;
     uint32_t il_size;

@@ -166,6 +166,11 @@ bool type_converts_to(Type *source, Type *target, bool *result, Error *error) {
     return *result || !cast.has_failed;
 }
 
+void cast_cache_clear(void) {
+    for (size_t index = 0; index < COUNT_OF(cache); index++)
+        __atomic_store_n(&cache[index], 0, __ATOMIC_RELAXED);
+}
+
 static uint64_t cache_key(const Type *source, const Type *target) {
     return (uint64_t)(uintptr_t)source << 32 | (uintptr_t)target;
 }

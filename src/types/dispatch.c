@@ -307,8 +307,8 @@ static bool resolve_uninstantiated(Type *receiver, Method *declared, Method **re
     return is_found;
 }
 
-static Method *find_dispatch(const Type *receiver, const Method *declared, uint32_t hash) {
-    TableCursor cursor = table_search(&loader->dispatches, hash);
+static Method *find_dispatch(const Table *table, const Type *receiver, const Method *declared, uint32_t hash) {
+    TableCursor cursor = table_search(table, hash);
     for (const Dispatch *dispatch; (dispatch = (const Dispatch *)table_next(&cursor)) != NULL;)
         if (dispatch->receiver == receiver && dispatch->declared == declared)
             return dispatch->result;
@@ -320,17 +320,20 @@ bool method_resolve_virtual(Type *receiver, Method *declared, Method **result, E
     if ((declared->attributes & METHOD_VIRTUAL) == 0)
         return true;
     uint32_t hash = hash_combine((uint32_t)(uintptr_t)receiver, (uintptr_t)declared);
-    Method *target = find_dispatch(receiver, declared, hash);
+    const void *owner = joint_owner(receiver, declared);
+    Table *table = table_beside(owner, ZONE_DISPATCHES, &loader->dispatches);
+    Method *target = find_dispatch(table, receiver, declared, hash);
     if (target == NULL) {
         Method *generic = declared->uninstantiated;
         TRY(type_load(receiver, error) &&
             resolve_uninstantiated(receiver, generic != NULL ? generic : declared, &target, error));
         if (generic != NULL)
             TRY(method_instantiate(target, declared->arguments, &target, error));
-        Dispatch *dispatch =
-            copy_beside(joint_owner(receiver, declared), &(Dispatch){receiver, declared, target}, sizeof *dispatch);
+        record_needs(owner, receiver);
+        record_needs(owner, declared);
+        Dispatch *dispatch = copy_beside(owner, &(Dispatch){receiver, declared, target}, sizeof *dispatch);
         lock_acquire(&loader_lock);
-        table_add_record(&loader->dispatches, hash, dispatch);
+        table_add_record(table, hash, dispatch);
         lock_release(&loader_lock);
     }
     *result = target;

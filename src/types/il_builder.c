@@ -74,12 +74,8 @@ void il_load_address(IlBuilder *builder, const void *address) {
 void il_load_text(IlBuilder *builder, const char *utf8) {
     size_t length;
     const uint16_t *units = utf16_from_utf8(&builder->arena, utf8, strlen(utf8), &length);
-    Literal *literal = SAVED_NEW(Literal);
-    *literal = (Literal){
-        .units = saved_copy(units, (length + 1) * sizeof *units),
-        .length = (uint32_t)length,
-        .slot = PER_RUN_NEW(Object *),
-    };
+    Literal *literal = ARENA_NEW(&builder->arena, Literal);
+    *literal = (Literal){.units = units, .length = (uint32_t)length};
     il_emit_integer(builder, IL_LDSTR, add_token(builder, HANDLE_LITERAL, literal));
 }
 
@@ -209,6 +205,27 @@ static const Clause *save_clauses(IlBuilder *builder) {
     return clauses;
 }
 
+static Literal *save_literal(const void *owner, const Literal *draft) {
+    Literal *literal = NEW_BESIDE(owner, Literal);
+    literal->units = copy_beside(owner, draft->units, draft->length * sizeof(uint16_t));
+    literal->length = draft->length;
+    literal->slot = STATE_BESIDE(owner, Object *);
+    return literal;
+}
+
+BodyTokens *body_tokens_save(const void *owner, const BodyToken *drafts, uint32_t count) {
+    BodyToken *entries = ZEROED_BESIDE(owner, BodyToken, count);
+    for (uint32_t index = 0; index < count; index++) {
+        entries[index].kind = drafts[index].kind;
+        entries[index].handle =
+            drafts[index].kind == HANDLE_LITERAL ? save_literal(owner, drafts[index].handle) : drafts[index].handle;
+    }
+    BodyTokens *tokens = NEW_BESIDE(owner, BodyTokens);
+    tokens->entries = entries;
+    tokens->count = count;
+    return tokens;
+}
+
 // A body is transient if it names anything that is.
 static void find_owner(IlBuilder *builder) {
     for (uint32_t index = 0; index < builder->tokens.count; index++)
@@ -239,11 +256,11 @@ MethodBody *il_finish(IlBuilder *builder) {
         .zeroes_locals = true,
         .clause_count = builder->clauses.count,
         .clauses = builder->clauses.count == 0 ? NULL : save_clauses(builder),
-        .tokens = NEW_BESIDE(body, BodyTokens),
+
     };
     if (builder->pins.count != 0 && memchr(builder->pins.items, true, builder->pins.count) != NULL)
         body->is_pinned = SAVED_ITEMS(builder->pins);
-    *body->tokens = (BodyTokens){.entries = SAVED_ITEMS(builder->tokens), .count = builder->tokens.count};
+    body->tokens = body_tokens_save(body, builder->tokens.items, builder->tokens.count);
     il_discard(builder);
     return body;
 }

@@ -8,8 +8,7 @@
 #pragma once
 
 #include "base/lock.h"
-#include "base/region.h"
-#include "base/table.h"
+#include "base/zone.h"
 #include "types/generic.h"
 #include "types/known.h"
 #include "types/loader.h"
@@ -183,7 +182,10 @@ static inline const void *type_list_owner(const void *owner, TypeList list) {
     return owner;
 }
 
+// The owner keeps the types alive from then on.
 static inline TypeList type_list_save(const void *owner, TypeList list) {
+    for (uint32_t index = 0; UNLIKELY(zones_exist()) && index < list.count; index++)
+        record_needs(owner, list.types[index]);
     return (TypeList){list.count == 0 ? NULL : copy_beside(owner, list.types, list.count * sizeof(Type *)), list.count};
 }
 
@@ -350,6 +352,8 @@ MUST_USE bool interfaces_collect(Type *type, const TypeDefinition *wanted, Arena
                                  Error *error);
 
 // cast.c
+
+void cast_cache_clear(void);
 
 // As type_check_instance, but a value type is no instance of its Nullable.
 MUST_USE bool type_converts_to(Type *source, Type *target, bool *result, Error *error);

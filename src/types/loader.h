@@ -14,7 +14,7 @@ typedef struct {
     const char *(*find_assembly)(const char *name);
     // What an unfilled vtable slot holds.
     CodeAddress (*unresolved_slot)(uint32_t slot);
-    // See method_body. It runs no managed code, and is called with no lock held.
+    // See method_body. It runs managed code only where binding may, and is called with no lock held.
     bool (*synthesize_body)(Method *method, MethodBody **result, Error *error);
 
     // The hooks below may be NULL. They may run managed code, and are called with no lock held.
@@ -25,6 +25,8 @@ typedef struct {
     void (*assembly_loaded)(Assembly *assembly);
     // Gives managed code a chance to complete an emitted type that is needed.
     bool (*request_type)(Assembly *assembly, uint32_t token, Error *error);
+    // Zeroes a part of every thread's statics. Needed once there are zones.
+    void (*clear_thread_statics)(uint32_t offset, uint32_t size);
 } LoaderHooks;
 
 extern LoaderHooks loader_hooks;
@@ -36,3 +38,6 @@ extern __thread bool loader_binding_is_forbidden;
 MUST_USE bool loader_initialize(const char *corelib_path, Error *error);
 // Unlinks the transient assemblies, in a copy of the process that is about to be saved. Takes no lock.
 void loader_drop_transient_assemblies(void);
+
+// Drops all that the loader remembers of dead zones. Comes before any of them is freed.
+void loader_forget_dead_zones(void);

@@ -15,8 +15,13 @@ static uint32_t member_hash(const Type *owner, uint32_t key, TypeList arguments)
     return type_list_hash(hash_combine(key, (uintptr_t)owner), arguments);
 }
 
+static Table *members_beside(const void *owner) {
+    return table_beside(owner, ZONE_MEMBERS, &loader->members);
+}
+
 static Method *find_method(const Type *owner, uint32_t key, TypeList arguments) {
-    TableCursor cursor = table_search(&loader->members, member_hash(owner, key, arguments));
+    TableCursor cursor =
+        table_search(members_beside(type_list_owner(owner, arguments)), member_hash(owner, key, arguments));
     for (uintptr_t entry; (entry = table_next(&cursor)) != 0;) {
         Method *method = (Method *)entry;
         if ((entry & FIELD_MARK) == 0 && method->owner == owner && method_key(method) == key &&
@@ -32,7 +37,9 @@ static Method *intern_method(const Method *pattern) {
     if (method == NULL) {
         method = copy_beside(type_list_owner(pattern->owner, pattern->arguments), pattern, sizeof *pattern);
         method->arguments = type_list_save(method, pattern->arguments);
-        table_add_record(&loader->members, member_hash(method->owner, method_key(method), method->arguments), method);
+        record_needs(method, method->owner);
+        table_add_record(members_beside(method), member_hash(method->owner, method_key(method), method->arguments),
+                         method);
     }
     lock_release(&loader_lock);
     return method;
@@ -218,7 +225,7 @@ bool method_has_attribute(const Method *method, const char *name_space, const ch
 }
 
 static Field *find_field(const Type *owner, uint32_t token) {
-    TableCursor cursor = table_search(&loader->members, member_hash(owner, token, (TypeList){0}));
+    TableCursor cursor = table_search(members_beside(owner), member_hash(owner, token, (TypeList){0}));
     for (uintptr_t entry; (entry = table_next(&cursor)) != 0;) {
         Field *field = (Field *)(entry - FIELD_MARK);
         if ((entry & FIELD_MARK) != 0 && field->owner == owner && field->token == token)
@@ -257,7 +264,7 @@ bool type_field(Type *owner, uint32_t token, Field **result, Error *error) {
     *result = find_field(owner, token);
     if (*result == NULL) {
         *result = copy_beside(owner, &pattern, sizeof pattern);
-        table_add_record(&loader->members, member_hash(owner, token, (TypeList){0}), (char *)*result + FIELD_MARK);
+        table_add_record(members_beside(owner), member_hash(owner, token, (TypeList){0}), (char *)*result + FIELD_MARK);
     }
     lock_release(&loader_lock);
     return true;

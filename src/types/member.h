@@ -84,6 +84,11 @@ MUST_USE bool field_static_location(Field *field, StaticLocation *result, Error 
 typedef void SlotVisitor(Object **slot, void *context);
 void statics_visit_references(SlotVisitor *visit, void *context);
 void thread_statics_visit_references(char *block, SlotVisitor *visit, void *context);
+// The same for one of a zone's two lists; `block` is NULL for the one that is not per thread.
+struct ReferenceChunk;
+void statics_visit_listed(const struct ReferenceChunk *list, char *block, SlotVisitor *visit, void *context);
+// Lists a slot in a zone among the statics of that zone.
+void statics_add_reference(Object **slot);
 enum { THREAD_STATICS_CAPACITY = 4 << 20 };
 
 // The members that a type itself declares, by MethodDef or Field token.

@@ -247,6 +247,7 @@ bool method_body(Method *method, MethodBody **result, Error *error) {
     // An attribute can name a type that the program's own resolver supplies.
     if (is_transient(body) && !is_transient(method))
         region_forbid_saving();
+    record_needs(method, body);
     *result = body != NULL ? PUBLISH(method->body, body) : NULL;
     return true;
 }

@@ -162,7 +162,7 @@ static bool read_type(const Scope *scope, Reader *reader, uint32_t depth, Type *
         return read_type(scope, reader, depth, result, error);
     case ELEMENT_HANDLE:
         // A blob that lies in a file must not be able to name an address.
-        if (region_contains(REGION_IMAGES, (uintptr_t)reader->next))
+        if ((uint64_t)(reader->next - scope->assembly->image->base) < scope->assembly->image->identity.size)
             return REFUSE_SIGNATURE(error);
         TRY(reader_read_bytes(reader, sizeof(uintptr_t), &handle, error));
         *result = type_from_handle(load_u64(handle));

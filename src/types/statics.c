@@ -16,17 +16,20 @@ struct ReferenceChunk {
 // As the loader's two lists, for transient fields.
 static ReferenceChunk *transient_references, *transient_thread_references;
 
-static ReferenceChunk **list_for(const Field *field, bool is_per_thread) {
-    if (is_transient(field))
+static ReferenceChunk **list_for(const void *owner, bool is_per_thread) {
+    Zone *zone = zone_of(owner);
+    if (zone != NULL)
+        return is_per_thread ? &zone->thread_static_references : &zone->static_references;
+    if (is_transient(owner))
         return is_per_thread ? &transient_thread_references : &transient_references;
     return is_per_thread ? &loader->thread_static_references : &loader->static_references;
 }
 
-static void list_reference(const Field *field, bool is_per_thread, uint32_t place) {
-    ReferenceChunk **head = list_for(field, is_per_thread);
+static void list_reference(const void *owner, bool is_per_thread, uint32_t place) {
+    ReferenceChunk **head = list_for(owner, is_per_thread);
     ReferenceChunk *chunk = *head;
     if (chunk == NULL || chunk->count == CHUNK_CAPACITY) {
-        chunk = NEW_BESIDE(field, ReferenceChunk);
+        chunk = NEW_BESIDE(owner, ReferenceChunk);
         chunk->next = *head;
         STORE_RELEASE(*head, chunk);
     }
@@ -34,20 +37,54 @@ static void list_reference(const Field *field, bool is_per_thread, uint32_t plac
     STORE_RELEASE(chunk->count, chunk->count + 1);
 }
 
-static void visit_references(const ReferenceChunk *chunk, uintptr_t base, SlotVisitor *visit, void *context) {
-    for (; chunk != NULL; chunk = chunk->next)
+void statics_add_reference(Object **slot) {
+    lock_acquire(&loader_lock);
+    list_reference(slot, false, (uint32_t)(uintptr_t)slot);
+    lock_release(&loader_lock);
+}
+
+void statics_visit_listed(const ReferenceChunk *list, char *block, SlotVisitor *visit, void *context) {
+    for (const ReferenceChunk *chunk = list; chunk != NULL; chunk = chunk->next)
         for (uint32_t index = 0, count = LOAD_ACQUIRE(chunk->count); index < count; index++)
-            visit((Object **)(base + chunk->places[index]), context);
+            visit((Object **)((uintptr_t)block + chunk->places[index]), context);
 }
 
 void statics_visit_references(SlotVisitor *visit, void *context) {
-    visit_references(LOAD_ACQUIRE(loader->static_references), 0, visit, context);
-    visit_references(LOAD_ACQUIRE(transient_references), 0, visit, context);
+    statics_visit_listed(LOAD_ACQUIRE(loader->static_references), NULL, visit, context);
+    statics_visit_listed(LOAD_ACQUIRE(transient_references), NULL, visit, context);
 }
 
 void thread_statics_visit_references(char *block, SlotVisitor *visit, void *context) {
-    visit_references(LOAD_ACQUIRE(loader->thread_static_references), (uintptr_t)block, visit, context);
-    visit_references(LOAD_ACQUIRE(transient_thread_references), (uintptr_t)block, visit, context);
+    statics_visit_listed(LOAD_ACQUIRE(loader->thread_static_references), block, visit, context);
+    statics_visit_listed(LOAD_ACQUIRE(transient_thread_references), block, visit, context);
+}
+
+// The places in the threads' blocks that dead zones have left.
+typedef struct {
+    uint32_t offset, size;
+} Vacancy;
+static Arena vacancy_arena;
+static LIST_OF(Vacancy) vacancies;
+
+static void vacate(uintptr_t offset, uintptr_t size) {
+    loader_hooks.clear_thread_statics((uint32_t)offset, (uint32_t)size);
+    lock_acquire(&loader_lock);
+    LIST_PUSH(&vacancy_arena, vacancies, (Vacancy){(uint32_t)offset, (uint32_t)size});
+    lock_release(&loader_lock);
+}
+
+static bool find_thread_place(uint32_t size, uint32_t alignment, uint32_t *offset) {
+    for (uint32_t index = vacancies.count; index-- > 0;) {
+        *offset = vacancies.items[index].offset;
+        if (vacancies.items[index].size == size && *offset % alignment == 0) {
+            vacancies.items[index] = vacancies.items[--vacancies.count];
+            return true;
+        }
+    }
+    *offset = (uint32_t)align_up(loader->thread_statics_size, alignment);
+    TRY(*offset + size <= THREAD_STATICS_CAPACITY);
+    loader->thread_statics_size = *offset + size;
+    return true;
 }
 
 // The caller holds the lock. Returns 0 if the threads' blocks are full.
@@ -58,10 +95,10 @@ static uint32_t allocate_place(const Field *field, bool is_per_thread) {
     // Whatever its fields are, a struct that fills a word may be the target of an atomic operation.
     uint32_t alignment = is_struct ? MAXIMUM(type->alignment, size >= 8 ? 8 : 4) : size;
     if (is_per_thread) {
-        place = (uint32_t)align_up(loader->thread_statics_size, alignment);
-        if (place + size > THREAD_STATICS_CAPACITY)
+        if (!find_thread_place(size, alignment, &place))
             return 0;
-        loader->thread_statics_size = place + size;
+        if (zone_of(field) != NULL)
+            zone_on_release(zone_of(field), vacate, place, size);
     } else {
         place = (uint32_t)(uintptr_t)region_state_beside(field, size, alignment);
     }

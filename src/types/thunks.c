@@ -1,8 +1,7 @@
 #include "types/thunks.h"
 
 #include "base/lock.h"
-#include "base/region.h"
-#include "base/table.h"
+#include "base/zone.h"
 #include "types/assembly.h"
 #include "types/known.h"
 
@@ -18,7 +17,7 @@ static Lock table_lock;
 static Table *table_for(const void *key) {
     static Table *saved_table, transient_table;
     if (!region_contains(REGION_SAVED_DATA, (uintptr_t)key))
-        return &transient_table;
+        return table_beside(key, ZONE_STUBS, &transient_table);
     if (LOAD_ACQUIRE(saved_table) == NULL)
         STORE_RELEASE(saved_table, region_root("stubs", sizeof(Table)));
     return saved_table;

@@ -10,6 +10,8 @@ Type *type_allocate(const void *owner, TypeKind kind, uint32_t vtable_capacity) 
     type->kind = kind;
     type->vtable_capacity = vtable_capacity;
     type->name_space = type->name = (const char *)loader->corelib->image->strings.bytes; // Saved, and empty.
+    if (zone_of(type) != NULL && vtable_capacity != 0)
+        table_add(&zone_of(type)->tables[ZONE_CLASSES], (uint32_t)(uintptr_t)type, true);
     return type;
 }
 
@@ -105,6 +107,7 @@ static bool is_any_open(TypeList list) {
 static Type *create_instantiation(Type *generic, TypeList arguments) {
     Type *type = type_create_for_definition(
         generic->definition, type_list_save(type_list_owner(generic, arguments), arguments), is_any_open(arguments));
+    record_needs(type, generic);
     type->generic_definition = generic;
     type->flags |= TYPE_FLAG_INSTANTIATION;
     return type;
@@ -136,8 +139,8 @@ static Type *create_around_element(const TypeKey *key) {
     return type;
 }
 
-static Type *find_type(const TypeKey *key, uint32_t hash) {
-    TableCursor cursor = table_search(&loader->types, hash);
+static Type *find_type(const Table *table, const TypeKey *key, uint32_t hash) {
+    TableCursor cursor = table_search(table, hash);
     Type *type;
     while ((type = (Type *)table_next(&cursor)) != NULL && !has_key(type, key))
         continue;
@@ -146,16 +149,17 @@ static Type *find_type(const TypeKey *key, uint32_t hash) {
 
 static Type *intern_type(const TypeKey *key) {
     uint32_t hash = type_list_hash(hash_combine(key->kind << 8 | key->rank, (uintptr_t)key->origin), key->arguments);
-    Type *type = find_type(key, hash);
+    Table *table = table_beside(type_list_owner(key->origin, key->arguments), ZONE_TYPES, &loader->types);
+    Type *type = find_type(table, key, hash);
     if (LIKELY(type != NULL))
         return type;
     lock_acquire(&loader_lock);
-    type = find_type(key, hash);
+    type = find_type(table, key, hash);
     if (type == NULL) {
         type = key->arguments.count != 0            ? create_instantiation(key->origin, key->arguments)
                : key->kind == KIND_FUNCTION_POINTER ? create_function_pointer(key->origin)
                                                     : create_around_element(key);
-        table_add_record(&loader->types, hash, type);
+        table_add_record(table, hash, type);
     }
     lock_release(&loader_lock);
     return type;
@@ -214,8 +218,8 @@ static uint32_t signature_form(const Signature *signature) {
                       signature->is_vararg << 3 | signature->has_explicit_this << 4);
 }
 
-static Signature *find_signature(const Signature *pattern, uint32_t hash) {
-    TableCursor cursor = table_search(&loader->signatures, hash);
+static Signature *find_signature(const Table *table, const Signature *pattern, uint32_t hash) {
+    TableCursor cursor = table_search(table, hash);
     for (Signature *found; (found = (Signature *)table_next(&cursor)) != NULL;)
         if (found->result == pattern->result && signature_form(found) == signature_form(pattern) &&
             type_lists_equal(found->parameters, pattern->parameters))
@@ -226,15 +230,18 @@ static Signature *find_signature(const Signature *pattern, uint32_t hash) {
 Signature *signature_intern(const Signature *pattern) {
     uint32_t hash =
         type_list_hash(hash_combine(signature_form(pattern), (uintptr_t)pattern->result), pattern->parameters);
-    Signature *signature = find_signature(pattern, hash);
+    const void *owner = type_list_owner(pattern->result, pattern->parameters);
+    Table *table = table_beside(owner, ZONE_SIGNATURES, &loader->signatures);
+    Signature *signature = find_signature(table, pattern, hash);
     if (signature != NULL)
         return signature;
     lock_acquire(&loader_lock);
-    signature = find_signature(pattern, hash);
+    signature = find_signature(table, pattern, hash);
     if (signature == NULL) {
-        signature = copy_beside(type_list_owner(pattern->result, pattern->parameters), pattern, sizeof *pattern);
+        signature = copy_beside(owner, pattern, sizeof *pattern);
+        record_needs(signature, pattern->result);
         signature->parameters = type_list_save(signature, pattern->parameters);
-        table_add_record(&loader->signatures, hash, signature);
+        table_add_record(table, hash, signature);
     }
     lock_release(&loader_lock);
     return signature;

@@ -2,7 +2,7 @@
 // object's header holds its address, and CoreLib's IL reads its first 64 bytes.
 //
 // Invariants:
-//   - Types are unique, so equal types have equal addresses; they are never freed.
+//   - Types are unique, so equal types have equal addresses; they are freed only with a zone (base/zone.h).
 //   - A type starts *named*: the fields under "Identity" hold. type_load makes the rest hold. Everything else
 //     (interfaces, slot numbers, statics, members) is worked out on first request.
 //   - Every function here may be called from any thread, and none holds a lock while it binds an assembly.

@@ -63,7 +63,7 @@ static void a_cut_file_is_refused(UNUSED void **state) {
     Image *image;
     for (size_t size = 0; size < (size_t)(whole->metadata.bytes - whole->base) + whole->metadata.size;
          size += size / 8 + 1)
-        assert_false(image_from_bytes(whole->base, size, &image, &error));
+        assert_false(image_from_bytes(NULL, whole->base, size, &image, &error));
 }
 
 static uint32_t next_random(uint64_t *seed) {
@@ -87,8 +87,8 @@ static void damaged_images_give_errors(UNUSED void **state) {
             bytes[target.bytes - whole->base + next_random(&seed) % target.size] = (uint8_t)next_random(&seed);
         Image *image;
         Assembly *assembly;
-        if (!image_from_bytes(bytes, whole->identity.size, &image, &error) ||
-            !assembly_load_image(load_context_create(0, false), image, &assembly, &error)) {
+        if (!image_from_bytes(NULL, bytes, whole->identity.size, &image, &error) ||
+            !assembly_load_image(load_context_create(NULL, 0), image, &assembly, &error)) {
             refused++;
             continue;
         }
@@ -107,7 +107,7 @@ static uint32_t emit_class(Image *image, const char *name, uint32_t parent) {
 }
 
 static Assembly *emit_assembly(void) {
-    Image *image = image_create_dynamic((uint8_t[16]){1});
+    Image *image = image_create_dynamic(NULL, (uint8_t[16]){1});
     metadata_set_string(image, COLUMN_ASSEMBLY_NAME, metadata_add_row(image, TABLE_ASSEMBLY), "Emitted");
     emit_class(image, "<Module>", 0);
     Assembly *assembly = assembly_create_dynamic(load_context_default(), image);

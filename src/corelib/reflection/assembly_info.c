@@ -103,7 +103,7 @@ static bool is_dynamic(Assembly *assembly) {
 }
 
 static int32_t is_collectible(QCallAssembly handle) {
-    return assembly_is_collectible(handle.assembly);
+    return zone_of(handle.assembly) != NULL;
 }
 
 static int32_t get_raw_metadata(QCallAssembly handle, const uint8_t **bytes, uint32_t *size) {

@@ -8,10 +8,6 @@
 
 Assembly *reflection_entry_assembly;
 
-LoadContext *load_context_from_object(Object *context) {
-    return MANAGED_FIELD(LoadContext *, context, LOAD_CONTEXT, "_nativeAssemblyLoadContext");
-}
-
 // The events are static fields, so a program with no handler runs no managed code for them.
 static bool event_has_handler(const char *event) {
     StaticLocation location;
@@ -90,9 +86,8 @@ static void load_by_name(const AssemblyNameParts *parts, Object **requesting, co
         Method *caller = stack_find_marked_method(mark);
         requester = caller == NULL ? NULL : type_home(caller->owner);
     }
-    LoadContext *context = *managed_context != NULL ? load_context_from_object(*managed_context)
-                           : requester != NULL      ? requester->context
-                                                    : load_context_default();
+    LoadContext *context = requester != NULL ? requester->context : load_context_default();
+    TRY_OR_RAISE(*managed_context == NULL || load_context_from_object(*managed_context, &context, error));
     TRY_OR_RAISE((parts->name != NULL && parts->name[0] != 0) ||
                  error_set(error, ERROR_ARGUMENT, "String cannot have zero length."));
     Arena arena = {0};
@@ -106,7 +101,7 @@ static void load_by_name(const AssemblyNameParts *parts, Object **requesting, co
 
 static bool load_file(LoadContext *context, const char *path, Assembly **result, Error *error) {
     Image *image;
-    return image_open_transient(path, &image, error) && assembly_load_image(context, image, result, error);
+    return image_open_transient(context, path, &image, error) && assembly_load_image(context, image, result, error);
 }
 
 static void load_from_path(LoadContext *context, const uint16_t *path, const uint16_t *native_path, Object **result) {
@@ -124,20 +119,8 @@ static void load_from_bytes(LoadContext *context, const uint8_t *bytes, uint32_t
                             UNUSED uint32_t symbols_size, Object **result) {
     Image *image;
     Assembly *assembly;
-    TRY_OR_RAISE(image_from_bytes(bytes, size, &image, error) &&
+    TRY_OR_RAISE(image_from_bytes(context, bytes, size, &image, error) &&
                  assembly_load_image(context, image, &assembly, error) && assembly_object(assembly, result, error));
-}
-
-static LoadContext *create_context(uintptr_t handle, int32_t is_default, int32_t is_collectible) {
-    if (!is_default)
-        return load_context_create(handle, is_collectible);
-    *load_context_default()->managed_handle = handle;
-    return load_context_default();
-}
-
-// The context's code may go on running and binding, so the context stays.
-static void begin_unloading(LoadContext *context, uintptr_t strong_handle) {
-    *context->managed_handle = strong_handle;
 }
 
 static uintptr_t get_context(QCallAssembly handle) {
@@ -152,21 +135,31 @@ static bool is_in_use(const Assembly *assembly) {
 
 static uint32_t count_assemblies(void) {
     uint32_t count = 0;
-    for (Assembly *assembly = assembly_list(); assembly != NULL; assembly = LOAD_ACQUIRE(assembly->next))
+    for (Assembly *assembly = NULL; (assembly = assembly_next(assembly)) != NULL;)
         count += is_in_use(assembly);
     return count;
 }
 
-static void get_assemblies(Array **result) {
+// Leaves the result NULL if some were unloaded after they had been counted.
+static bool list_assemblies(Array **result, Error *error) {
     uint32_t count = count_assemblies(), used = 0;
-    TRY_OR_RAISE(vector_new(corelib_type("System.Reflection.Assembly"), count, result, error));
-    for (Assembly *assembly = assembly_list(); used < count; assembly = LOAD_ACQUIRE(assembly->next)) {
+    Array *array;
+    TRY(vector_new(corelib_type("System.Reflection.Assembly"), count, &array, error));
+    for (Assembly *assembly = NULL; used < count && (assembly = assembly_next(assembly)) != NULL;) {
         Object *object;
         if (!is_in_use(assembly))
             continue;
-        TRY_OR_RAISE(assembly_object(assembly, &object, error));
-        vector_store(*result, used++, object);
+        TRY(assembly_object(assembly, &object, error));
+        vector_store(array, used++, object);
     }
+    *result = used == count ? array : NULL;
+    return true;
+}
+
+static void get_assemblies(Array **result) {
+    do
+        TRY_OR_RAISE(list_assemblies(result, error));
+    while (*result == NULL);
 }
 
 static void get_entry_assembly(Object **result) {
@@ -178,7 +171,6 @@ NATIVE_ENTRIES(assembly_loading, {"AssemblyNative_GetAssemblyCount", count_assem
                {"AssemblyNative_GetEntryAssembly", get_entry_assembly},
                {"AssemblyNative_GetLoadContextForAssembly", get_context},
                {"AssemblyNative_GetLoadedAssemblies", get_assemblies},
-               {"AssemblyNative_InitializeAssemblyLoadContext", create_context},
+
                {"AssemblyNative_InternalLoad", load_by_name}, {"AssemblyNative_LoadFromPath", load_from_path},
-               {"AssemblyNative_LoadFromStream", load_from_bytes},
-               {"AssemblyNative_PrepareForAssemblyLoadContextRelease", begin_unloading});
+               {"AssemblyNative_LoadFromStream", load_from_bytes});

@@ -1,47 +1,20 @@
 // dynamic_method.c: turns a DynamicMethod into a Method.
 //
-// The compiler runs no managed code, so the IL and all of its tokens are copied when the method is made. Methods are
-// found by their content: one whose DynamicMethod has died is given to the next DynamicMethod with the same content,
-// along with its compiled code. They are transient, because a program may make them from its user's data.
-//
-// Invariant: a Method belongs to at most one live DynamicMethod.
+// The compiler runs no managed code, so the IL and all of its tokens are copied when the method is made. A method gets
+// a zone of its own, and is freed with it. A program's first few megabytes of methods stay instead, since only then can
+// their callers inline them. All are transient, because a program may make them from its user's data.
 #include "corelib/reflection/internal.h"
 
-#include "base/lock.h"
-#include "base/region.h"
-#include "base/table.h"
-#include "heap/handle.h"
-
-#include <xxhash.h>
+#include "heap/finalizer.h"
 
 #define RESOLVER "System.Reflection.Emit.DynamicResolver"
 
-typedef struct Family Family;
-typedef struct Member Member;
+// A method is counted with its IL at several times the size, which stands for its code.
+enum { STAYING_BUDGET = 4 << 20, USUAL_METHOD_SIZE = 2048, BYTES_PER_IL_BYTE = 8 };
 
 typedef struct {
-    Handle *resolver; // Weak; NULL while no DynamicMethod has the method.
-    Member *next_free;
-} MemberState;
-
-struct Member {
-    Method *method;
-    Family *family; // NULL if the method is never reused.
-    Member *next;
-    MemberState *state;
-};
-
-typedef struct {
-    Member *last_taken; // Those after it have not been used in this run.
-    Member *free;
-} FamilyState;
-
-// The methods of one content.
-struct Family {
-    Blob content;
-    Member *first;
-    FamilyState *state;
-};
+    Handle *resolver; // Weak. NULL once the DynamicMethod of a method that stays has died.
+} DynamicRecord;
 
 // A body that is still in an arena and in managed arrays.
 typedef struct {
@@ -51,15 +24,13 @@ typedef struct {
     MethodBody body;
     Blob locals;
     LIST_OF(BodyToken) tokens;
-    LIST_OF(uint8_t) content;
+
 } Draft;
 
 // CoreLib's CORINFO_EH_CLAUSE.
 typedef struct {
     uint32_t kind, try_start, try_size, handler_start, handler_size, token_or_filter;
 } EmittedClause;
-
-static Lock families_lock;
 
 bool method_is_dynamic(const Method *method) {
     return method->token == 0 && stub_find(method, STUB_DYNAMIC_METHOD) != NULL;
@@ -202,164 +173,91 @@ static bool calls_dynamic_methods(Object *resolver) {
     return false;
 }
 
-static bool save_body(const Draft *draft, MethodBody **result, Error *error) {
-    MethodBody *body = NEW_BESIDE(TRANSIENT_OWNER, MethodBody);
-    *body = draft->body;
-    body->il = copy_beside(TRANSIENT_OWNER, body->il, body->il_size);
-    body->clauses = copy_beside(TRANSIENT_OWNER, body->clauses, body->clause_count * sizeof(Clause));
-    BodyToken *entries = ZEROED_BESIDE(TRANSIENT_OWNER, BodyToken, draft->tokens.count);
-    for (uint32_t index = 0; index < draft->tokens.count; index++) {
-        entries[index] = draft->tokens.items[index];
-        if (entries[index].kind != HANDLE_LITERAL)
-            continue;
-        const Literal *text = entries[index].handle;
-        Literal *literal = entries[index].handle = NEW_BESIDE(TRANSIENT_OWNER, Literal);
-        *literal = (Literal){copy_beside(TRANSIENT_OWNER, text->units, text->length * sizeof(uint16_t)), text->length,
-                             STATE_BESIDE(TRANSIENT_OWNER, Object *)};
-    }
-    body->tokens = NEW_BESIDE(TRANSIENT_OWNER, BodyTokens);
-    *body->tokens = (BodyTokens){entries, draft->tokens.count};
-    TRY(draft->locals.size == 0 || scope_read_locals(&draft->scope, draft->locals, body, body, error));
+static bool save_body(const Draft *draft, const Method *method, MethodBody **result, Error *error) {
+    MethodBody *body = copy_beside(method, &draft->body, sizeof *body);
+    body->il = copy_beside(method, body->il, body->il_size);
+    body->clauses = copy_beside(method, body->clauses, body->clause_count * sizeof(Clause));
+    body->tokens = body_tokens_save(method, draft->tokens.items, draft->tokens.count);
+    TRY(draft->locals.size == 0 || scope_read_locals(&draft->scope, draft->locals, method, body, error));
+    for (uint32_t index = 0; index < body->tokens->count; index++)
+        record_needs(method, body->tokens->entries[index].handle);
+    for (uint32_t index = 0; index < body->locals.count; index++)
+        record_needs(method, body->locals.types[index]);
     *result = body;
     return true;
 }
 
-static void append(Draft *draft, const void *bytes, size_t count) {
-    while (draft->content.capacity < draft->content.count + count)
-        draft->content.items = arena_grow(&draft->arena, draft->content.items, &draft->content.capacity, 1);
-    if (count != 0)
-        memcpy(draft->content.items + draft->content.count, bytes, count);
-    draft->content.count += count;
-}
-
-// Everything that a method's behaviour and name depend on.
-static Blob write_content(Draft *draft, const char *name, const Signature *signature) {
-    const MethodBody *body = &draft->body;
-    const uintptr_t header[] = {(uintptr_t)signature, (uintptr_t)draft->scope.assembly,
-                                body->il_size,        body->clause_count,
-                                body->maximum_stack,  body->zeroes_locals,
-                                draft->locals.size};
-    append(draft, header, sizeof header);
-    append(draft, name, strlen(name) + 1);
-    append(draft, body->il, body->il_size);
-    append(draft, body->clauses, body->clause_count * sizeof(Clause));
-    append(draft, draft->locals.bytes, draft->locals.size);
-    for (uint32_t index = 0; index < draft->tokens.count; index++) {
-        BodyToken token = draft->tokens.items[index];
-        const Literal *text = token.kind == HANDLE_LITERAL ? token.handle : NULL;
-        const uint32_t words[] = {token.kind, text != NULL ? text->length : (uint32_t)(uintptr_t)token.handle};
-        append(draft, words, sizeof words);
-        if (text != NULL)
-            append(draft, text->units, text->length * sizeof(uint16_t));
+static bool build_body(Object *resolver, const Method *method, MethodBody **result, Error *error) {
+    Draft draft = {.resolver = resolver, .scope = {.assembly = method->owner->assembly}};
+    bool is_built = read_code(&draft, error);
+    if (is_built) {
+        resolve_tokens(&draft);
+        is_built = save_body(&draft, method, result, error);
     }
-    return (Blob){draft->content.items, draft->content.count};
+    arena_release(&draft.arena);
+    return is_built;
 }
 
-static Family *find_family(Blob content) {
-    static Table families;
-    uint32_t hash = (uint32_t)XXH3_64bits(content.bytes, content.size);
-    TableCursor cursor = table_search(&families, hash);
-    Family *family;
-    while ((family = (Family *)table_next(&cursor)) != NULL)
-        if (family->content.size == content.size && memcmp(family->content.bytes, content.bytes, content.size) == 0)
-            return family;
-    family = NEW_BESIDE(TRANSIENT_OWNER, Family);
-    *family = (Family){.content = {copy_beside(TRANSIENT_OWNER, content.bytes, content.size), content.size},
-                       .state = STATE_BESIDE(TRANSIENT_OWNER, FamilyState)};
-    table_add(&families, hash, (uintptr_t)family);
-    return family;
+bool dynamic_method_body(Method *method, MethodBody **result, Error *error) {
+    if (loader_binding_is_forbidden)
+        return error_set_kind(error, ERROR_WOULD_BIND);
+    return build_body(zone_of(method)->companion->target, method, result, error);
 }
 
-static Member *create_member(Type *owner, const char *name, Signature *signature) {
-    Member *member = NEW_BESIDE(TRANSIENT_OWNER, Member);
-    *member = (Member){.method = method_create_stub_beside(member, owner, name, signature),
-                       .state = STATE_BESIDE(TRANSIENT_OWNER, MemberState)};
-    member->method->is_hidden = false;
-    return stub_remember(member->method, STUB_DYNAMIC_METHOD, member);
+// NULL for a method that stays. Before the first zone is made, a method can name nothing collectible.
+static Zone *choose_zone(Object *resolver, bool is_deferred) {
+    static size_t staying_size;
+    size_t size = USUAL_METHOD_SIZE +
+                  (size_t)array_bytes(MANAGED_FIELD(Array *, resolver, RESOLVER, "m_code")).size * BYTES_PER_IL_BYTE;
+    if (!is_deferred && !zones_exist() && __atomic_add_fetch(&staying_size, size, __ATOMIC_RELAXED) <= STAYING_BUDGET)
+        return NULL;
+    Zone *zone = unloading_create_zone(is_deferred ? ZONE_WITH_ROOTS : ZONE_PLAIN);
+    heap_add_zone_pressure(zone, size);
+    if (is_deferred)
+        heap_new_root(zone, resolver);
+    // Its finalizer would only lead to `destroy`.
+    finalizer_suppress(resolver);
+    return zone;
 }
 
-static Member *take_member(Family *family, Type *owner, const char *name, Signature *signature) {
-    FamilyState *state = family->state;
-    Member *member = state->free;
-    if (member != NULL) {
-        state->free = member->state->next_free;
-        return member;
-    }
-    Member **link = state->last_taken == NULL ? &family->first : &state->last_taken->next;
-    if (*link == NULL) {
-        *link = create_member(owner, name, signature);
-        (*link)->family = family;
-        (*link)->method->body = LOAD_ACQUIRE(family->first->method->body);
-    }
-    state->last_taken = *link;
-    return *link;
-}
-
-static Member *take_by_content(Draft *draft, Type *owner, const char *name, Signature *signature) {
-    Blob content = write_content(draft, name, signature);
-    lock_acquire(&families_lock);
-    Member *member = take_member(find_family(content), owner, name, signature);
-    lock_release(&families_lock);
-    return member;
-}
-
-static bool hand_over(Member *member, Object *resolver, Object **result, Error *error) {
-    TRY(method_object(member->method, result, error));
-    STORE_RELEASE(member->state->resolver, handle_new(HANDLE_WEAK_THROUGH_RESURRECTION, resolver));
-    return true;
-}
-
-static bool create_method(Draft *draft, const char *name, Blob signature_blob, Object **result, Error *error) {
+static bool create_method(Assembly *assembly, const char *name, Blob signature_blob, Object *resolver, Object **result,
+                          Error *error) {
     Type *owner;
     Signature *signature;
     Reader reader = reader_of(signature_blob);
-    TRY(assembly_module_type(draft->scope.assembly, &owner, error));
-    TRY(scope_read_signature(&draft->scope, &reader, &signature, error) && read_code(draft, error));
-    Member *member;
-    if (calls_dynamic_methods(draft->resolver)) {
-        // Resolving a callee makes its method, which may call this one: the DynamicMethod needs its handle first.
-        member = create_member(owner, name, signature);
-        TRY(hand_over(member, draft->resolver, result, error));
-        Object *managed = MANAGED_FIELD(Object *, draft->resolver, RESOLVER, "m_method");
-        heap_store(&MANAGED_FIELD(Object *, managed, "System.Reflection.Emit.DynamicMethod", "_methodHandle"), *result);
-        resolve_tokens(draft);
-    } else {
-        resolve_tokens(draft);
-        member = take_by_content(draft, owner, name, signature);
-        TRY(hand_over(member, draft->resolver, result, error));
-    }
-    MethodBody *body = member->method->body;
-    TRY(body != NULL || save_body(draft, &body, error));
-    STORE_RELEASE(member->method->body, body);
-    return true;
+    TRY(assembly_module_type(assembly, &owner, error));
+    TRY(scope_read_signature(&(Scope){.assembly = assembly}, &reader, &signature, error));
+    // A callee may not have its IL yet, or may call this method, so then the tokens wait until the body is needed.
+    bool is_deferred = calls_dynamic_methods(resolver);
+    Zone *zone = choose_zone(resolver, is_deferred);
+    DynamicRecord *record = NEW_BESIDE(joint_owner(zone, TRANSIENT_OWNER), DynamicRecord);
+    record->resolver = handle_new_in_zone(zone, HANDLE_WEAK_THROUGH_RESURRECTION, resolver);
+    if (zone != NULL)
+        zone->companion = record->resolver;
+    record_needs(record, owner);
+    record_needs(record, signature);
+    Method *method = method_create_stub_beside(record, owner, name, signature);
+    method->is_hidden = false;
+    stub_remember(method, STUB_DYNAMIC_METHOD, record);
+    return (is_deferred || build_body(resolver, method, &method->body, error)) && method_object(method, result, error);
 }
 
 static void get_dynamic_method(QCallModule module, const char *name, const uint8_t *signature, uint32_t size,
                                Object **resolver, Object **result) {
-    Draft draft = {.resolver = *resolver, .scope = {.assembly = module.assembly}};
-    Error error;
-    corelib_check(create_method(&draft, name, (Blob){signature, size}, result, &error), &error);
-    arena_release(&draft.arena);
+    TRY_OR_RAISE(create_method(module.assembly, name, (Blob){signature, size}, *resolver, result, error));
 }
 
 static Object *get_resolver(Method *method) {
-    Member *member = stub_find(method, STUB_DYNAMIC_METHOD);
-    Handle *resolver = member == NULL ? NULL : LOAD_ACQUIRE(member->state->resolver);
+    DynamicRecord *record = stub_find(method, STUB_DYNAMIC_METHOD);
+    Handle *resolver = record == NULL ? NULL : LOAD_ACQUIRE(record->resolver);
     return resolver == NULL ? NULL : resolver->target;
 }
 
 static void destroy(Method *method) {
-    Member *member = stub_find(method, STUB_DYNAMIC_METHOD);
-    Handle *resolver = __atomic_exchange_n(&member->state->resolver, NULL, __ATOMIC_ACQ_REL);
-    if (resolver == NULL)
-        return;
-    handle_free(resolver);
-    if (member->family == NULL)
-        return;
-    lock_acquire(&families_lock);
-    member->state->next_free = member->family->state->free;
-    member->family->state->free = member;
-    lock_release(&families_lock);
+    DynamicRecord *record = stub_find(method, STUB_DYNAMIC_METHOD);
+    Handle *resolver = __atomic_exchange_n(&record->resolver, NULL, __ATOMIC_ACQ_REL);
+    if (resolver != NULL)
+        handle_free(resolver);
 }
 
 NATIVE_ENTRIES(dynamic_method, {"ModuleHandle_GetDynamicMethod", get_dynamic_method},

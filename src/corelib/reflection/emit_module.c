@@ -7,13 +7,13 @@
 #include <sys/random.h>
 #include <xxhash.h>
 
-enum { ACCESS_COLLECTIBLE = 8, HASH_SHA1 = 0x8004, NO_COLUMN = COLUMN_COUNT };
+enum { ACCESS_COLLECTIBLE = 8, USUAL_ASSEMBLY_SIZE = 32 << 10, HASH_SHA1 = 0x8004, NO_COLUMN = COLUMN_COUNT };
 
 // The `state->reflection` of a dynamic assembly.
 typedef struct {
     Table references; // From the hash of a row's contents to its token.
     Table assemblies; // From an Assembly to its AssemblyRef token.
-    bool is_collectible;
+
 } DynamicState;
 
 // Where a table of references keeps each of a Reference's parts.
@@ -42,11 +42,6 @@ static const ReferenceShape module_shape = {TABLE_MODULE_REF, NO_COLUMN, NO_COLU
 
 Lock emit_lock;
 
-bool assembly_is_collectible(const Assembly *assembly) {
-    const DynamicState *state = assembly->state->reflection;
-    return assembly->context->is_collectible || (state != NULL && state->is_collectible);
-}
-
 // `columns` are the major version and those after it, which the Assembly and AssemblyRef tables have in one order.
 static void write_assembly_name(Image *image, MetadataColumn columns, uint32_t row, const AssemblyName *name) {
     for (uint32_t part = 0; part < COUNT_OF(name->version); part++)
@@ -58,10 +53,10 @@ static void write_assembly_name(Image *image, MetadataColumn columns, uint32_t r
     metadata_set_string(image, columns, row, name->culture);
 }
 
-static Image *create_image(const AssemblyName *name, uint32_t hash_algorithm) {
+static Image *create_image(const void *owner, const AssemblyName *name, uint32_t hash_algorithm) {
     uint8_t mvid[16];
     CHECK(getrandom(mvid, sizeof mvid, 0) == sizeof mvid);
-    Image *image = image_create_dynamic(mvid);
+    Image *image = image_create_dynamic(owner, mvid);
     metadata_set_string(image, COLUMN_MODULE_NAME, metadata_add_row(image, TABLE_MODULE),
                         "RefEmit_InMemoryManifestModule");
     metadata_set_string(image, COLUMN_TYPE_DEF_NAME, metadata_add_row(image, TABLE_TYPE_DEF), "<Module>");
@@ -70,19 +65,22 @@ static Image *create_image(const AssemblyName *name, uint32_t hash_algorithm) {
     return image;
 }
 
-static void create_assembly(Object **context, const AssemblyNameParts *parts, uint32_t hash_algorithm, uint32_t access,
-                            Object **result) {
+static void create_assembly(Object **managed_context, const AssemblyNameParts *parts, uint32_t hash_algorithm,
+                            uint32_t access, Object **result) {
     TRY_OR_RAISE((parts->name != NULL && parts->name[0] != 0) ||
                  error_set(error, ERROR_ARGUMENT, "AssemblyName.Name cannot be null or an empty string."));
+    LoadContext *context = load_context_default();
+    TRY_OR_RAISE(*managed_context == NULL || load_context_from_object(*managed_context, &context, error));
+    Zone *zone = zone_of(context);
+    if ((access & ACCESS_COLLECTIBLE) != 0) {
+        zone = unloading_create_zone(ZONE_WITH_ROOTS);
+        heap_add_zone_pressure(zone, USUAL_ASSEMBLY_SIZE);
+    }
     Arena arena = {0};
     AssemblyName name = assembly_name_from_parts(&arena, parts);
-    Assembly *assembly =
-        assembly_create_dynamic(*context == NULL ? load_context_default() : load_context_from_object(*context),
-                                create_image(&name, hash_algorithm));
+    Assembly *assembly = assembly_create_dynamic(context, create_image(zone, &name, hash_algorithm));
     arena_release(&arena);
-    DynamicState *state = STATE_BESIDE(assembly, DynamicState);
-    state->is_collectible = (access & ACCESS_COLLECTIBLE) != 0;
-    assembly->state->reflection = state;
+    assembly->state->reflection = STATE_BESIDE(assembly, DynamicState);
     TRY_OR_RAISE(assembly_object(assembly, result, error));
 }
 

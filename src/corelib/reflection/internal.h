@@ -6,6 +6,7 @@
 
 #include "corelib/corelib.h"
 #include "corelib/reflection/reflection.h"
+#include "corelib/reflection/unloading.h"
 #include "engine/engine.h"
 #include "heap/immortal.h"
 #include "heap/values.h"
@@ -57,8 +58,9 @@ typedef struct {
 AssemblyName assembly_name_from_parts(Arena *arena, const AssemblyNameParts *parts);
 // A new System.Reflection.AssemblyName.
 MUST_USE bool assembly_name_object(const AssemblyName *name, Object **result, Error *error);
-// The context of an AssemblyLoadContext.
-LoadContext *load_context_from_object(Object *context);
+// The context of an AssemblyLoadContext, unless it has been unloaded.
+
+MUST_USE bool load_context_from_object(Object *object, LoadContext **result, Error *error);
 // Raises AppDomain's AssemblyResolve, TypeResolve or ResourceResolve, if it has a handler. The result may be NULL.
 MUST_USE bool raise_resolve_event(const char *event, Assembly *requester, const char *name, Assembly **result,
                                   Error *error);
@@ -78,8 +80,11 @@ static inline Blob array_bytes(Array *bytes) {
 
 // For an array, pointer or byref, the assembly of its innermost element.
 Assembly *type_home(const Type *type);
-bool type_is_collectible(const Type *type);
-bool assembly_is_collectible(const Assembly *assembly);
+
+// What keeps a method or field alive, for the objects that hold its handle; NULL if it is permanent.
+static inline Object *member_keeper(const void *member) {
+    return zone_of(member) != NULL ? zone_of(member)->keeper : NULL;
+}
 
 // Whether a TypeDef is public, and so are the types that enclose it.
 bool type_token_is_exported(const Image *image, uint32_t token);

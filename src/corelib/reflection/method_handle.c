@@ -45,16 +45,8 @@ static bool is_constructor(Method *method) {
     return text_equals(method->name, ".ctor") || text_equals(method->name, ".cctor");
 }
 
-// There is no LoaderAllocator, since nothing is unloaded.
-static Object *get_loader_allocator(UNUSED void *member) {
-    return NULL;
-}
-
 static int32_t is_collectible(Method *method) {
-    for (uint32_t index = 0; index < method->arguments.count; index++)
-        if (type_is_collectible(method->arguments.types[index]))
-            return true;
-    return method_is_dynamic(method) || type_is_collectible(method->owner);
+    return zone_of(method) != NULL || method_is_dynamic(method);
 }
 
 static Method *typical_definition(Method *method) {
@@ -205,11 +197,11 @@ static void get_body(Method *method, UNUSED QCallTypeHandle owner, Object **resu
 
 NATIVE_ENTRIES(
     method_handle, {"MethodBase_GetCurrentMethod", get_current_method},
-    {"RuntimeFieldHandle.GetLoaderAllocatorInternal", get_loader_allocator},
+
     {"RuntimeMethodHandle.GetAttributes", get_attributes},
     {"RuntimeMethodHandle.GetGenericParameterCount", get_generic_parameter_count},
     {"RuntimeMethodHandle.GetImplAttributes", get_implementation_attributes},
-    {"RuntimeMethodHandle.GetLoaderAllocatorInternal", get_loader_allocator},
+
     {"RuntimeMethodHandle.GetMethodDef", get_token}, {"RuntimeMethodHandle.GetMethodFromCanonical", get_on_owner},
     {"RuntimeMethodHandle.GetMethodTable", get_owner}, {"RuntimeMethodHandle.GetStubIfNeededInternal", get_if_exact},
     {"RuntimeMethodHandle.GetUtf8NameInternal", get_name}, {"RuntimeMethodHandle.HasMethodInstantiation", is_generic},

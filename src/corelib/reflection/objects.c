@@ -7,20 +7,29 @@
 #define RUNTIME_ASSEMBLY "System.Reflection.RuntimeAssembly"
 #define RUNTIME_MODULE "System.Reflection.RuntimeModule"
 
+// The objects of a collectible assembly lie in its zone, so a reference to one keeps the assembly alive.
+static bool create_for_assembly(Assembly *assembly, const char *class_name, Object **result, Error *error) {
+    if (zone_of(assembly) == NULL)
+        return object_new(corelib_type(class_name), result, error);
+    *result = heap_new_in_zone(zone_of(assembly), corelib_type(class_name));
+    return true;
+}
+
 // Makes the object the slot's for good, unless another thread was first.
 static Object *publish_pinned(Object **slot, Object *object) {
-    Handle *handle = handle_new(HANDLE_PINNED, object);
+    Handle *handle = zone_of(object) == NULL ? handle_new(HANDLE_PINNED, object) : NULL;
     Object *earlier = NULL;
     if (__atomic_compare_exchange_n(slot, &earlier, object, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
         return object;
-    handle_free(handle);
+    if (handle != NULL)
+        handle_free(handle);
     return earlier;
 }
 
 bool assembly_object(Assembly *assembly, Object **result, Error *error) {
     Object *object = LOAD_ACQUIRE(assembly->state->runtime_assembly);
     if (object == NULL) {
-        TRY(object_new(corelib_type(RUNTIME_ASSEMBLY), &object, error));
+        TRY(create_for_assembly(assembly, RUNTIME_ASSEMBLY, &object, error));
         MANAGED_FIELD(Assembly *, object, RUNTIME_ASSEMBLY, "m_assembly") = assembly;
         object = publish_pinned(&assembly->state->runtime_assembly, object);
     }
@@ -32,7 +41,7 @@ bool module_object(Assembly *assembly, Object **result, Error *error) {
     Object *object = LOAD_ACQUIRE(assembly->state->runtime_module), *owner;
     if (object == NULL) {
         TRY(assembly_object(assembly, &owner, error));
-        TRY(object_new(corelib_type(RUNTIME_MODULE), &object, error));
+        TRY(create_for_assembly(assembly, RUNTIME_MODULE, &object, error));
         heap_store(&MANAGED_FIELD(Object *, object, RUNTIME_MODULE, "m_runtimeAssembly"), owner);
         MANAGED_FIELD(Assembly *, object, RUNTIME_MODULE, "m_pData") = assembly;
         object = publish_pinned(&assembly->state->runtime_module, object);
@@ -69,12 +78,14 @@ bool method_object(Method *method, Object **result, Error *error) {
     TRY(type_load(method->owner, error));
     TRY(object_new(corelib_type("System.RuntimeMethodInfoStub"), result, error));
     *method_handle_field(*result) = method;
+    heap_store(&MANAGED_FIELD(Object *, *result, "System.RuntimeMethodInfoStub", "m_keepalive"), member_keeper(method));
     return true;
 }
 
 bool field_object(Field *field, Object **result, Error *error) {
     TRY(object_new(corelib_type("System.RuntimeFieldInfoStub"), result, error));
     *field_handle_field(*result) = field;
+    heap_store(&MANAGED_FIELD(Object *, *result, "System.RuntimeFieldInfoStub", "m_keepalive"), member_keeper(field));
     return true;
 }
 

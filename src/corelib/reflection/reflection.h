@@ -7,7 +7,7 @@
 #include "heap/object.h"
 #include "types/loader.h"
 
-// The one RuntimeAssembly and RuntimeModule of an assembly, which never move or die.
+// The one RuntimeAssembly and RuntimeModule of an assembly, which never move, and live as long as it does.
 MUST_USE bool assembly_object(Assembly *assembly, Object **result, Error *error);
 MUST_USE bool module_object(Assembly *assembly, Object **result, Error *error);
 // A null object gives NULL.
@@ -22,6 +22,8 @@ Field *field_from_object(Object *field_info);
 
 // Whether a DynamicMethod made the method. Any thread may ask.
 bool method_is_dynamic(const Method *method);
+// The body of such a method that has none yet. It runs managed code, unless binding is forbidden.
+MUST_USE bool dynamic_method_body(Method *method, MethodBody **result, Error *error);
 
 // Finds a type as Type.GetType does, and fails if there is none. "!0" and "!!0" are the generic arguments of
 // `accessor`, which may be NULL. It runs managed code.

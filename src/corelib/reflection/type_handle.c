@@ -18,15 +18,6 @@ Assembly *type_home(const Type *type) {
     return type->kind == KIND_FUNCTION_POINTER ? assembly_corelib() : type->assembly;
 }
 
-bool type_is_collectible(const Type *type) {
-    while (type->element != NULL)
-        type = type->element;
-    for (uint32_t index = 0; index < type->arguments.count; index++)
-        if (type_is_collectible(type->arguments.types[index]))
-            return true;
-    return assembly_is_collectible(type_home(type));
-}
-
 bool type_token_is_exported(const Image *image, uint32_t token) {
     // The count of types bounds a cycle of nesting in a damaged image.
     for (uint32_t steps = metadata_row_count(image, TABLE_TYPE_DEF); steps != 0; steps--) {
@@ -56,19 +47,20 @@ static int32_t get_is_visible(QCallTypeHandle handle) {
 }
 
 static int32_t get_is_collectible(QCallTypeHandle handle) {
-    return type_is_collectible(type_of(handle));
+    return zone_of(type_of(handle)) != NULL;
 }
 
 static void get_runtime_type(uintptr_t handle, Object **result) {
     TRY_OR_RAISE(type_expose(type_from_handle(handle), result, error));
 }
 
-static Handle *create_cache_handle(UNUSED QCallTypeHandle handle, int32_t kind) {
-    return handle_new(kind, NULL);
+static Handle *create_cache_handle(QCallTypeHandle handle, int32_t kind) {
+    return handle_new_in_zone(zone_of(type_of(handle)), kind, NULL);
 }
 
-static uintptr_t free_cache_handle(UNUSED QCallTypeHandle handle, Handle *cache) {
-    handle_free(cache);
+static uintptr_t free_cache_handle(QCallTypeHandle handle, Handle *cache) {
+    if (zone_of(type_of(handle)) == NULL)
+        handle_free(cache);
     return 0;
 }
 
@@ -258,9 +250,6 @@ static void get_interfaces(Type *type, Array **result) {
         TRY_OR_RAISE(types_expose(interfaces, false, result, error));
 }
 
-// Nothing is ever unloaded, so no assembly has to keep another alive.
-static void register_dependency(UNUSED QCallTypeHandle type, UNUSED QCallAssembly assembly) {}
-
 static bool read_guid_attribute(const Type *type, uint8_t *guid) {
     enum { TEXT_OFFSET = 3, TEXT_LENGTH = 36 };
     const Image *image = type->assembly->image;
@@ -311,5 +300,5 @@ NATIVE_ENTRIES(
     {"RuntimeTypeHandle_IsVisible", get_is_visible}, {"RuntimeTypeHandle_MakeArray", make_array},
     {"RuntimeTypeHandle_MakeByRef", make_byref}, {"RuntimeTypeHandle_MakePointer", make_pointer},
     {"RuntimeTypeHandle_MakeSZArray", make_vector},
-    {"RuntimeTypeHandle_RegisterCollectibleTypeDependency", register_dependency},
+
     {"RuntimeTypeHandle_SatisfiesConstraints", satisfies_constraints});

@@ -26,7 +26,11 @@ static __typeof__(loader_hooks.resolve_assembly) resolve_otherwise;
 
 // A BriskContext is a handle to the AssemblyLoadContext.
 static LoadContext *context_of(BriskContext *context) {
-    return context == NULL ? load_context_default() : load_context_from_object(api_object((BriskObject *)context));
+    LoadContext *result = load_context_default();
+    Error error;
+    if (context != NULL && !load_context_from_object(api_object((BriskObject *)context), &result, &error))
+        fatal("a context was used after it had been unloaded");
+    return result;
 }
 
 static void remember_folder(const LoadContext *context, const char *file) {
@@ -73,9 +77,9 @@ static bool find_in_folders(const LoadContext *context, const char *name, char p
 static bool load_bytes(LoadContext *context, const void *bytes, size_t size, const char *path, Assembly **result,
                        Error *error) {
     Image *image;
-    TRY(image_from_bytes(bytes, size, &image, error));
+    TRY(image_from_bytes(context, bytes, size, &image, error));
     if (path != NULL)
-        image->path = saved_text(path);
+        image->path = text_beside(image, path);
     return assembly_load_image(context, image, result, error);
 }
 

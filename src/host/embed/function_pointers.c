@@ -78,7 +78,8 @@ static bool find_stub(Arena *arena, Method *method, Method **result, Error *erro
     Signature signature;
     TRY(c_signature_make(arena, method, true, &signature, error));
     signature.is_unmanaged = true;
-    Method *stub = method_create_stub(known_type(KNOWN_OBJECT), "CallFromHost", signature_intern(&signature));
+    Method *stub =
+        method_create_stub_beside(method, known_type(KNOWN_OBJECT), "CallFromHost", signature_intern(&signature));
     stub->body = build_body(method, signature.result);
     *result = stub_remember(method, STUB_FUNCTION_POINTER, stub);
     return true;

@@ -18,7 +18,7 @@ void emit_throw_if(Importer *importer, Node *condition, ErrorKind kind) {
 
 void emit_throw_error(Importer *importer, ErrorKind kind, const char *message) {
     Builder *builder = &importer->builder;
-    Node *text = build_pointer(builder, message != NULL ? text_beside(importer->method, message) : NULL);
+    Node *text = build_pointer(builder, message != NULL ? text_beside(importer->graph->method, message) : NULL);
     BUILD_HELPER(builder, HELPER_THROW_ERROR, SCALAR_NONE, build_int32(builder, kind), text);
     flow_unreachable(importer);
 }

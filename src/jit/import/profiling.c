@@ -3,6 +3,7 @@
 
 #include "base/options.h"
 #include "base/region.h"
+#include "base/zone.h"
 #include "code/saved_profile.h"
 
 // What a continuation expects of its loop, for one entry.
@@ -138,6 +139,32 @@ float profile_branch_probability(Importer *importer, uint32_t taken, uint32_t fo
     return MAXIMUM(0, MINIMUM(probability, ceiling));
 }
 
+// A value that was seen in a zone may be stale, or die before the code that is being compiled. It counts only if that
+// code keeps its zone alive and, since addresses are used again, if it still is a class that objects can have.
+// Whoever uses a code address looks it up anyway.
+static bool may_rely_on(const Zone *compiled, Opcode opcode, uint32_t value) {
+    if (zone_owner_at(value) == 0)
+        return true;
+    const Type *type = (const Type *)(uintptr_t)value;
+    const Zone *zone = zone_of(type);
+    TRY(zone != NULL && zone_covers(compiled, zone));
+    return opcode != OP_PROFILE_CLASS || (table_find(&zone->tables[ZONE_CLASSES], value) != 0 &&
+                                          type_has(type, TRAIT_LOADED) && !type_has(type, TRAIT_ABSTRACT));
+}
+
+// A copy, since baseline code goes on recording.
+static ValueProfile *reliable_values(Importer *importer, Opcode opcode, const ValueProfile *live) {
+    ValueProfile seen = *live, *kept = ARENA_NEW(importer->graph->arena, ValueProfile);
+    *kept = (ValueProfile){.last = seen.last, .changes = seen.changes, .others = seen.others};
+    for (int index = 0, count = 0; index < VALUE_PROFILE_SIZE && seen.entries[index].value != 0; index++) {
+        if (may_rely_on(zone_of(importer->graph->method), opcode, seen.entries[index].value))
+            kept->entries[count++] = seen.entries[index];
+        else
+            kept->others += seen.entries[index].count;
+    }
+    return kept;
+}
+
 ValueProfile *profile_observe(Importer *importer, Opcode opcode, Node *value) {
     if (!is_measured(importer))
         return NULL;
@@ -146,7 +173,7 @@ ValueProfile *profile_observe(Importer *importer, Opcode opcode, Node *value) {
         ProfileSite *site = importer->profile->sites;
         while (site != NULL && site->il_offset != il_offset)
             site = site->next;
-        return site != NULL ? site->values : NULL;
+        return site != NULL ? reliable_values(importer, opcode, site->values) : NULL;
     }
     ProfileSite *site = NEW_BESIDE(importer->method, ProfileSite);
     *site = (ProfileSite){importer->profile->sites, il_offset, STATE_BESIDE(site, ValueProfile)};

@@ -1,0 +1,69 @@
+// Loads and drops code over and over, and prints the resident megabytes after each tenth of the cycles.
+// Arguments: "contexts", "assemblies" or "methods", and the count of cycles.
+using System;
+using System.Collections.Generic;
+using System.IO;
+using System.Linq;
+using System.Reflection;
+using System.Reflection.Emit;
+using System.Runtime.Loader;
+
+public class Plugin : IComparable
+{
+    static readonly List<Plugin> all = new();
+    [ThreadStatic] static Plugin last;
+    readonly byte[] ballast = new byte[20000];
+
+    public Plugin() => all.Add(last = this);
+    public int CompareTo(object other) => all.Where(plugin => plugin == last).ToDictionary(plugin => plugin).Count;
+}
+
+static class Program
+{
+    static int Context(int number)
+    {
+        var context = new AssemblyLoadContext("plugin", isCollectible: true);
+        object plugin = context.LoadFromAssemblyPath(typeof(Program).Assembly.Location).CreateInstance("Plugin");
+        context.Unload();
+        return ((IComparable)plugin).CompareTo(null) * number;
+    }
+
+    static void Write(ILGenerator il, int number)
+    {
+        il.Emit(OpCodes.Ldstr, number.ToString());
+        il.Emit(OpCodes.Call, typeof(int).GetMethod("Parse", [typeof(string)]));
+        il.Emit(OpCodes.Ret);
+    }
+
+    static int Emitted(int number)
+    {
+        var assembly = AssemblyBuilder.DefineDynamicAssembly(new AssemblyName("Emitted"), AssemblyBuilderAccess.RunAndCollect);
+        TypeBuilder type = assembly.DefineDynamicModule("Emitted").DefineType("Numbered");
+        Write(type.DefineMethod("Get", MethodAttributes.Public | MethodAttributes.Static, typeof(int), null).GetILGenerator(), number);
+        return (int)type.CreateType().GetMethod("Get").Invoke(null, null);
+    }
+
+    static int Method(int number)
+    {
+        var method = new DynamicMethod("Get", typeof(int), null);
+        Write(method.GetILGenerator(), number);
+        return method.CreateDelegate<Func<int>>()();
+    }
+
+    static int Main(string[] arguments)
+    {
+        Func<int, int> cycle = arguments[0] == "contexts" ? Context : arguments[0] == "assemblies" ? Emitted : Method;
+        int count = int.Parse(arguments[1]);
+        for (int number = 1; number <= count; number++)
+        {
+            if (cycle(number) != number)
+                return 1;
+            if (number % (count / 10) != 0)
+                continue;
+            GC.Collect();
+            GC.WaitForPendingFinalizers();
+            Console.WriteLine(Environment.WorkingSet / 1e6);
+        }
+        return 0;
+    }
+}
