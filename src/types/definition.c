@@ -4,6 +4,8 @@
 // is made from it, so the many interfaces that are merely searched cost little.
 #include "types/internal.h"
 
+#include "arch/x64/cpu.h"
+
 #define COMPILER_SERVICES "System.Runtime.CompilerServices"
 
 typedef struct {
@@ -11,11 +13,11 @@ typedef struct {
     uint8_t name_space;
     Role role;
     TypeKind kind;
-    uint8_t alignment;
+    uint8_t alignment, vector_bytes;
 } SpecialType;
 
-enum { IN_SYSTEM, IN_COLLECTIONS, IN_INTRINSICS, IN_CONSTRAINED_EXECUTION };
-static const char special_namespaces[][36] = {"System", "System.Collections.Generic", "System.Runtime.Intrinsics",
+enum { IN_SYSTEM, IN_COLLECTIONS, IN_INTRINSICS, IN_NUMERICS, IN_CONSTRAINED_EXECUTION };
+static const char special_namespaces[][36] = {"System", "System.Collections.Generic", "System.Runtime.Intrinsics", "System.Numerics",
                                               "System.Runtime.ConstrainedExecution"};
 
 #define AS_SPECIAL(primitive, text, keyword, scalar) {text, .kind = KIND_##primitive},
@@ -29,9 +31,14 @@ static const SpecialType special_types[] = {
     {"Int128", .alignment = 16},
     {"UInt128", .alignment = 16},
     {"Vector64`1", IN_INTRINSICS, .alignment = 8},
-    {"Vector128`1", IN_INTRINSICS, .alignment = 16},
-    {"Vector256`1", IN_INTRINSICS, .alignment = 32},
+    {"Vector128`1", IN_INTRINSICS, .alignment = 16, .vector_bytes = 16},
+    {"Vector256`1", IN_INTRINSICS, .alignment = 32, .vector_bytes = 32},
     {"Vector512`1", IN_INTRINSICS, .alignment = 64},
+    {"Vector`1", IN_NUMERICS, .vector_bytes = 32},
+    {"Vector4", IN_NUMERICS, .vector_bytes = 16},
+    {"Quaternion", IN_NUMERICS, .vector_bytes = 16},
+    {"Plane", IN_NUMERICS, .vector_bytes = 16},
+    {"Matrix4x4", IN_NUMERICS, .vector_bytes = 16},
     {"IEnumerable`1", IN_COLLECTIONS, .role = ROLE_ARRAY_INTERFACE},
     {"ICollection`1", IN_COLLECTIONS, .role = ROLE_ARRAY_INTERFACE},
     {"IList`1", IN_COLLECTIONS, .role = ROLE_ARRAY_INTERFACE},
@@ -50,6 +57,7 @@ static void recognize_special_type(TypeDefinition *definition) {
             definition->role = special->role;
             definition->kind = special->kind;
             definition->forced_alignment = special->alignment;
+            definition->vector_bytes = MINIMUM(special->vector_bytes, cpu_has(CPU_AVX2) ? 32 : 16);
             return;
         }
     }

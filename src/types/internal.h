@@ -80,6 +80,7 @@ struct TypeDefinition {
     TypeKind kind;
     Role role;
     uint8_t forced_alignment; // Of Int128 and the vectors; otherwise 0.
+    uint8_t vector_bytes; // Of a type that is held in vector registers: their size, which is also its least.
     uint8_t search_count;     // Of searches by name, until `method_index` is built.
     RowList methods, fields;
 

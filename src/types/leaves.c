@@ -92,7 +92,15 @@ static bool fill_gaps(LeafList *list, const Type *type) {
     return add_raw_leaves(list, type, offset, type->size);
 }
 
+static bool add_vectors(LeafList *list, uint32_t size, uint32_t vector_bytes) {
+    for (uint32_t offset = 0; offset < size; offset += vector_bytes)
+        TRY(add_leaf(list, (Leaf){.offset = offset, .scalar = vector_bytes == 16 ? SCALAR_V128 : SCALAR_V256}));
+    return true;
+}
+
 static bool find_leaves(LeafList *list, Type *type) {
+    if (type->definition->vector_bytes != 0)
+        return add_vectors(list, type->size, type->definition->vector_bytes);
     TRY(type->size <= LARGEST_LEAF_BYTES);
     const Image *image = type->assembly->image;
     uint32_t layout_row = metadata_find_row(image, COLUMN_CLASS_LAYOUT_PARENT, type->token);

@@ -120,11 +120,16 @@ static void every_form_of_every_mnemonic_has_its_name(UNUSED void **state) {
         if (mnemonic >= X64_PADDB)
             size = mnemonic_has(mnemonic, IS_VEX_ONLY) ? SCALAR_V256 : SCALAR_V128;
         Place place = mnemonic_has(mnemonic, NEEDS_REGISTER | SHIFTS_LANES) ? in_register(XMM9) : at_offset(R12, 8);
+        if (mnemonic_has(mnemonic, GATHERS))
+            place = at_indexed(R12, XMM4, 2, 8);
         bool is_zero = mnemonic_has(mnemonic, HAS_OPCODE_ZERO),
              has_immediate = mnemonic_has(mnemonic, HAS_BYTE_IMMEDIATE);
         cpu_features = turn % 2 == 0 ? 0 : CPU_AVX2;
         if (encoding->load_opcode != 0 || (is_zero && !has_immediate)) {
-            encode_unary(&buffer, mnemonic, size, place);
+            if (mnemonic_has(mnemonic, GATHERS))
+                encode_three(&buffer, mnemonic, size, XMM1, XMM2, place);
+            else
+                encode_unary(&buffer, mnemonic, size, place);
             assert_named(&buffer, names[mnemonic]);
         }
         if (encoding->store_opcode != 0) {

@@ -10,4 +10,6 @@ __attribute__((constructor)) static void detect_features(void) {
         cpu_features |= CPU_AVX2 | (CPU_FEATURE_ACTIVE(FMA) ? CPU_FMA : 0);
     if (CPU_FEATURE_ACTIVE(BMI1) && CPU_FEATURE_ACTIVE(BMI2) && CPU_FEATURE_ACTIVE(LZCNT))
         cpu_features |= CPU_BMI;
+    if (CPU_FEATURE_ACTIVE(AES) && CPU_FEATURE_ACTIVE(PCLMULQDQ))
+        cpu_features |= CPU_AES;
 }

@@ -7,6 +7,7 @@ enum {
     CPU_AVX2 = 1 << 0, // With AVX: every vector instruction then takes its VEX form.
     CPU_BMI = 1 << 1,  // BMI1, BMI2 and LZCNT.
     CPU_FMA = 1 << 2,
+    CPU_AES = 1 << 3, // With PCLMULQDQ.
 };
 
 // A cache file holds code for one value of this. Tests clear bits to reach the plainer encodings.

@@ -241,6 +241,10 @@ void encode_zero_upper_halves(CodeBuffer *buffer) {
     buffer->next = put(reserve(buffer), 0x77F8C5, 3);
 }
 
+void encode_pause(CodeBuffer *buffer) {
+    buffer->next = put(reserve(buffer), 0x90F3, 2);
+}
+
 void encode_byte(CodeBuffer *buffer, SingleByte byte) {
     buffer->next = put(reserve(buffer), byte, 1);
 }

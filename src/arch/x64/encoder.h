@@ -76,6 +76,7 @@ void encode_byte_swap(CodeBuffer *buffer, Scalar size, Register reg);
 // CDQ or CQO.
 void encode_extend_accumulator(CodeBuffer *buffer, Scalar size);
 void encode_zero_upper_halves(CodeBuffer *buffer);
+void encode_pause(CodeBuffer *buffer);
 
 typedef enum { BYTE_RET = 0xC3, BYTE_LEAVE = 0xC9, BYTE_INT3 = 0xCC, BYTE_LOCK = 0xF0 } SingleByte;
 void encode_byte(CodeBuffer *buffer, SingleByte byte);

@@ -42,6 +42,9 @@ static Place home_place(Emitter *emitter, Value *value) {
         CHECK(value->slot != 0);
         return at_offset(RBP, -emitter->spill_top - value->slot);
     }
+    uint32_t size = scalar_size(value->type);
+    if (value->slot == 0 && value->has_distant_bits)
+        value->slot = (int32_t)(intptr_t)memcpy(allocate_code_data(emitter, size, size), (void *)value->bits, size);
     if (value->slot == 0)
         value->slot = literal_place(emitter, value->type, value->bits).displacement;
     return at_offset(NO_REGISTER, value->slot);

@@ -23,6 +23,7 @@ typedef struct {
     Register current; // The allocator's record of where it is.
     bool needs_zero_upper_half;
     bool crosses_blocks;
+    bool has_distant_bits; // A vector constant whose `bits` are the address of its bytes.
     bool is_stored; // The quick allocator's record that the slot holds it.
     uint32_t use_count;
     // Of HOME_SLOT: how far below the top of the spill area it starts, or zero. Of HOME_LOCAL_ADDRESS: as the
@@ -74,6 +75,9 @@ enum {
     X(LANE_SHIFT, lane_shift, FORM_IS_PLAIN | FORM_TIES_LEFT) /* mnemonic result, left, immediate */                   \
     X(FUSED, fused, FORM_IS_PLAIN | FORM_TIES_LEFT)           /* result = left; mnemonic result, third, source */      \
     X(BLEND, blend, FORM_IS_PLAIN)                            /* mnemonic result, left, source, third */               \
+    X(COPY, copy, FORM_IS_PLAIN | FORM_TIES_LEFT) /* result = left, of another type */ \
+    X(VECTOR_ACCESS, vector_access, 0) \
+    X(DIVIDE_WIDE, divide_wide, 0) /* third and left, by right */ \
     X(COMPARE, compare, FORM_IS_PLAIN)                        /* mnemonic left, source */                              \
     X(EXAMINE, modify, FORM_IS_PLAIN)                         /* mnemonic source, left or immediate */                 \
     X(MODIFY, modify, FORM_KEEPS_FLAGS)                       /* the same, writing the source; or mnemonic source */   \

@@ -25,7 +25,11 @@ static Value *own_value(Selector *selector, Node *node) {
     if (value == NULL) {
         value = node_is_constant(node) ? constant_value(selector, node->type, node->integer)
                                        : value_create(selector, node->type);
-        if (node->opcode == OP_LOCAL_ADDRESS) {
+        if (node->opcode == OP_VECTOR_CONSTANT) {
+            value->home = HOME_CONSTANT;
+            value->has_distant_bits = true;
+            value->bits = (intptr_t)node->vector_constant.bytes;
+        } else if (node->opcode == OP_LOCAL_ADDRESS) {
             value->home = HOME_LOCAL_ADDRESS;
             value->slot = frame_local_position(&selector->machine->frame, node->memory.local) + node->memory.offset;
         }
@@ -207,6 +211,7 @@ static void select_runtime_operation(Selector *selector, Node *node) {
 static void select_node(Selector *selector, Node *node) {
     switch (node->opcode) {
     case OP_CONSTANT:
+    case OP_VECTOR_CONSTANT:
     case OP_LOCAL_ADDRESS:
     case OP_PARAMETER:
     case OP_PHI:
@@ -260,6 +265,12 @@ static void select_node(Selector *selector, Node *node) {
         break;
     case OP_VECTOR:
         select_vector(selector, node);
+        break;
+    case OP_VECTOR_ACCESS:
+        select_vector_access(selector, node);
+        break;
+    case OP_DIVIDE_WIDE:
+        select_wide_division(selector, node);
         break;
     case OP_SELECT:
         select_choice(selector, node);

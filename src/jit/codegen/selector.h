@@ -122,6 +122,8 @@ void add_throw_if(Selector *selector, ConditionCode code, ErrorKind kind);
 // Vectors (select_vector.c).
 
 void select_vector(Selector *selector, Node *node);
+void select_vector_access(Selector *selector, Node *node);
+void select_wide_division(Selector *selector, Node *node);
 bool is_vector_test(const Node *node);
 // Sets the flags, and returns the condition under which the node gives 1.
 ConditionCode select_vector_test(Selector *selector, Node *node);

@@ -3,12 +3,14 @@
 
 #include "types/assembly.h"
 
-// Method.intrinsic holds one of these, or else FIRST_LISTED plus the table, class and entry in the bits below.
-enum { NOT_LOOKED_UP, NOT_INTRINSIC, UNSUPPORTED_QUERY, UNSUPPORTED_INSTRUCTION, FIRST_LISTED };
+// Method.intrinsic holds one of these. FIRST_LISTED has the table, class and entry added to it in the bits below, and
+// the last two a row.
+enum { NOT_LOOKED_UP, NOT_INTRINSIC, UNSUPPORTED_QUERY, SUPPORTED_QUERY, UNSUPPORTED_INSTRUCTION, FIRST_LISTED };
+enum { FIRST_PORTABLE = 0xF000, FIRST_X86 = 0xF800 };
 enum { ENTRY_BITS = 6, CLASS_BITS = 6 };
 
 static const IntrinsicClass *const tables[] = {memory_intrinsics, number_intrinsics, type_intrinsics,
-                                               thread_intrinsics};
+                                               thread_intrinsics, vector_intrinsics};
 
 bool expansion_type_argument(Expansion *expansion, Type **type) {
     *type = expansion->method->arguments.types[0];
@@ -38,15 +40,28 @@ static bool starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-static bool is_instruction_set(Type *type) {
+// The outermost class around an instruction set's, or NULL if it is none.
+static Type *instruction_set_of(Type *type) {
     Error ignored;
     Type *outer = type;
     while (outer != NULL && outer->name_space[0] == '\0') {
         if (!type_enclosing(outer, &outer, &ignored))
-            return false;
+            return NULL;
     }
-    return outer != NULL && starts_with(outer->name_space, "System.Runtime.Intrinsics.") &&
-           type_has(type, TRAIT_ABSTRACT);
+    return outer != NULL && starts_with(outer->name_space, "System.Runtime.Intrinsics.") ? outer : NULL;
+}
+
+static uint16_t look_up_instruction(const Method *method) {
+    Type *owner = method->owner;
+    Type *set = method_is_static(method) && type_has(owner, TRAIT_ABSTRACT) ? instruction_set_of(owner) : NULL;
+    if (set == NULL)
+        return NOT_INTRINSIC;
+    bool is_supported = text_equals(set->name_space, "System.Runtime.Intrinsics.X86") &&
+                        (set == owner || text_equals(owner->name, "X64")) && x86_set_is_supported(set->name);
+    if (text_equals(method->name, "get_IsSupported"))
+        return is_supported ? SUPPORTED_QUERY : UNSUPPORTED_QUERY;
+    int row = is_supported ? find_x86_intrinsic(method) : -1;
+    return row >= 0 ? (uint16_t)(FIRST_X86 + row) : is_supported ? NOT_INTRINSIC : UNSUPPORTED_INSTRUCTION;
 }
 
 static uint16_t find_in_class(const IntrinsicClass *class, const Method *method, uint32_t class_number) {
@@ -72,35 +87,42 @@ static uint16_t look_up(const Method *method) {
                 return found;
         }
     }
-    if (!method_is_static(method) || !is_instruction_set(owner))
-        return NOT_INTRINSIC;
-    return text_equals(method->name, "get_IsSupported") ? UNSUPPORTED_QUERY : UNSUPPORTED_INSTRUCTION;
+    int row = find_portable_intrinsic(method);
+    return row >= 0 ? (uint16_t)(FIRST_PORTABLE + row) : look_up_instruction(method);
 }
 
-static const Intrinsic *intrinsic_of(Method *method) {
-    static const Intrinsic query = {"", expand_to_constant, 0}, instruction = {"", expand_to_unsupported, 0};
+static uint32_t intrinsic_number(Method *method) {
     uint32_t number = __atomic_load_n(&method->intrinsic, __ATOMIC_RELAXED);
     if (number == NOT_LOOKED_UP) {
         number = look_up(method);
         __atomic_store_n(&method->intrinsic, number, __ATOMIC_RELAXED);
     }
+    return number;
+}
+
+static Intrinsic intrinsic_with_number(uint32_t number) {
+    if (number >= FIRST_X86)
+        return (Intrinsic){"", expand_x86_intrinsic, (int)(number - FIRST_X86)};
+    if (number >= FIRST_PORTABLE)
+        return (Intrinsic){"", expand_portable_intrinsic, (int)(number - FIRST_PORTABLE)};
     if (number < FIRST_LISTED)
-        return number == NOT_INTRINSIC ? NULL : number == UNSUPPORTED_QUERY ? &query : &instruction;
+        return (Intrinsic){"", number == UNSUPPORTED_INSTRUCTION ? expand_to_unsupported : expand_to_constant,
+                           number == SUPPORTED_QUERY};
     number -= FIRST_LISTED;
     const IntrinsicClass *table = tables[number >> (ENTRY_BITS + CLASS_BITS)];
-    return &table[number >> ENTRY_BITS & ((1 << CLASS_BITS) - 1)].methods[number & ((1 << ENTRY_BITS) - 1)];
+    return table[number >> ENTRY_BITS & ((1 << CLASS_BITS) - 1)].methods[number & ((1 << ENTRY_BITS) - 1)];
 }
 
 bool method_is_intrinsic(Method *method) {
-    return intrinsic_of(method) != NULL;
+    return intrinsic_number(method) != NOT_INTRINSIC;
 }
 
 bool import_intrinsic(Importer *importer, Method *method, bool *is_expanded) {
-    const Intrinsic *intrinsic = intrinsic_of(method);
     *is_expanded = false;
-    if (intrinsic == NULL)
+    if (!method_is_intrinsic(method))
         return true;
-    Expansion expansion = {importer, &importer->builder, method, NULL, intrinsic->variant, false};
+    Intrinsic intrinsic = intrinsic_with_number(intrinsic_number(method));
+    Expansion expansion = {importer, &importer->builder, method, NULL, intrinsic.variant, false};
     TRY(method_signature(method, &expansion.signature, importer->error));
     // Expanders may count on arguments of the declared shapes, and leave the `tail.` prefix to the `ret` that follows.
     const TypeList parameters = expansion.signature->parameters;
@@ -111,7 +133,7 @@ bool import_intrinsic(Importer *importer, Method *method, bool *is_expanded) {
     TRY(check_problem(importer));
     bool is_tail = importer->prefixes.is_tail;
     importer->prefixes.is_tail = false;
-    TRY(intrinsic->expand(&expansion));
+    TRY(intrinsic.expand(&expansion));
     importer->prefixes.is_tail = is_tail;
     *is_expanded = !expansion.declined;
     return true;

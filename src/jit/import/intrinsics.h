@@ -31,7 +31,7 @@ typedef struct {
 #define INTRINSICS(...) ((const Intrinsic[]){__VA_ARGS__, {NULL, NULL, 0}})
 
 // Each ends with an empty entry.
-extern const IntrinsicClass memory_intrinsics[], number_intrinsics[], type_intrinsics[], thread_intrinsics[];
+extern const IntrinsicClass memory_intrinsics[], number_intrinsics[], type_intrinsics[], thread_intrinsics[], vector_intrinsics[];
 
 static inline bool decline(Expansion *expansion) {
     expansion->declined = true;
@@ -44,3 +44,11 @@ MUST_USE bool expansion_type_argument(Expansion *expansion, Type **type);
 bool expand_to_constant(Expansion *expansion);
 // Leaves the one argument as the result.
 bool expand_to_argument(Expansion *expansion);
+
+// The vector classes have tables of their own. These give the variant for their expander, or -1.
+int find_portable_intrinsic(const Method *method);
+int find_x86_intrinsic(const Method *method);
+Expander expand_portable_intrinsic, expand_x86_intrinsic;
+// Turns a Vector2 or a Vector3 into a Vector128, and declines any other method.
+Expander expand_short_vector_conversion;
+bool x86_set_is_supported(const char *name);

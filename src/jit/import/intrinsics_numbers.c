@@ -1,6 +1,9 @@
 // intrinsics_numbers.c: arithmetic that has an instruction of its own.
 #include "jit/import/intrinsics.h"
 
+#include "arch/x64/cpu.h"
+#include "jit/ir/vectors.h"
+
 static Type *first_parameter(const Expansion *expansion) {
     return expansion->signature->parameters.types[0];
 }
@@ -35,10 +38,17 @@ static bool expand_reciprocal(Expansion *expansion) {
     return true;
 }
 
+// The variant says whether it is only an estimate, which without the instruction rounds twice.
 static bool expand_multiply_add(Expansion *expansion) {
-    bool is_single = scalar_of(first_parameter(expansion)) == SCALAR_F32;
-    return import_call_to(expansion->importer,
-                          corelib_method(is_single ? "System.MathF" : "System.Math", "FusedMultiplyAdd", 3), false);
+    Builder *builder = expansion->builder;
+    if (!cpu_has(CPU_FMA) && expansion->variant == 0)
+        return decline(expansion);
+    Node *addend = pop_node(expansion->importer), *right = pop_node(expansion->importer),
+         *left = pop_node(expansion->importer);
+    VectorForm form = {left->type == SCALAR_F32 ? X64_FMADD231SS : X64_FMADD231SD, left->type, left->type, NO_IMMEDIATE};
+    push_node(expansion->importer, cpu_has(CPU_FMA) ? build_vector_node(builder, form, (Node *const[]){addend, left, right}, 3)
+                                   : build_binary(builder, OP_ADD, build_binary(builder, OP_MULTIPLY, left, right), addend));
+    return true;
 }
 
 static bool expand_native_conversion(Expansion *expansion) {
@@ -132,15 +142,14 @@ static bool expand_byte_swap(Expansion *expansion) {
     {"Truncate", expand_round, 3},                                 \
     {"Min", expand_minimum_or_maximum, CONDITION_LESS_OR_EQUAL},   \
     {"Max", expand_minimum_or_maximum, CONDITION_GREATER_OR_EQUAL}, \
+    {"FusedMultiplyAdd", expand_multiply_add, 0},                  \
     {"BigMul", expand_wide_multiply, 0},                           \
     {"ReciprocalEstimate", expand_reciprocal, 0},                  \
     {"ReciprocalSqrtEstimate", expand_reciprocal, 1})
 
 #define REAL_INTRINSICS INTRINSICS(                          \
     {"ConvertToIntegerNative", expand_native_conversion, 0}, \
-    {"MultiplyAddEstimate", expand_multiply_add, 0})
-
-#define NOT_ACCELERATED INTRINSICS({"get_IsHardwareAccelerated", expand_to_constant, 0})
+    {"MultiplyAddEstimate", expand_multiply_add, 1})
 
 const IntrinsicClass number_intrinsics[] = {
     {"System", "Math", MATH_INTRINSICS},
@@ -155,11 +164,6 @@ const IntrinsicClass number_intrinsics[] = {
         {"RotateLeft", expand_rotate, 0},
         {"RotateRight", expand_rotate, 1})},
     {"System.Buffers.Binary", "BinaryPrimitives", INTRINSICS({"ReverseEndianness", expand_byte_swap, 0})},
-    {"System.Numerics", "Vector", NOT_ACCELERATED},
-    {"System.Runtime.Intrinsics", "Vector64", NOT_ACCELERATED},
-    {"System.Runtime.Intrinsics", "Vector128", NOT_ACCELERATED},
-    {"System.Runtime.Intrinsics", "Vector256", NOT_ACCELERATED},
-    {"System.Runtime.Intrinsics", "Vector512", NOT_ACCELERATED},
     {NULL, NULL, NULL},
 };
 // clang-format on

@@ -143,11 +143,15 @@ struct Node {
             Helper helper;           // A preserving helper.
         } lazy;
         struct {
-            uint8_t mnemonic; // A Mnemonic of arch/x64/mnemonics.h.
+            uint16_t mnemonic; // A Mnemonic of arch/x64/mnemonics.h.
             Scalar size;
             bool has_immediate;
             uint8_t immediate;
         } vector;
+        struct {
+            uint64_t first_word;
+            const uint8_t *bytes;
+        } vector_constant;
         Call *call;
         Region *region;
         uint32_t *counter;

@@ -30,6 +30,7 @@ bool node_is_never_null(Node *value) {
 uint32_t node_cost(const Node *node) {
     switch (node->opcode) {
     case OP_CONSTANT:
+    case OP_VECTOR_CONSTANT:
     case OP_LOCAL_ADDRESS:
     case OP_PARAMETER:
     case OP_PHI:

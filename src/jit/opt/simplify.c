@@ -2,6 +2,7 @@
 #include "jit/opt/simplify.h"
 
 #include "heap/object.h"
+#include "jit/ir/vectors.h"
 #include "jit/opt/passes.h"
 
 static Node *simplify_phi(Builder *builder, Node *phi) {
@@ -273,6 +274,8 @@ static Node *apply_rule(Builder *builder, Node *node) {
         return simplify_conversion(builder, node);
     case OP_COMPARE:
         return simplify_compare(builder, node);
+    case OP_VECTOR:
+        return fold_vector(builder, node);
     case OP_SELECT:
         return simplify_select(builder, node);
     case OP_STORE:

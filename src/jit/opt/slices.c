@@ -1,5 +1,7 @@
 #include "jit/opt/slices.h"
 
+#include "jit/ir/vectors.h"
+
 enum { MAXIMUM_SLICES_PER_LOCAL = 96, MAXIMUM_RAW_COPY = 32 };
 
 typedef struct {
@@ -8,6 +10,7 @@ typedef struct {
     Slices slices;
     bool *escapes; // By local id.
     NodeList copies, fills;
+    bool has_vectors;
 } Cutter;
 
 static bool is_block_operation(const Node *node) {
@@ -70,10 +73,14 @@ static void merge_into(Slice *slice, int32_t start, int32_t end, Scalar scalar) 
     bool has_reference = scalar == SCALAR_REF || slice->scalar == SCALAR_REF;
     if (same_range && scalar == slice->scalar)
         return;
+    bool holds_lane = slice->scalar >= SCALAR_V128 && slice->start <= start && end <= slice->end;
+    bool is_lane = scalar >= SCALAR_V128 && start <= slice->start && slice->end <= end;
     slice->start = MINIMUM(slice->start, start);
     slice->end = MAXIMUM(slice->end, end);
     if (scalar == SCALAR_NONE || slice->scalar == SCALAR_NONE || (has_reference && !same_range))
         slice->scalar = SCALAR_NONE;
+    else if (holds_lane || is_lane)
+        slice->scalar = MAXIMUM(slice->scalar, scalar);
     else
         slice->scalar = has_reference ? SCALAR_REF : integer_of_size(slice->end - slice->start);
 }
@@ -81,6 +88,7 @@ static void merge_into(Slice *slice, int32_t start, int32_t end, Scalar scalar) 
 static void add_access(Cutter *cutter, Local *local, int32_t start, uint32_t size, Scalar scalar) {
     if (cutter->escapes[local->id])
         return;
+    cutter->has_vectors |= scalar >= SCALAR_V128;
     Slice merged = {.local = local, .start = start, .end = start + (int32_t)size, .scalar = scalar};
     Slice **link = &cutter->slices.by_local[local->id];
     Slice *reused = NULL;
@@ -185,6 +193,18 @@ static void visit_private_fills(Cutter *cutter, void (*visit)(Cutter *, Node *))
     }
 }
 
+// Any other access within a vector must be one of its lanes.
+static void pin_vectors_with_stray_accesses(Cutter *cutter) {
+    FOR_EACH_BLOCK (cutter->graph, block) {
+        for (Node *node = block->first; node != NULL; node = node->next) {
+            Slice *slice = slice_of_access(&cutter->slices, node);
+            if (slice != NULL && slice->scalar >= SCALAR_V128 &&
+                (node->memory.offset - slice->start) % scalar_size(node->memory.scalar) != 0)
+                slice->scalar = SCALAR_NONE;
+        }
+    }
+}
+
 Slices cut_locals_into_slices(Graph *graph, Arena *scratch) {
     Cutter cutter = {.graph = graph, .scratch = scratch, .escapes = ARENA_ZEROED(scratch, bool, graph->locals.count)};
     cutter.slices.by_local = ARENA_ZEROED(scratch, Slice *, graph->locals.count);
@@ -197,6 +217,8 @@ Slices cut_locals_into_slices(Graph *graph, Arena *scratch) {
                            node->memory.scalar);
         }
     }
+    if (cutter.has_vectors)
+        pin_vectors_with_stray_accesses(&cutter);
     visit_private_fills(&cutter, pin_partly_filled_slices);
     visit_private_fills(&cutter, split_fill);
     for (uint32_t index = 0; index < graph->locals.count; index++) {
@@ -218,11 +240,17 @@ static Node *reinterpret(Builder *builder, Node *value, Scalar scalar) {
     return build_narrow(builder, scalar, value);
 }
 
+static uint32_t lane_index(const Slice *slice, const Node *access) {
+    return (uint32_t)(access->memory.offset - slice->start) / scalar_size(access->memory.scalar);
+}
+
 Node *slice_extract(Graph *graph, const Slice *slice, Node *load, Node *whole) {
     Scalar scalar = load->memory.scalar;
     if (scalar == slice->scalar)
         return whole;
     Builder builder = builder_before(graph, load);
+    if (slice->scalar >= SCALAR_V128)
+        return build_lane(&builder, whole, scalar, lane_index(slice, load));
     if (load->memory.offset != slice->start)
         whole = build_with_constant(&builder, OP_SHIFT_RIGHT_UNSIGNED, whole, (load->memory.offset - slice->start) * 8);
     if (scalar_size(slice->scalar) == 8 && scalar_size(scalar) < 8)
@@ -235,6 +263,8 @@ Node *slice_insert(Graph *graph, const Slice *slice, Node *store, Node *whole) {
     Node *value = node_input(store, 0);
     if (slice_is_covered_by(slice, store))
         return reinterpret(&builder, value, slice->scalar);
+    if (slice->scalar >= SCALAR_V128)
+        return build_with_lane(&builder, whole, store->memory.scalar, lane_index(slice, store), value);
     int32_t size = (int32_t)scalar_size(store->memory.scalar), shift = (store->memory.offset - slice->start) * 8;
     value = reinterpret(&builder, value, integer_of_size(size));
     if (slice->scalar == SCALAR_I64)

@@ -60,6 +60,8 @@ static bool are_equal(Node *one, Node *other) {
         (one->opcode == OP_LOCAL_ADDRESS && one->memory.local != other->memory.local) ||
         (one->opcode == OP_ASSUME && (one->flags != other->flags || one->known_class != other->known_class)))
         return false;
+    if (one->opcode == OP_VECTOR_CONSTANT)
+        return memcmp(one->vector_constant.bytes, other->vector_constant.bytes, scalar_size(one->type)) == 0;
     if (commutes(one) && node_operand(one, 0) == node_operand(other, 1) &&
         node_operand(one, 1) == node_operand(other, 0))
         return true;

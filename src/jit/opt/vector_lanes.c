@@ -2,24 +2,8 @@
 
 #include "jit/opt/division.h"
 
-Node *build_vector(Builder *builder, Mnemonic mnemonic, Scalar type, Node *left, Node *right) {
-    Node *node = build_node(builder, OP_VECTOR, type, (Node *const[]){left, right}, right != NULL ? 2 : 1);
-    node->vector.mnemonic = mnemonic;
-    node->vector.size = type == SCALAR_V256 ? SCALAR_V256 : SCALAR_V128;
-    return node;
-}
-
-Node *build_vector_with(Builder *builder, Mnemonic mnemonic, Scalar type, Node *left, Node *right, uint8_t immediate) {
-    Node *node = build_vector(builder, mnemonic, type, left, right);
-    node->vector.has_immediate = true;
-    node->vector.immediate = immediate;
-    return node;
-}
-
 Node *build_upper_half(Builder *builder, Node *vector) {
-    Node *half = build_vector_with(builder, X64_EXTRACTI128, SCALAR_V128, vector, NULL, 1);
-    half->vector.size = SCALAR_V256;
-    return half;
+    return build_lane(builder, vector, SCALAR_V128, 1);
 }
 
 Node *build_lane_numbers(Builder *builder, uint64_t bytes) {

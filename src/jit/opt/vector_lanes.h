@@ -3,7 +3,7 @@
 // A lane is 32 or 64 bits, as the scalar is. With eight lanes a 64-bit value takes two vectors.
 #pragma once
 
-#include "arch/x64/mnemonics.h"
+#include "jit/ir/vectors.h"
 #include "jit/opt/fast_loop.h"
 
 enum { VECTOR_BYTES = 32 };
@@ -22,9 +22,6 @@ static inline uint32_t part_count(const Vectorizer *vectorizer, Scalar type) {
     return vectorizer->fast.factor * scalar_size(type) / VECTOR_BYTES;
 }
 
-// `right` may be NULL. The operation has the width of `type`, or is 128 bits wide if that is not V256.
-Node *build_vector(Builder *builder, Mnemonic mnemonic, Scalar type, Node *left, Node *right);
-Node *build_vector_with(Builder *builder, Mnemonic mnemonic, Scalar type, Node *left, Node *right, uint8_t immediate);
 Node *build_upper_half(Builder *builder, Node *vector);
 // Eight 32-bit lanes, from eight bytes.
 Node *build_lane_numbers(Builder *builder, uint64_t bytes);
