@@ -1,6 +1,7 @@
 # make            build/brisk
 # make checked    build/checked/brisk, with assertions and verifiers
 # make objects    compile without linking
+# make miscompiles | planted-bugs   long runs of generated programs
 # make test | lint | bench | demo, each of which installs what it is missing
 
 BUILD ?= build
@@ -30,7 +31,7 @@ UNIT_SOURCES := $(sort $(wildcard tests/unit/test_*.c))
 UNIT_OBJECTS := $(UNIT_SOURCES:%=$(BUILD)/objects/%.o)
 UNIT_PROGRAMS := $(UNIT_SOURCES:tests/unit/%.c=$(BUILD)/unit/%)
 
-.PHONY: all checked objects units test lint bench demo clean
+.PHONY: miscompiles planted-bugs all checked objects units test lint bench demo clean
 .SECONDARY: $(UNIT_OBJECTS)
 .DELETE_ON_ERROR:
 
@@ -78,6 +79,20 @@ demo:
 	@tools/install.sh build dotnet
 	@$(PARALLEL_MAKE) all
 	@$(PYTHON) tools/bench.py --quick --pairs 3 startup/hello dispatch/interface-mix
+
+miscompiles:
+	@tools/install.sh build dotnet
+	@$(PARALLEL_MAKE) all
+	@$(PYTHON) tools/hunt_miscompiles.py $(if $(SEED),--seed $(SEED)) $(if $(COUNT),--count $(COUNT))
+
+planted-bugs:
+	@tools/install.sh build dotnet
+	@$(PARALLEL_MAKE) all
+	@$(PYTHON) tools/plant_bugs.py
+
+# For tools/plant_bugs.py, which writes bug.c as a changed copy of the source file REPLACED.
+$(BUILD)/planted/brisk: $(BUILD)/planted/bug.c $(filter-out $(BUILD)/objects/$(REPLACED).o,$(OBJECTS))
+	@$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(LIBRARIES)
 
 clean:
 	rm -rf $(BUILD)

@@ -17,7 +17,7 @@ from run_programs import Check, Settings
 from toolchain import BUILD, ROOT
 
 TIMEOUT = 180
-PARTS = ["corelib", "unit", "command", "programs", "checked"]
+PARTS = ["corelib", "unit", "command", "programs", "checked", "generated"]
 
 
 def check_succeeds(*command: str | Path) -> str:
@@ -57,6 +57,9 @@ def checks_of(part: str) -> list[Check]:
     if part == "corelib":
         corelib = toolchain.find_sdk().framework / "System.Private.CoreLib.dll"
         return [Check("CoreLib compiles in both tiers", partial(check_succeeds, brisk, "compile", corelib))]
+    if part == "generated":
+        hunt = [sys.executable, str(ROOT / "tools/hunt_miscompiles.py"), "--count=400", "--keep-going"]
+        return [Check("generated programs agree with dotnet", partial(check_succeeds, *hunt))]
     sources = toolchain.find_programs([ROOT / "tests/programs"])
     if part == "programs":
         return run_programs.program_checks(sources, list(run_programs.MODES), Settings(brisk, ["--verify"], TIMEOUT))

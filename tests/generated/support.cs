@@ -1,0 +1,159 @@
+// What every generated program shares. tools/hunt_miscompiles.py puts this file in front of them.
+using System;
+using System.Collections.Generic;
+using System.Numerics;
+using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
+using static Support;
+
+interface IWorker
+{
+    int Work(int x);
+}
+
+sealed class Thrown(int code) : Exception
+{
+    public readonly int Code = code;
+}
+
+sealed class Cell<T>(T value)
+{
+    public T Value = value;
+}
+
+sealed class Scope(int code) : IDisposable
+{
+    public void Dispose() => Note(code);
+}
+
+[InlineArray(6)]
+struct Six<T>
+{
+    T element;
+}
+
+[StructLayout(LayoutKind.Explicit)]
+struct Union
+{
+    [FieldOffset(0)] public long Whole;
+    [FieldOffset(0)] public int Low;
+    [FieldOffset(4)] public uint High;
+    [FieldOffset(2)] public short Middle;
+    [FieldOffset(6)] public ushort Top;
+    [FieldOffset(1)] public byte Second;
+    [FieldOffset(7)] public sbyte Last;
+}
+
+static class Support
+{
+    // The warm-up is long enough for the optimizer to trust its profile.
+    const int WarmRounds = 208, Rounds = 240, RoundsPerReset = 32;
+
+    static readonly long[] Edges =
+    [
+        0, 1, -1, 2, -2, 7, 8, 31, 32, 63, 64, 127, 128, -128, 255, 256, 32767, 32768, -32768, 65535, 65536, 1 << 30,
+        int.MaxValue, int.MaxValue - 1, int.MinValue, int.MinValue + 1, uint.MaxValue, 1L << 32, long.MaxValue,
+        long.MinValue,
+    ];
+
+    static readonly double[] RealEdges =
+    [
+        0.0, -0.0, 0.5, -1.5, double.NaN, double.PositiveInfinity, double.NegativeInfinity, double.Epsilon, 2147483648.0,
+        -2147483649.0, 4294967296.0, 9223372036854775808.0, 1e30, -1e300,
+    ];
+
+    static ulong digest, state;
+
+    // Whether the warm-up is over. Values are small until then, so most checks pass and many branches go one way.
+    public static bool IsWild;
+
+    public static void Note(long value) => digest = (digest ^ (ulong)value) * 0x100000001B3 + (digest >> 41);
+
+    public static void Note(ulong value) => Note((long)value);
+
+    public static void Note(bool value) => Note(value ? 1 : 0);
+
+    // Which NaN an operation gives is not defined.
+    public static void Note(double value) => Note(value != value ? 1 : BitConverter.DoubleToInt64Bits(value));
+
+    public static void Note(Exception exception) => Note(exception switch
+    {
+        Thrown thrown => thrown.Code,
+        IndexOutOfRangeException => 101,
+        NullReferenceException => 102,
+        DivideByZeroException => 103,
+        OverflowException => 104,
+        InvalidCastException => 105,
+        ArgumentException => 106,
+        _ => 107,
+    });
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static int Draw(int bound)
+    {
+        state = state * 6364136223846793005 + 1442695040888963407;
+        return (int)((state >> 32) * (ulong)bound >> 32);
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static long AnyInteger() => (IsWild ? Draw(4) : 0) switch
+    {
+        0 => Draw(100) + 1,
+        1 => Draw(80) - 20,
+        2 => Edges[Draw(Edges.Length)],
+        _ => (long)state >> Draw(64),
+    };
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static double AnyReal() => IsWild && Draw(4) == 0 ? RealEdges[Draw(RealEdges.Length)] : AnyInteger() * 0.37;
+
+    public static int AnyLength(int usual) => IsWild && Draw(3) == 0 ? Draw(usual + 20) : usual;
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static T Opaque<T>(T value) => value;
+
+    public static T Same<T>(T value) => value;
+
+    public static T Reboxed<T>(T value) => (T)(object)value;
+
+    public static ref T Either<T>(bool first, ref T one, ref T other) => ref first ? ref one : ref other;
+
+    public static void Swap<T>(ref T one, ref T other) => (one, other) = (other, one);
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static void SetOpaquely<T>(ref T target, T value) => target = value;
+
+    public static int WorkOn<T>(ref T worker, int x) where T : IWorker => worker.Work(x);
+
+    public static T Twice<T>(T value) where T : INumber<T> => value + value;
+
+    public static int Apply(Func<int, int> function, int x) => function(x);
+
+    public static IEnumerable<int> Count(int first, int count)
+    {
+        for (int i = 0; i < count; i++) yield return first + i;
+    }
+
+    // Resetting gives the statics new values and new objects, and once the warm-up is over, other shapes too.
+    [MethodImpl(MethodImplOptions.NoOptimization)]
+    public static void Drive(int number, Action reset, Action[] steps, Action observe)
+    {
+        digest = state = 1;
+        for (int round = 0; round < Rounds; round++)
+        {
+            IsWild = round >= WarmRounds;
+            if (round % (IsWild ? 2 : RoundsPerReset) == 0)
+            {
+                if (round > 0) observe();
+                reset();
+            }
+            foreach (Action step in steps)
+            {
+                try { step(); }
+                catch (Exception exception) { Note(exception); }
+            }
+        }
+        observe();
+        Console.WriteLine(number + " " + digest);
+    }
+}
