@@ -62,7 +62,7 @@ $(BUILD)/objects/%.o: %
 	@$(COMPILE) $(ALL_CFLAGS) -c -o $@ $<
 
 test:
-	@tools/install.sh build dotnet
+	@tools/install.sh build dotnet test
 	@$(PARALLEL_MAKE) all units checked library
 	@$(PYTHON) tools/run_tests.py -j $(JOBS) $(PARTS)
 
@@ -99,6 +99,6 @@ clean:
 
 $(BUILD)/objects/src/inspect/explain/page.c.o: src/inspect/explain/page.html
 
-include packaging/library.mk
+include packaging/library.mk packaging/install.mk
 
 -include $(OBJECTS:.o=.d) $(UNIT_OBJECTS:.o=.d)

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs what is missing. Usage: tools/install.sh [build] [dotnet] [lint]
+# Installs what is missing. Usage: tools/install.sh [build] [dotnet] [lint] [test] [release]
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -39,9 +39,6 @@ give_up() {
 install_build() {
     missing=
     has "${CC:-cc}" || missing="gcc libc6-dev"
-    has c++ || missing="$missing g++"
-    has gdb || missing="$missing gdb"
-    has pkg-config || missing="$missing pkg-config"
     has python3 || missing="$missing python3"
     env time --version >/dev/null 2>&1 || missing="$missing time"
     has_header Zydis/Zydis.h || missing="$missing libzydis-dev"
@@ -52,6 +49,18 @@ install_build() {
     has_header cmocka_pbc.h || missing="$missing libcmocka-dev"
     [ -z "$missing" ] || from_apt $missing || give_up "$missing; install these Debian packages or their equivalents"
 }
+
+# Usage: install_commands COMMAND:PACKAGE...
+install_commands() {
+    missing=
+    for pair in "$@"; do
+        has "${pair%:*}" || missing="$missing ${pair#*:}"
+    done
+    [ -z "$missing" ] || from_apt $missing || give_up "$missing; install them with your package manager"
+}
+
+install_test() { install_commands c++:g++ gdb:gdb pkg-config:pkg-config dpkg-shlibdeps:dpkg-dev; }
+install_release() { install_commands git:git man:man-db chromium:chromium perf:linux-perf; }
 
 has_sdk() { (cd tools && python3 -c 'import toolchain; toolchain.find_sdk()' 2>/dev/null); }
 

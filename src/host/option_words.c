@@ -126,7 +126,7 @@ static const Option table[] = {
 
 void option_words_print_help(void) {
     for (const Option *option = table; option < table + COUNT_OF(table); option++)
-        printf("  --%-18s %s\n", arena_format(&arena, "%s%s", option->word, option->value_form), option->help);
+        printf("  --%-17s  %s\n", arena_format(&arena, "%s%s", option->word, option->value_form), option->help);
     printf("\nPasses: %s\n", pass_names());
 }
 

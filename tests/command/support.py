@@ -53,7 +53,7 @@ class CommandTest(unittest.TestCase):
 
         self.wait_until(lambda: not any(map(is_ours, Path("/proc").glob("[0-9]*"))))
 
-    def run_command(self, *command, **environment):
+    def run_command(self, *command, timeout=120, **environment):
         return subprocess.run(
             command,
             cwd=self.folder,
@@ -62,7 +62,7 @@ class CommandTest(unittest.TestCase):
             capture_output=True,
             text=True,
             errors="replace",
-            timeout=120,
+            timeout=timeout,
         )
 
     def brisk(self, *arguments, **environment):
