@@ -33,6 +33,8 @@ MODES = {
     "optimized": ["--jit=optimized"],
     "stress-gc": ["--stress=gc"],
     "stress-tier": ["--stress=tier"],
+    "stress-deopt": ["--stress=deopt"],
+    "stress-deopt-gc": ["--stress=deopt,gc"],
     "cache": [],
     "explain": [],
 }

@@ -10,6 +10,7 @@ typedef struct {
     const char *passes_off; // Comma-separated pass names, or NULL.
     bool stress_gc;
     bool stress_tier;
+    bool stress_deopt;
     bool stress_registers;  // The allocator gets only a few.
     bool stress_inline;     // Chance decides what is inlined.
     bool stress_foreground; // A method is optimized as soon as it is hot, by the thread that runs it.

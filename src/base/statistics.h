@@ -16,6 +16,9 @@
     X(OPTIMIZED_REUSED, "optimized bodies from the cache", false) \
     X(OPTIMIZED_BYTES, "optimized code bytes", false)             \
     X(OPTIMIZED_TIME, "optimized compile time", true)             \
+    X(EXITS, "deoptimizations", false)                            \
+    X(RESUMPTIONS, "baseline resumptions compiled", false)        \
+    X(OPTIMIZED_DROPPED, "optimized bodies dropped", false)       \
     X(DISPATCH_ONE_CLASS, "call sites bound to one class", false) \
     X(DISPATCH_GENERAL, "call sites gone general", false)         \
     X(EXCEPTIONS, "exceptions thrown", false)                     \

@@ -17,8 +17,9 @@ CodeAddress *helper_slot(Helper helper) {
 const char *helper_name(Helper helper) {
 #define AS_ORDINARY(name, effects) #name,
 #define AS_PRESERVING(name) #name,
-    static const char names[HELPER_COUNT][24] = {
-        ORDINARY_HELPERS(AS_ORDINARY) PRESERVING_HELPERS(AS_PRESERVING) "DISPATCH_MISS", "FIRST_CALL", "SLOT_MISS"};
+    static const char names[HELPER_COUNT][24] = {ORDINARY_HELPERS(AS_ORDINARY)
+                                                     PRESERVING_HELPERS(AS_PRESERVING) "DISPATCH_MISS",
+                                                 "FIRST_CALL", "SLOT_MISS", "EXIT"};
 #undef AS_ORDINARY
 #undef AS_PRESERVING
     return names[helper];

@@ -65,6 +65,8 @@ typedef enum {
     // of the receiver's unfilled vtable slot.
     HELPER_FIRST_CALL,
     HELPER_SLOT_MISS,
+    // Called with an Exit in R11 and its values in any other registers. It returns the method's results.
+    HELPER_EXIT,
     HELPER_COUNT
 } Helper;
 #undef AS_ORDINARY

@@ -108,6 +108,12 @@ static void repoint(const Follower *follower, CodeAddress address) {
     }
 }
 
+static void point_calls_at(MethodCode *code, const CodeInfo *body) {
+    STORE_RELEASE(*code->cell, body->start);
+    repoint(code->state->followers, body->start);
+    repoint(code->vtable_slots, body->start);
+}
+
 void method_set_code(Method *method, const CodeInfo *body) {
     MethodCode *code = method_code(method);
     lock_acquire(&cells_lock);
@@ -118,12 +124,21 @@ void method_set_code(Method *method, const CodeInfo *body) {
         *record = (OptimizedMethod){optimized_methods, code};
         optimized_methods = record;
     }
-    if (body->tier == TIER_OPTIMIZED || !was_optimized) {
-        STORE_RELEASE(*code->cell, body->start);
-        repoint(code->state->followers, body->start);
-        repoint(code->vtable_slots, body->start);
+    if (body->tier == TIER_OPTIMIZED || !was_optimized)
+        point_calls_at(code, body);
+    lock_release(&cells_lock);
+}
+
+bool method_drop_code(const CodeInfo *body) {
+    MethodCode *code = method_code(body->method);
+    lock_acquire(&cells_lock);
+    bool is_current = *code->cell == body->start;
+    if (is_current) {
+        code->state->is_optimized = false;
+        point_calls_at(code, code->baseline);
     }
     lock_release(&cells_lock);
+    return is_current;
 }
 
 void method_add_follower(Method *method, uint32_t *word) {
@@ -170,9 +185,10 @@ CodeAddress unresolved_slot_stub(uint32_t slot) {
     return *block + slot % SLOTS_PER_BLOCK * STUB_SIZE;
 }
 
-LoopSite *loop_site_create(Method *method, uint32_t il_offset) {
+LoopSite *loop_site_create(Method *method, const LoopHost *host, uint32_t il_offset) {
     LoopState *state = STATE_BESIDE(method, LoopState);
     LoopSite *site = NEW_BESIDE(method, LoopSite);
-    *site = (LoopSite){.method = method, .il_offset = il_offset, .countdown = &state->heat.countdown, .state = state};
+    *site = (LoopSite){
+        .method = method, .il_offset = il_offset, .countdown = &state->heat.countdown, .state = state, .host = host};
     return site;
 }

@@ -25,6 +25,7 @@ typedef struct {
     Follower *followers;
     void *native_function;
     const void *compiling_thread; // Set while the baseline body is being compiled.
+    uint8_t surprises;            // Exits of its optimized bodies that have been taken.
     bool is_optimized;
     bool has_merged_profile;
 } MethodState;
@@ -56,6 +57,8 @@ Method *method_from_entry_point(CodeAddress address, bool *unboxes);
 CodeAddress method_current_code(Method *method);
 // Points the cell and all followers at the body. Baseline code never displaces optimized code.
 void method_set_code(Method *method, const CodeInfo *body);
+// Goes back to baseline code, if this optimized body is still the current one.
+bool method_drop_code(const CodeInfo *body);
 // Stores the method's current code in the word, now and whenever it changes. The method has code.
 void method_add_follower(Method *method, uint32_t *word);
 // Points vtable slots away from optimized code, in a copy of the process that is about to be saved. Takes no lock.
@@ -72,7 +75,14 @@ typedef struct {
     CodeAddress continuation;
 } LoopState;
 
-// A loop header of a baseline body, where the evaluation stack is empty. A continuation is optimized code that enters
+// A baseline body, or a resumption, that has loop sites.
+typedef struct {
+    const CodeInfo *code;
+    uint32_t *resume_offsets; // Where each IL block starts in the code, or 0 if it cannot be resumed.
+    bool *is_indirect;        // By variable, of a resumption: its place in the frame holds its address.
+} LoopHost;
+
+// A loop header of such a body, where the evaluation stack is empty. A continuation is optimized code that enters
 // the method there: it takes the baseline frame's RBP as its one argument and returns what the method returns.
 typedef struct {
     Method *method;
@@ -80,6 +90,7 @@ typedef struct {
     int32_t *countdown; // Per-run, zero at first.
     LoopState *state;
     const SavedCode *optimized;
+    const LoopHost *host;
 } LoopSite;
 
-LoopSite *loop_site_create(Method *method, uint32_t il_offset);
+LoopSite *loop_site_create(Method *method, const LoopHost *host, uint32_t il_offset);

@@ -31,6 +31,18 @@ static inline void value_profile_record(ValueProfile *profile, uint32_t value) {
     profile->others++;
 }
 
+// Scales the counts down to about this total, forgetting no value.
+static inline void value_profile_shrink(ValueProfile *profile, uint32_t limit) {
+    uint64_t total = profile->others;
+    for (int index = 0; index < VALUE_PROFILE_SIZE; index++)
+        total += profile->entries[index].count;
+    uint32_t divisor = (uint32_t)(total / limit + 1);
+    profile->changes /= divisor;
+    profile->others = (profile->others + divisor - 1) / divisor;
+    for (int index = 0; index < VALUE_PROFILE_SIZE; index++)
+        profile->entries[index].count = (profile->entries[index].count + divisor - 1) / divisor;
+}
+
 typedef struct ProfileSite {
     struct ProfileSite *next;
     uint32_t il_offset;
@@ -43,6 +55,12 @@ typedef struct Profile {
     uint32_t *counts;
     uint32_t counter_count;
     ProfileSite *sites;
-    // Saved, for a method with loops: where each IL block starts in the baseline code, or 0 if it cannot be resumed.
-    uint32_t *resume_offsets;
 } Profile;
+
+// What a site has seen at this instruction, or NULL.
+static inline ValueProfile *profile_values_at(const Profile *profile, uint32_t il_offset) {
+    const ProfileSite *site = profile->sites;
+    while (site != NULL && site->il_offset != il_offset)
+        site = site->next;
+    return site != NULL ? site->values : NULL;
+}

@@ -22,6 +22,12 @@ bool compile_baseline(Method *method, const CodeInfo **result, Error *error) {
     return true;
 }
 
+bool compile_resumption(const ResumeSite *site, const CodeInfo **result, Error *error) {
+    TRY(jit_compile_resumption(site, result, error));
+    announce_code(*result);
+    return true;
+}
+
 bool compile_optimized(Method *method, LoopSite *loop, const CodeInfo **result, Error *error) {
     FactLog log;
     fact_log_begin(&log);

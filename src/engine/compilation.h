@@ -1,6 +1,7 @@
 // compilation.h: the engine's calls to the compiler, and the reuse of the optimized code that earlier runs compiled.
 #pragma once
 
+#include "code/exit.h"
 #include "code/facts.h"
 #include "code/method_code.h"
 
@@ -13,3 +14,4 @@ FactVerdict find_saved_code(Method *method, const LoopSite *loop, const CodeInfo
 
 // Tells the engine's hooks that code from a cache file is about to run.
 void announce_entry(Method *method);
+MUST_USE bool compile_resumption(const ResumeSite *site, const CodeInfo **result, Error *error);

@@ -5,7 +5,9 @@
 
 #include "base/lock.h"
 #include "base/options.h"
+#include "base/statistics.h"
 #include "base/zone.h"
+#include "code/profile.h"
 #include "engine/compilation.h"
 #include "jit/bisect.h"
 #include "threads/thread.h"
@@ -20,11 +22,19 @@ enum {
     TRIPS_BEFORE_OPTIMIZING = 1000,
     STRESS_CALLS = 2,
     STRESS_TRIPS = 5,
+    DEOPT_STRESS_CALLS = 12,
+    DEOPT_STRESS_TRIPS = 30,
     // Each expiry stands for some microseconds of baseline code.
     EXPIRIES_BEFORE_THREAD = 100,
     // A loop gets out of baseline code only through its continuation, which also inlines the loop's hot callees.
     LOOP_WEIGHT = 64,
     MAXIMUM_FAILURES = 3,
+    // An exit out of a loop leaves much more work to baseline code than others do.
+    EXITS_BEFORE_DROPPING = 20,
+    LOOP_EXITS_BEFORE_DROPPING = 3,
+    STRESS_EXITS_BEFORE_DROPPING = 200,
+    // What a call site has seen so far counts as this many calls once it meets something else.
+    OLD_SIGHTINGS = 64,
     COMPILER_STACK_SIZE = 16 << 20,
 };
 
@@ -56,12 +66,15 @@ bool tiering_may_optimize(const Method *method) {
 }
 
 static bool compiles_in_foreground(void) {
-    return options.stress_tier || options.stress_foreground || options.is_bisecting || options.explain;
+    return options.stress_tier || options.stress_deopt || options.stress_foreground || options.is_bisecting ||
+           options.explain;
 }
 
 static int32_t period_of(const LoopSite *loop) {
     if (options.stress_tier)
         return loop != NULL ? STRESS_TRIPS : STRESS_CALLS;
+    if (options.stress_deopt)
+        return loop != NULL ? DEOPT_STRESS_TRIPS : DEOPT_STRESS_CALLS;
     return loop != NULL ? TRIPS_BEFORE_OPTIMIZING : CALLS_BEFORE_OPTIMIZING;
 }
 
@@ -239,4 +252,34 @@ void tiering_method_is_hot(Method *method) {
 CodeAddress tiering_loop_is_hot(LoopSite *loop) {
     countdown_expired(loop->method, loop, &loop->state->heat);
     return LOAD_ACQUIRE(loop->state->continuation);
+}
+
+static void make_room_for_new_behaviour(const ResumeSite *site) {
+    ValueProfile *values = profile_values_at(method_code(site->method)->profile, site->il_offset);
+    if (site->kind == RESUME_WITH_CALL && values != NULL)
+        value_profile_shrink(values, OLD_SIGHTINGS);
+}
+
+static bool drop_continuation(const CodeInfo *code, LoopSite *loop) {
+    CodeAddress current = code->start;
+    return __atomic_compare_exchange_n(&loop->state->continuation, &current, 0, false, __ATOMIC_ACQ_REL,
+                                       __ATOMIC_RELAXED);
+}
+
+void tiering_exit_was_taken(const CodeInfo *code, const Exit *exit) {
+    MethodCode *root = method_code(code->method);
+    uint32_t count = __atomic_add_fetch(exit->count, 1, __ATOMIC_RELAXED);
+    if (count == 1) {
+        root->state->surprises += root->state->surprises < UINT8_MAX;
+        make_room_for_new_behaviour(exit->innermost);
+    }
+    uint32_t limit = options.stress_deopt ? STRESS_EXITS_BEFORE_DROPPING
+                     : exit->is_in_loop   ? LOOP_EXITS_BEFORE_DROPPING
+                                          : EXITS_BEFORE_DROPPING;
+    LoopSite *loop = exit->loop;
+    if (count % limit != 0 || !(loop != NULL ? drop_continuation(code, loop) : method_drop_code(code)))
+        return;
+    statistic_add(STATISTIC_OPTIMIZED_DROPPED, 1);
+    STORE_RELEASE(*(loop != NULL ? &loop->optimized : &root->optimized), NULL);
+    count_again(loop != NULL ? &loop->state->heat : &root->state->heat, period_of(loop));
 }

@@ -6,7 +6,7 @@
 //   - A failed optimization changes nothing: the baseline code goes on running.
 #pragma once
 
-#include "code/method_code.h"
+#include "code/exit.h"
 
 bool tiering_may_optimize(const Method *method);
 // Sets the countdown of a method that is about to run for the first time.
@@ -15,3 +15,6 @@ void tiering_start_counting(MethodCode *code);
 // HELPER_HOT_METHOD, and HELPER_HOT_LOOP for a loop that has no continuation yet.
 void tiering_method_is_hot(Method *method);
 CodeAddress tiering_loop_is_hot(LoopSite *loop);
+
+// Counts an exit of optimized code. If it keeps being taken, the code is dropped, to be profiled and compiled again.
+void tiering_exit_was_taken(const CodeInfo *code, const Exit *exit);

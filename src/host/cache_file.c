@@ -75,9 +75,9 @@ uint64_t cache_file_key(const Application *application, CacheScope scope) {
         const struct cpuid_feature *features = __x86_get_cpuid_feature_leaf(leaf);
         key = XXH3_64bits_withSeed(features->active_array, sizeof features->active_array, key);
     }
-    const int settings[] = {
-        options.jit,           options.stress_gc,    options.stress_tier,       options.stress_registers,
-        options.stress_inline, options.is_bisecting, (int)options.bisect_limit, (int)cpu_features};
+    const int settings[] = {options.jit,          options.stress_gc,         options.stress_tier,
+                            options.stress_deopt, options.stress_registers,  options.stress_inline,
+                            options.is_bisecting, (int)options.bisect_limit, (int)cpu_features};
     key = XXH3_64bits_withSeed(settings, sizeof settings, key);
     key = hash_text(key, options.passes_off ?: "");
     for (uint32_t index = 0; index < application->frameworks.count; index++)

@@ -51,6 +51,7 @@ static bool add_stress(const char *value, Error *error) {
         bool *option;
     } modes[] = {{"gc", &options.stress_gc},
                  {"tier", &options.stress_tier},
+ {"deopt", &options.stress_deopt},
                  {"foreground", &options.stress_foreground},
                  {"registers", &options.stress_registers},
                  {"inline", &options.stress_inline}};
@@ -109,7 +110,7 @@ static const Option table[] = {
     {"perf-map", "", &options.perf_map, NULL, "name compiled code for `perf` in /tmp/perf-PID.map"},
     {"gdb", "", &options.gdb_symbols, NULL, "name compiled code for a `gdb` that attaches later or reads a core file"},
     {"off", "=PASS,...", NULL, add_passes_off, "switch optimizer passes off"},
-    {"stress", "=MODE,...", NULL, add_stress, "take rare paths: gc, tier, foreground, registers, inline"},
+    {"stress", "=MODE,...", NULL, add_stress, "take rare paths: gc, tier, deopt, foreground, registers, inline"},
     {"bisect", "=N", NULL, set_bisect_limit, "let the optimizer take only its first N steps, and name the last"},
     {"verify", "", &options.verify, NULL, "check the compiler's graphs, the heap and what is saved"},
     {"explain", "", &options.explain, NULL, "as `brisk explain`, for BRISK_OPTIONS and for programs that embed brisk"},

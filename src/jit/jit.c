@@ -11,6 +11,17 @@
 #include "jit/opt/passes.h"
 #include "types/body.h"
 
+// How many of a method's exits may turn out to be taken before it is compiled without them. That makes it converge.
+enum { SURPRISES_ON_PATHS = 2, SURPRISES_ON_GUARDS = 5, STRESS_SURPRISE_FACTOR = 8 };
+
+// What to compile. With neither a loop nor a site, it is the whole method.
+typedef struct {
+    Method *method;
+    Tier tier;
+    LoopSite *loop;
+    const ResumeSite *site;
+} Job;
+
 static void report_explanation(const Graph *graph, const CodeInfo *code, const LoopSite *loop) {
     size_t size = 1;
     for (uint32_t index = 0; index < graph->ir_dumps.count; index++)
@@ -22,53 +33,74 @@ static void report_explanation(const Graph *graph, const CodeInfo *code, const L
         &(Explanation){code, loop != NULL ? loop->il_offset : 0, graph->decisions.items, graph->decisions.count, ir});
 }
 
-static bool import(Graph *graph, const LoopSite *loop, Error *error) {
-    if (loop == NULL)
-        return import_method(graph, error);
-    return import_continuation(graph, loop, find_exposed_variables(graph->arena, graph->method), error);
+static Speculation choose_speculation(const Job *job) {
+    if (job->tier != TIER_OPTIMIZED || options.jit != JIT_TIERED || !pass_is_enabled("deopt"))
+        return SPECULATE_NEVER;
+    uint32_t surprises =
+        method_code(job->method)->state->surprises / (options.stress_deopt ? STRESS_SURPRISE_FACTOR : 1);
+    return surprises < SURPRISES_ON_PATHS    ? SPECULATE_ON_PATHS
+           : surprises < SURPRISES_ON_GUARDS ? SPECULATE_ON_GUARDS
+                                             : SPECULATE_NEVER;
 }
 
-static bool compile(Arena *arena, Method *method, Tier tier, const LoopSite *loop, const CodeInfo **result,
-                    Error *error) {
-    Graph *graph = graph_create(arena, method, tier);
-    graph->is_explained = options.explain && tier == TIER_OPTIMIZED && jit_explanation_hook != NULL;
-    TRY(import(graph, loop, error));
+static bool import(Graph *graph, const Job *job, Error *error) {
+    if (job->site != NULL)
+        return import_resumption(graph, job->site, error);
+    if (job->loop != NULL)
+        return import_continuation(graph, job->loop, find_exposed_variables(graph->arena, graph->method), error);
+    return import_method(graph, error);
+}
+
+static bool compile(Arena *arena, const Job *job, const CodeInfo **result, Error *error) {
+    Graph *graph = graph_create(arena, job->method, job->tier);
+    graph->is_explained = options.explain && job->tier == TIER_OPTIMIZED && jit_explanation_hook != NULL;
+    graph->speculation = choose_speculation(job);
+    TRY(import(graph, job, error));
     if (IS_CHECKED_BUILD || options.verify)
         graph_verify(graph, "import");
-    if (tier == TIER_OPTIMIZED)
+    if (job->tier == TIER_OPTIMIZED)
         optimize(graph);
-    if (tier == TIER_OPTIMIZED && !facts_are_repeatable())
-        graph->owner = joint_owner(method, TRANSIENT_OWNER);
+    if (job->tier == TIER_OPTIMIZED && !facts_are_repeatable())
+        graph->owner = joint_owner(job->method, TRANSIENT_OWNER);
     *result = codegen_emit(graph);
+    if (graph->loop_host != NULL)
+        graph->loop_host->code = *result;
     if (graph->is_explained)
-        report_explanation(graph, *result, loop);
+        report_explanation(graph, *result, job->loop);
     return true;
 }
 
-static bool compile_and_count(Method *method, Tier tier, const LoopSite *loop, const CodeInfo **result, Error *error) {
+static Statistic count_of(const Job *job) {
+    if (job->tier == TIER_BASELINE)
+        return job->site != NULL ? STATISTIC_RESUMPTIONS : STATISTIC_BASELINE_METHODS;
+    return job->loop != NULL ? STATISTIC_OPTIMIZED_LOOPS : STATISTIC_OPTIMIZED_METHODS;
+}
+
+static bool compile_and_count(Job job, const CodeInfo **result, Error *error) {
     uint64_t start = clock_now();
     Arena arena = {0};
-    bool succeeded = compile(&arena, method, tier, loop, result, error);
+    bool succeeded = compile(&arena, &job, result, error);
     arena_release(&arena);
     TRY(succeeded);
-    bool is_baseline = tier == TIER_BASELINE;
-    statistic_add(STATISTIC_IL_BYTES, method->body != NULL ? method->body->il_size : 0);
-    statistic_add(is_baseline    ? STATISTIC_BASELINE_METHODS
-                  : loop != NULL ? STATISTIC_OPTIMIZED_LOOPS
-                                 : STATISTIC_OPTIMIZED_METHODS,
-                  1);
+    bool is_baseline = job.tier == TIER_BASELINE;
+    statistic_add(count_of(&job), 1);
+    statistic_add(STATISTIC_IL_BYTES, job.method->body != NULL ? job.method->body->il_size : 0);
     statistic_add(is_baseline ? STATISTIC_BASELINE_BYTES : STATISTIC_OPTIMIZED_BYTES, (*result)->size);
     statistic_add(is_baseline ? STATISTIC_BASELINE_TIME : STATISTIC_OPTIMIZED_TIME, clock_now() - start);
     return true;
 }
 
 bool jit_compile(Method *method, Tier tier, const CodeInfo **result, Error *error) {
-    TRY(compile_and_count(method, tier, NULL, result, error));
+    TRY(compile_and_count((Job){.method = method, .tier = tier}, result, error));
     if (tier == TIER_BASELINE)
         STORE_RELEASE(method_code(method)->baseline, *result);
     return true;
 }
 
-bool jit_compile_continuation(const LoopSite *loop, const CodeInfo **result, Error *error) {
-    return compile_and_count(loop->method, TIER_OPTIMIZED, loop, result, error);
+bool jit_compile_continuation(LoopSite *loop, const CodeInfo **result, Error *error) {
+    return compile_and_count((Job){.method = loop->method, .tier = TIER_OPTIMIZED, .loop = loop}, result, error);
+}
+
+bool jit_compile_resumption(const ResumeSite *site, const CodeInfo **result, Error *error) {
+    return compile_and_count((Job){.method = site->method, .tier = TIER_BASELINE, .site = site}, result, error);
 }

@@ -1,14 +1,17 @@
 // jit.h: IL in, published machine code out. Any thread may compile, attached or not: the compiler runs no managed code.
 #pragma once
 
-#include "code/method_code.h"
+#include "code/exit.h"
 
 // Compiles the whole method. Baseline code is also recorded in the method's MethodCode, so compile it only once.
 // Neither tier changes the method's cell.
 MUST_USE bool jit_compile(Method *method, Tier tier, const CodeInfo **result, Error *error);
 
 // Compiles the optimized continuation of a loop in baseline code.
-MUST_USE bool jit_compile_continuation(const LoopSite *loop, const CodeInfo **result, Error *error);
+MUST_USE bool jit_compile_continuation(LoopSite *loop, const CodeInfo **result, Error *error);
+
+// Compiles the baseline code that goes on from a site of an exit.
+MUST_USE bool jit_compile_resumption(const ResumeSite *site, const CodeInfo **result, Error *error);
 
 // Whether --off can name this pass, and the names in order, ending with NULL.
 bool jit_has_pass(const char *name);

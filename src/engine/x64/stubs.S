@@ -329,6 +329,47 @@ ROUTINE stub_hot_loop
         ret
 END stub_hot_loop
 
+// The buffer stays on the stack while the resumptions run. A page is the most that may be stepped over unprobed.
+ROUTINE stub_exit
+        ENTER_FRAME
+        push rax
+        push rax
+        mov eax, [r11]
+1:      cmp eax, 4096
+        jbe 2f
+        sub rsp, 4096
+        test [rsp], eax
+        sub eax, 4096
+        jmp 1b
+2:      sub rsp, rax
+        .irp register, r15, r14, r13, r12, r11, r10, r9, r8, rdi, rsi, [rbp], rsp, rbx, rdx, rcx, [rbp-8]
+        push \register
+        .endr
+        sub rsp, 16 * 32
+        cmp byte ptr [rip + stubs_use_avx], 0
+        je 3f
+        FOR_EACH_VECTOR vmovups, ymm, save
+        vzeroupper
+        jmp 4f
+3:      FOR_EACH_VECTOR movups, xmm, save
+4:      mov rdi, r11
+        mov rsi, rsp
+        lea rdx, [rsp + EXIT_REGISTERS_SIZE]
+        mov rcx, [rbp + 8]
+        call helper_exit@PLT
+        test rax, rax
+        jz 5f
+        add rsp, EXIT_REGISTERS_SIZE
+        mov rdi, rsp
+        call [rdi]
+        .cfi_remember_state
+        LEAVE_FRAME
+        ret
+        .cfi_restore_state
+5:      LEAVE_FRAME
+        jmp stub_throw_pending
+END stub_exit
+
 // value_profile_record, with two scratch registers.
 ROUTINE stub_profile_value
         push rax

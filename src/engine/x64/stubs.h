@@ -6,6 +6,7 @@
 #define ENTRY_FRAME_POINTER_OFFSET 0
 #define REGISTERS_ADDRESS_OFFSET 128
 #define REGISTERS_SIZE 144
+#define EXIT_REGISTERS_SIZE 640
 #define CELL_TABLE_OFFSET 8
 #define TABLE_HASH_FACTOR 0x61C88647
 #define TABLE_HASH_SHIFT 13
@@ -19,6 +20,7 @@
 #ifndef __ASSEMBLER__
 
 #include "code/dispatch_cell.h"
+#include "code/exit.h"
 #include "code/helpers.h"
 #include "code/method_code.h"
 #include "code/profile.h"
@@ -33,11 +35,18 @@ typedef struct {
     CodeAddress address;
 } Registers;
 
+// Every register, at an exit of optimized code.
+typedef struct {
+    char vectors[REGISTER_COUNT][32];
+    uintptr_t general[REGISTER_COUNT];
+} ExitRegisters;
+
 _Static_assert(offsetof(Thread, pending_exception) == THREAD_PENDING_OFFSET, "stubs.S");
 _Static_assert(offsetof(Type, element) == TYPE_ELEMENT_OFFSET, "stubs.S");
 _Static_assert(offsetof(EntryFrame, frame_pointer) == ENTRY_FRAME_POINTER_OFFSET, "stubs.S");
 _Static_assert(offsetof(Registers, address) == REGISTERS_ADDRESS_OFFSET, "stubs.S");
 _Static_assert(sizeof(Registers) <= REGISTERS_SIZE, "stubs.S");
+_Static_assert(sizeof(ExitRegisters) == EXIT_REGISTERS_SIZE && offsetof(Exit, buffer_size) == 0, "stubs.S");
 _Static_assert(offsetof(DispatchCell, table) == CELL_TABLE_OFFSET, "stubs.S");
 _Static_assert(offsetof(DispatchTable, slots) == 8, "stubs.S");
 _Static_assert(TABLE_HASH_FACTOR == DISPATCH_HASH_FACTOR && TABLE_HASH_SHIFT == DISPATCH_HASH_SHIFT, "stubs.S");
@@ -87,7 +96,8 @@ NO_RETURN void stub_enter_handler(const Registers *registers, CodeAddress handle
     X(WAIT_FOR_COLLECTION, stub_wait_for_collection)   \
     X(DISPATCH_MISS, stub_dispatch_miss)               \
     X(FIRST_CALL, stub_first_call)                     \
-    X(SLOT_MISS, stub_slot_miss)
+    X(SLOT_MISS, stub_slot_miss)                       \
+    X(EXIT, stub_exit)
 
 #define AS_DECLARATION(helper, routine) void routine(void);
 ASSEMBLY_HELPERS(AS_DECLARATION)
@@ -115,6 +125,7 @@ uintptr_t helper_check_array_store(Array *array, Object *value);
 uintptr_t helper_initialize_class(Type *type);
 void *helper_load_native_function(Method *method);
 CodeAddress helper_virtual_entry_point(Object *receiver, Method *declared);
+uintptr_t helper_exit(const Exit *exit, const ExitRegisters *registers, char *buffer, CodeAddress return_address);
 CodeAddress helper_first_call(Method *method);
 CodeAddress helper_slot_miss(uint32_t slot, Object *receiver);
 CodeAddress helper_dispatch_miss(DispatchCell *cell, Object *receiver);

@@ -22,7 +22,7 @@ static CacheMode choose_cache_mode(void) {
     if (options.cache_path != NULL)
         return CACHE_NAMED_FILE;
     bool is_experiment = options.jit != JIT_TIERED || options.passes_off != NULL || options.stress_gc ||
-                         options.stress_tier || options.stress_foreground || options.stress_registers ||
+                         options.stress_tier || options.stress_deopt || options.stress_foreground || options.stress_registers ||
                          options.stress_inline || options.is_bisecting;
     return is_experiment || !options.is_command ? CACHE_OFF : CACHE_AUTOMATIC;
 }

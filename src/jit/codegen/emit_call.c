@@ -88,7 +88,7 @@ static void call_c_function(Emitter *emitter, const Instruction *instruction) {
 
 static bool calls_itself(const Graph *graph, const Call *call) {
     return call->kind == CALL_DIRECT && call->method == graph->method && graph->tier == TIER_OPTIMIZED &&
-           !graph->is_continuation && !graph->is_native_entry;
+           graph->loop == NULL && !graph->is_native_entry;
 }
 
 void emit_call(Emitter *emitter, const Instruction *instruction) {

@@ -42,7 +42,7 @@ struct Emitter {
     MachineBlock *block, *next_block;
     const Instruction *instruction;
     SlowPath *slow_paths, **last_slow_path;
-    SlowPath *latest_throw;
+    SlowPath *latest_throw, *return_from_exit;
     Label start;
     // Distances below RBP.
     int32_t spill_top, locals_top, frame_size;

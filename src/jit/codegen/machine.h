@@ -107,6 +107,7 @@ enum {
     X(RETURN, return, FORM_HAS_LIST)                                                                                   \
     X(RESUME_POINT, resume_point, FORM_HAS_LIST)                                                                       \
     X(RESUME_BASELINE, resume_baseline, FORM_HAS_LIST)                                                                 \
+    X(EXIT, exit, FORM_HAS_LIST)                                                                                       \
     X(END_FILTER, end_filter, FORM_HAS_LIST)                                                                           \
     X(JUMP, jump, FORM_HAS_LIST) /* to the first successor */                                                          \
     X(BRANCH, branch, FORM_READS_FLAGS | FORM_HAS_LIST)                                                                \

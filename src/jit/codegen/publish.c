@@ -75,7 +75,7 @@ static void write_regions(Emitter *emitter, CodeRegion *regions) {
 static CodeInfo *create_code_info(Emitter *emitter) {
     const Graph *graph = emitter->machine->graph;
     const Assembler *assembler = &emitter->assembler;
-    uint32_t local_count = graph->has_loop_sites ? graph->locals.count : 0;
+    uint32_t local_count = graph->loop_host != NULL ? graph->locals.count : 0;
     size_t frames_size = graph->inline_frames.count * sizeof(InlineFrame);
     size_t regions_size = emitter->regions.count * sizeof(CodeRegion);
     size_t sites_size = emitter->sites.count * sizeof(CodeSite);
@@ -106,7 +106,7 @@ static CodeInfo *create_code_info(Emitter *emitter) {
 
     *code = (CodeInfo){.method = graph->method,
                        .tier = graph->tier,
-                       .is_continuation = graph->is_continuation,
+                       .is_continuation = graph->loop != NULL,
                        .saved_registers = (uint16_t)emitter->saved_registers,
                        .region_count = (uint16_t)emitter->regions.count,
                        .inline_frame_count = (uint16_t)graph->inline_frames.count,
@@ -116,7 +116,7 @@ static CodeInfo *create_code_info(Emitter *emitter) {
                        .regions = regions,
                        .inline_frames = frames,
                        .restarts = restarts,
-                       .local_offsets = graph->has_loop_sites ? local_offsets : NULL};
+                       .local_offsets = graph->loop_host != NULL ? local_offsets : NULL};
     return code;
 }
 

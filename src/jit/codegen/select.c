@@ -141,6 +141,12 @@ static void select_check_division(Selector *selector, Node *node) {
     set_operand(check, RIGHT, value_of(selector, dividend), ROLE_ANYWHERE);
 }
 
+static void select_exit(Selector *selector, Node *node) {
+    Instruction *exit = add_list_instruction(selector, FORM_EXIT, node->input_count);
+    for (uint32_t index = 0; index < node->input_count; index++)
+        set_operand(exit, index, value_of(selector, node->inputs[index]), ROLE_ANYWHERE);
+}
+
 static void select_runtime_operation(Selector *selector, Node *node) {
     Method *method = selector->machine->graph->method;
     switch (node->opcode) {
@@ -191,6 +197,9 @@ static void select_runtime_operation(Selector *selector, Node *node) {
     case OP_RESUME_POINT:
     case OP_RESUME_BASELINE:
         add_list_instruction(selector, node->opcode == OP_RESUME_POINT ? FORM_RESUME_POINT : FORM_RESUME_BASELINE, 0);
+        break;
+    case OP_EXIT:
+        select_exit(selector, node);
         break;
     case OP_COUNT:
         add_counter_change(selector, X64_INC, node->counter);
@@ -417,7 +426,7 @@ static void place_required_locals(Machine *machine) {
             if (graph->locals.items[index]->is_zeroed)
                 frame_local_position(frame, graph->locals.items[index]);
         frame->zeroed_size = frame->locals_size = align_up(frame->locals_size, 8);
-        for (uint32_t index = 0; graph->has_loop_sites && index < graph->locals.count; index++)
+        for (uint32_t index = 0; graph->loop_host != NULL && index < graph->locals.count; index++)
             frame_local_position(frame, graph->locals.items[index]);
     }
     if (graph->has_stack_allocation)

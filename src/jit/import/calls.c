@@ -120,7 +120,7 @@ static bool can_make_tail_call(Importer *importer, const Signature *signature) {
 }
 
 // The IL of a method that only throws has no `ret`. Knowing that keeps throw helpers out of the hot paths' way.
-static bool never_returns(Method *method) {
+bool method_never_returns(Method *method) {
     enum { LONGEST_THROW_HELPER = 128 };
     MethodBody *body;
     Error ignored;
@@ -161,21 +161,25 @@ static bool emit_call(Importer *importer, Call call, Signature *signature, Node 
     if (target != NULL)
         inputs[count++] = target;
 
+    if (buffer.nodes[0] != NULL && !is_tail)
+        push(importer, buffer);
+    bool only_throws = importer->is_optimizing && call.kind == CALL_DIRECT && signature->result->kind == KIND_VOID &&
+                       method_never_returns(call.method);
+    if (!only_throws)
+        call.frame = capture_state_for_call(importer, call.result_count != 0 ? signature->result : NULL);
+
     Node *results[MAXIMUM_REGISTER_LEAVES], **next = results;
     Node *node = build_call(builder, &call, inputs, count, is_tail ? NULL : results);
     if (is_tail) {
         node->opcode = OP_TAIL_CALL;
         builder->block = NULL;
-    } else if (importer->is_optimizing && call.kind == CALL_DIRECT && signature->result->kind == KIND_VOID &&
-               never_returns(call.method)) {
+    } else if (only_throws) {
         node->call->is_settled = node->call->has_refusal = true;
         node->call->refusal = REASON_NOT_INLINED_THROWS;
         flow_unreachable(importer);
     } else if (call.result_count != 0) {
         with_declared_type(importer, results[0], signature->result);
         push(importer, value_from_scalars(signature->result, &next));
-    } else if (buffer.nodes[0] != NULL) {
-        push(importer, buffer);
     }
     return true;
 }
@@ -193,7 +197,7 @@ static Place delegate_field(Node *delegate, const char *name) {
                    .access = {.offset = (int32_t)field->offset, .alias = ALIAS_FIELD, .field = field}};
 }
 
-static bool emit_indirect_call(Importer *importer, Signature *signature, Node *target) {
+bool emit_indirect_call(Importer *importer, Signature *signature, Node *target) {
     Call call = {
         .kind = CALL_INDIRECT, .signature = signature, .profile = profile_observe(importer, OP_PROFILE_VALUE, target)};
     return emit_call(importer, call, signature, target);
@@ -217,6 +221,11 @@ static bool needs_dispatch(const Method *method) {
     return (method->attributes & METHOD_FINAL) == 0 && !type_has(method->owner, TRAIT_SEALED);
 }
 
+bool method_invokes_delegate(const Method *method) {
+    return type_has(method->owner, TRAIT_DELEGATE) && method->token != 0 && !method_is_static(method) &&
+           text_equals(method->name, "Invoke");
+}
+
 bool import_call_to(Importer *importer, Method *method, bool is_virtual) {
     Signature *signature;
     TRY(callee_signature(importer, method, &signature));
@@ -224,13 +233,14 @@ bool import_call_to(Importer *importer, Method *method, bool is_virtual) {
         build_check_null(&importer->builder, receiver_of(importer, signature));
     // The virtual intrinsics stand for RuntimeType's overrides, which `call` does not reach.
     if (!needs_dispatch(method) || is_virtual == (node_represented_type(receiver_of(importer, signature)) != NULL)) {
-        bool is_expanded;
+        bool is_expanded, ends_with_call = importer->prefixes.ends_with_call;
+        importer->prefixes.ends_with_call = false;
         TRY(import_intrinsic(importer, method, &is_expanded));
         if (is_expanded)
             return true;
+        importer->prefixes.ends_with_call = ends_with_call;
     }
-    if (type_has(method->owner, TRAIT_DELEGATE) && method->token != 0 && signature->has_this &&
-        text_equals(method->name, "Invoke"))
+    if (method_invokes_delegate(method))
         return emit_delegate_call(importer, signature);
 
     Call call = {.kind = CALL_DIRECT, .method = method};
@@ -306,11 +316,15 @@ bool import_call(Importer *importer) {
                       (!type_has(method->owner, TRAIT_VALUE_TYPE) || importer->method->is_hidden);
     if (!is_virtual && importer->prefixes.constrained == NULL)
         TRY(follow_own_override(importer, &method));
+    if (exit_before_unseen_call(importer, method,
+                                is_virtual && needs_dispatch(method) && importer->prefixes.constrained == NULL))
+        return true;
     if (importer->prefixes.constrained != NULL &&
         !apply_constraint(importer, importer->prefixes.constrained, &method, &is_virtual))
         return defer_failure(importer);
     if (importer->prefixes.is_read_only && type_is_array(method->owner))
         TRY(array_readonly_address(method, &method, importer->error));
+    importer->prefixes.ends_with_call = true;
     return import_call_to(importer, method, is_virtual);
 }
 
@@ -319,6 +333,7 @@ bool import_indirect_call(Importer *importer) {
     TRY(resolve_signature(importer->method, (uint32_t)importer->instruction.operand, &signature, importer->error));
     TRY(prepare_signature(importer, signature));
     Node *target = pop_as(importer, SCALAR_I64);
+    importer->prefixes.ends_with_call = !signature->is_unmanaged;
     if (!signature->is_unmanaged)
         return emit_indirect_call(importer, signature, target);
     Method *thunk = method_unmanaged_call_thunk(importer->method, signature);
@@ -400,11 +415,11 @@ static bool import_new_string(Importer *importer, const Signature *signature) {
     return import_call_to(importer, corelib_overload(known_type(KNOWN_STRING), "Ctor", signature->parameters), false);
 }
 
-static void insert_receiver(Importer *importer, uint32_t argument_count, Node *receiver) {
-    push_node(importer, receiver);
+static void insert_below(Importer *importer, uint32_t argument_count, Value value) {
+    push(importer, value);
     for (uint32_t distance = 0; distance < argument_count; distance++)
         *stack_at(importer, distance) = *stack_at(importer, distance + 1);
-    *stack_at(importer, argument_count) = scalar_value(receiver);
+    *stack_at(importer, argument_count) = value;
 }
 
 bool import_new_object(Importer *importer) {
@@ -425,7 +440,7 @@ bool import_new_object(Importer *importer) {
     bool is_made = false;
     if (type_has(type, TRAIT_DELEGATE))
         TRY(import_new_delegate(importer, type, &is_made));
-    if (is_made)
+    if (is_made || (!type_has(type, TRAIT_DELEGATE) && exit_before_unseen_call(importer, constructor, false)))
         return true;
 
     bool is_value = type_has(type, TRAIT_VALUE_TYPE);
@@ -433,10 +448,14 @@ bool import_new_object(Importer *importer) {
     if (is_value)
         zero_value(importer, place, type);
     Node *receiver = is_value ? place_address(importer, place) : emit_new_object(importer, type);
-    insert_receiver(importer, signature->parameters.count, receiver);
+    // The result waits on the stack, a value type as its memory, where an exit inside the constructor finds it.
+    insert_below(importer, signature->parameters.count,
+                 is_value ? (Value){type, 0, {receiver}} : scalar_value(receiver));
+    insert_below(importer, signature->parameters.count, scalar_value(receiver));
+    importer->prefixes.ends_with_call = true;
     TRY(import_call_to(importer, constructor, false));
-    if (importer->builder.block != NULL)
-        push(importer, is_value ? borrow_value(importer, place, type) : scalar_value(receiver));
+    if (importer->builder.block != NULL && is_value)
+        *stack_at(importer, 0) = borrow_value(importer, place, type);
     return true;
 }
 

@@ -1,6 +1,8 @@
 // flow.c: the order of import, and the edges between IL blocks with the evaluation stack that crosses them.
 #include "jit/import/importer.h"
 
+#include "base/options.h"
+
 // Without a profile, how often a loop is expected to go round.
 enum { GUESSED_TRIP_COUNT = 8 };
 
@@ -114,7 +116,8 @@ static void load_stack(Importer *importer, const BlockState *state) {
 // A continuation enters its loop by one more edge than the IL has, and so do the blocks that run a `finally` on the way
 // out.
 static bool has_one_predecessor(const Importer *importer, const IlBlock *block) {
-    return block->predecessor_count == 1 && (importer->loop == NULL || importer->loop->il_offset != block->start);
+    return block->predecessor_count == 1 && !importer->is_resumption &&
+           (importer->loop == NULL || importer->loop->il_offset != block->start);
 }
 
 static bool is_valid_target(Importer *importer, const Copy *copy, uint32_t target_offset) {
@@ -144,7 +147,9 @@ Block *edge_to(Importer *importer, Copy *copy, uint32_t target_offset, uint32_t 
         store_stack(importer, state);
     bool enters_loop = target->loop_depth > importer->il_blocks[importer->il_block].loop_depth;
     state->incoming += enters_loop ? frequency * GUESSED_TRIP_COUNT : frequency;
-    return enter_regions(importer, copy, index, source_offset, state->block, frequency);
+    state->unseen_origin_frequency =
+        MAXIMUM(state->unseen_origin_frequency, profile_unseen_origin_frequency(importer, index));
+    return enter_regions(importer, copy, index, source_offset, state->block, frequency, false);
 }
 
 // Branches into or out of a handler are not IL; `leave` is.
@@ -165,12 +170,14 @@ static bool can_import_straight_on(Importer *importer, uint32_t target_offset) {
     const IlBlock *source = &importer->il_blocks[importer->il_block], *target = &importer->il_blocks[index];
     return has_one_predecessor(importer, target) && target->try_clause == source->try_clause &&
            target->handler_clause == source->handler_clause && target->is_in_filter == source->is_in_filter &&
-           target->loop_depth == source->loop_depth && !importer->graph->has_loop_sites && importer->loop == NULL;
+           target->loop_depth == source->loop_depth && importer->graph->loop_host == NULL && importer->loop == NULL;
 }
 
 void flow_jump(Importer *importer, uint32_t target_offset) {
     if (can_import_straight_on(importer, target_offset)) {
         importer->next_il_block = importer->il_block_at[target_offset];
+        importer->unseen_origin_frequency =
+            profile_unseen_origin_frequency(importer, (uint32_t)importer->next_il_block);
         return;
     }
     build_jump(&importer->builder, branch_edge(importer, target_offset, importer->builder.block->frequency));
@@ -249,10 +256,13 @@ static bool import_block(Importer *importer, Copy *copy, uint32_t position) {
         return true;
     importer->instruction = (IlInstruction){0};
     load_stack(importer, state);
+    importer->unseen_origin_frequency = state->block->frequency == 0 ? state->unseen_origin_frequency : 0;
+    if (options.stress_deopt)
+        emit_stress_exit(importer);
     for (;;) {
         importer->next_il_block = -1;
         profile_count_block(importer);
-        TRY(import_instructions(importer));
+        TRY(import_instructions(importer, importer->il_blocks[importer->il_block].start));
         if (importer->next_il_block < 0)
             return true;
         importer->il_block = (uint32_t)importer->next_il_block;
@@ -279,7 +289,20 @@ bool import_reachable(Importer *importer, uint32_t il_block) {
     float frequency = importer->builder.block->frequency * (first->loop_end != 0 ? GUESSED_TRIP_COUNT : 1);
     build_jump(&importer->builder, edge_to(importer, whole, first->start, UINT32_MAX, frequency));
     importer->builder.block = NULL;
+    return import_pending_blocks(importer);
+}
 
+void flow_enter_block_midway(Importer *importer, uint32_t il_block) {
+    importer->copy = copy_create(importer, NULL, NO_CLAUSE);
+    importer->il_block = il_block;
+    importer->next_il_block = -1;
+    Block *rest = block_prepare(importer, 1);
+    rest->region = region_of_il_block(importer, importer->copy, il_block);
+    build_jump(&importer->builder, enter_regions(importer, importer->copy, il_block, UINT32_MAX, rest, 1, true));
+    block_start(importer, rest);
+}
+
+bool import_pending_blocks(Importer *importer) {
     uint32_t landings = 0;
     for (bool found = true; found;) {
         found = false;

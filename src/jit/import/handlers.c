@@ -100,9 +100,9 @@ static Block *glue_block(Importer *importer, Region *region, float frequency) {
 }
 
 Block *enter_regions(Importer *importer, Copy *copy, uint32_t il_block, uint32_t source_offset, Block *body,
-                     float frequency) {
+                     float frequency, bool is_midway) {
     const IlBlock *target = &importer->il_blocks[il_block];
-    bool is_first_instruction = true;
+    bool is_first_instruction = !is_midway;
     for (int32_t index = target->try_clause; index != NO_CLAUSE; index = importer->clause_parents[index]) {
         const Clause *clause = &importer->body->clauses[index];
         if (protects(clause, source_offset))

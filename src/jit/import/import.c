@@ -1,4 +1,4 @@
-// import.c: how a method is entered: as a whole, as a continuation or as an inlinee.
+// import.c: how a method is entered: as a whole, as a continuation, as a resumption or as an inlinee.
 #include "jit/import/importer.h"
 
 // Copies of nested `finally` blocks may multiply the IL by this much before the method is refused.
@@ -133,6 +133,8 @@ bool import_method(Graph *graph, Error *error) {
     Importer state, *importer = &state;
     TRY(begin(importer, graph, graph->method, error));
     graph->is_native_entry = importer->body != NULL && is_called_from_c(graph->method, importer->signature);
+    if (graph->is_native_entry)
+        graph->speculation = SPECULATE_NEVER;
     TRY(declare_variables(importer));
     Node *return_buffer = NULL;
     if (!graph->is_native_entry) {
@@ -144,10 +146,10 @@ bool import_method(Graph *graph, Error *error) {
     return import_body(importer, arguments, return_buffer);
 }
 
-bool import_continuation(Graph *graph, const LoopSite *loop, const bool *is_exposed, Error *error) {
+bool import_continuation(Graph *graph, LoopSite *loop, const bool *is_exposed, Error *error) {
     Importer state, *importer = &state;
     TRY(begin(importer, graph, graph->method, error));
-    graph->is_continuation = true;
+    graph->loop = loop;
     importer->loop = loop;
     importer->is_exposed = is_exposed;
     TRY(declare_variables(importer));
@@ -164,12 +166,22 @@ bool import_continuation(Graph *graph, const LoopSite *loop, const bool *is_expo
     return check_problem(importer);
 }
 
+bool import_resumption(Graph *graph, const ResumeSite *site, Error *error) {
+    Importer state, *importer = &state;
+    TRY(begin(importer, graph, site->method, error));
+    importer->is_resumption = true;
+    TRY(declare_variables(importer));
+    TRY(scan_body(importer));
+    return import_resumed_body(importer, site) && check_problem(importer);
+}
+
 bool import_inlinee(Graph *graph, Node *call, Inlinee *result, Error *error) {
     Importer state, *importer = &state;
     Method *method = call->call->method;
     TRY(begin(importer, graph, method, error));
     *result = (Inlinee){.entry = block_create(graph, call->block->region, call->block->frequency)};
     importer->inlinee = result;
+    importer->caller_state = call_state(call);
     importer->outer_region = call->block->region;
     importer->builder.block = result->entry;
     importer->builder.inline_frame = (uint16_t)graph->inline_frames.count;

@@ -2,14 +2,17 @@
 // as it goes, and reads only the IL that remains reachable.
 #pragma once
 
-#include "jit/ir/graph.h"
+#include "jit/ir/state.h"
 
 // Fills an empty graph with its method. Baseline code is instrumented, unless no other tier will follow.
 MUST_USE bool import_method(Graph *graph, Error *error);
 
 // Fills an empty graph with one loop of its method, entered from a baseline frame and handing back to it afterwards.
 // Variables are numbered as in IL, arguments first; the exposed ones are used where they lie in that frame.
-MUST_USE bool import_continuation(Graph *graph, const LoopSite *loop, const bool *is_exposed, Error *error);
+MUST_USE bool import_continuation(Graph *graph, LoopSite *loop, const bool *is_exposed, Error *error);
+
+// Fills an empty baseline graph with the rest of a method, from where an exit has left it.
+MUST_USE bool import_resumption(Graph *graph, const ResumeSite *site, Error *error);
 
 // A block of an inlinee that returns, still without its terminator.
 typedef struct {

@@ -6,7 +6,7 @@
 
 #include "image/il.h"
 #include "jit/import/import.h"
-#include "jit/ir/builder.h"
+#include "jit/ir/state.h"
 #include "types/body.h"
 #include "types/known.h"
 
@@ -25,7 +25,8 @@ typedef struct {
     bool is_bound;                                                  // An argument that never changes is just its value.
     Value value;
     Local *local;
-    Node *address; // In a continuation: its place in the baseline frame.
+    bool is_indirect; // In a resumption: `local` holds its address.
+    Node *address;    // In a continuation: its place in the baseline frame.
 } Variable;
 
 enum { NO_CLAUSE = -1 };
@@ -38,7 +39,7 @@ typedef struct {
     int32_t loop_depth;     // The count of such ranges around it.
     int32_t try_clause;     // The innermost clause that protects it.
     int32_t handler_clause; // The innermost clause in whose handler or filter it lies.
-    bool is_in_filter;
+    bool is_in_filter, ends_in_throw;
     bool needs_own_frame; // It has a tail call or a localloc, which a continuation leaves to baseline code.
 } IlBlock;
 
@@ -52,6 +53,7 @@ typedef struct {
     NodeList stack_stores;
     uint32_t depth;
     float incoming; // The frequency of the edges seen so far.
+    float unseen_origin_frequency;
     bool is_pending, is_started;
     ClauseState *clause; // Of the clause whose handler starts here.
 } BlockState;
@@ -72,8 +74,12 @@ typedef struct {
 
 typedef struct {
     Type *constrained;
+    uint32_t size; // In bytes of IL.
     bool is_volatile, is_tail, is_read_only;
+    bool ends_with_call; // The instruction will do nothing after its next call but push the result.
 } Prefixes;
+
+typedef struct Liveness Liveness;
 
 typedef struct {
     Builder builder; // `block` is NULL after a terminator.
@@ -91,7 +97,8 @@ typedef struct {
     uint32_t il_block_count;
     uint32_t *il_block_at; // By IL offset: the index of the block that starts there.
     int32_t *clause_parents;
-    bool has_loops;
+    bool has_loops, needs_own_frame;
+    Liveness *liveness;
 
     Variable *variables; // Arguments, locals, then the address of the return buffer if there is one.
     uint32_t argument_count, variable_count;
@@ -119,8 +126,12 @@ typedef struct {
     // The profile: being laid out in baseline code, being read in optimized code. May be NULL.
     Profile *profile;
     float frequency_per_count;
+    // In an IL block that has never run: the frequency of the well-measured code that it branches off, or else 0.
+    float unseen_origin_frequency;
 
     Inlinee *inlinee;
+    const Node *caller_state; // Of an inlinee; may be NULL.
+    bool is_resumption;
     Local *native_entry_frame; // Of a method that C calls.
 
     // A continuation.
@@ -128,7 +139,6 @@ typedef struct {
     const bool *is_exposed;
     Node *baseline_frame;
     LIST_OF(uint32_t) exits; // IL blocks.
-    uint64_t *live_in;       // A bit per variable, per IL block.
 } Importer;
 
 // import.c
@@ -153,6 +163,9 @@ IlInstruction peek(const Importer *importer, uint32_t offset);
 
 // Imports everything that can be reached from the IL block, which the current block enters.
 MUST_USE bool import_reachable(Importer *importer, uint32_t il_block);
+// The same in two steps, with the rest of an IL block imported between them.
+void flow_enter_block_midway(Importer *importer, uint32_t il_block);
+MUST_USE bool import_pending_blocks(Importer *importer);
 // A block that is not listed until block_start makes it the current one.
 Block *block_prepare(Importer *importer, float frequency);
 void block_start(Importer *importer, Block *block);
@@ -180,7 +193,7 @@ Node *choice_end(Importer *importer, Choice *choice, Node *result);
 Copy *copy_create(Importer *importer, Copy *parent, int32_t clause);
 // Leads to `body` through the enter_try of each region that protects the IL block but not the source.
 Block *enter_regions(Importer *importer, Copy *copy, uint32_t il_block, uint32_t source_offset, Block *body,
-                     float frequency);
+                     float frequency, bool is_midway);
 void import_leave(Importer *importer, uint32_t target_offset);
 void import_end_finally(Importer *importer);
 void import_end_filter(Importer *importer);
@@ -192,6 +205,10 @@ void finish_finallys(Importer *importer);
 // profiling.c
 
 void profile_begin(Importer *importer, uint32_t first_il_block, float frequency);
+void profile_begin_resumption(Importer *importer);
+void profile_count_resumed_block(Importer *importer);
+// What Importer.unseen_origin_frequency is for an IL block that the current one leads to.
+float profile_unseen_origin_frequency(const Importer *importer, uint32_t il_block);
 // Counts the IL block that is starting, in baseline code.
 void profile_count_block(Importer *importer);
 // The counter for the current block's branch falling through, if the counts of the blocks cannot tell. Else NULL.
@@ -207,6 +224,28 @@ ValueProfile *profile_observe(Importer *importer, Opcode opcode, Node *value);
 bool continuation_leaves_at(Importer *importer, uint32_t il_block);
 void continuation_adopt_variable(Importer *importer, Variable *variable, Builder *prologue);
 void continuation_finish(Importer *importer);
+
+// liveness.c
+
+// The set lasts until the next call. An offset at the end of the block is allowed.
+const uint64_t *variables_needed_at(Importer *importer, uint32_t il_block, uint32_t il_offset);
+bool variable_is_read(const uint64_t *set, uint32_t variable);
+bool variable_is_named(const uint64_t *set, uint32_t variable);
+
+// exits.c
+
+// Calls that run less often than this are not worth a state.
+#define LEAST_STATE_FREQUENCY 0.05F
+
+// Adds the state for the call that comes next, whose arguments are off the stack. May give NULL.
+FrameState *capture_state_for_call(Importer *importer, Type *result);
+// Ends the block with an exit if the current instruction, which calls the method, has never run.
+bool exit_before_unseen_call(Importer *importer, Method *callee, bool is_dynamic);
+void emit_stress_exit(Importer *importer);
+
+// resumption.c
+
+MUST_USE bool import_resumed_body(Importer *importer, const ResumeSite *site);
 
 // values.c
 
@@ -267,14 +306,19 @@ Place spill_value(Importer *importer, Value value);
 MUST_USE bool declare_variables(Importer *importer);
 // Gives each argument its incoming value.
 MUST_USE bool receive_arguments(Importer *importer, const Value *arguments, Node *return_buffer);
+MUST_USE bool variable_receive(Importer *importer, Variable *variable, Value value);
+// Whether an exit hands the variable on as its address; a resumption then uses it where it is.
+bool variable_travels_by_address(const Variable *variable);
+void variable_receive_address(Importer *importer, Variable *variable, Node *address);
+MUST_USE bool variable_address(Importer *importer, Variable *variable, Node **result);
 MUST_USE bool variable_load(Importer *importer, Variable *variable, Value *result);
 MUST_USE bool import_variable_access(Importer *importer, VariableAccess access, uint32_t index);
 Type *argument_type(const Method *method, const Signature *signature, uint32_t index);
 
 // instructions.c
 
-// Imports the current IL block.
-MUST_USE bool import_instructions(Importer *importer);
+// Imports the current IL block from an offset on.
+MUST_USE bool import_instructions(Importer *importer, uint32_t start);
 MUST_USE bool operand_type(Importer *importer, Type **type); // Resolved and loaded.
 void emit_throw_if(Importer *importer, Node *condition, ErrorKind kind);
 // Ends the block. The message may be NULL.
@@ -334,6 +378,9 @@ MUST_USE bool import_typed_reference(Importer *importer);
 MUST_USE bool prepare_signature(Importer *importer, Signature *signature);
 // Calls with arguments from the stack, and pushes any result.
 MUST_USE bool import_call_to(Importer *importer, Method *method, bool is_virtual);
+MUST_USE bool emit_indirect_call(Importer *importer, Signature *signature, Node *target);
+bool method_never_returns(Method *method);
+bool method_invokes_delegate(const Method *method);
 MUST_USE bool import_call(Importer *importer);
 MUST_USE bool import_indirect_call(Importer *importer);
 MUST_USE bool import_jump_to_method(Importer *importer);

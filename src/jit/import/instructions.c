@@ -282,12 +282,12 @@ static bool is_prefix(IlOpcode opcode) {
            opcode == IL_READONLY;
 }
 
-bool import_instructions(Importer *importer) {
+bool import_instructions(Importer *importer, uint32_t start) {
     const MethodBody *body = importer->body;
     const IlBlock *block = &importer->il_blocks[importer->il_block];
     IlInstruction *instruction = &importer->instruction;
     importer->prefixes = (Prefixes){0};
-    for (uint32_t offset = block->start; offset < block->end; offset = instruction->next) {
+    for (uint32_t offset = start; offset < block->end; offset = instruction->next) {
         TRY(il_decode(body->il, body->il_size, offset, instruction, importer->error));
         importer->builder.il_offset = offset;
         importer->epoch += importer->depth == 0;
@@ -297,7 +297,9 @@ bool import_instructions(Importer *importer) {
         TRY(check_problem(importer));
         if (importer->builder.block == NULL || importer->next_il_block >= 0)
             return true;
-        if (!is_prefix(instruction->opcode))
+        if (is_prefix(instruction->opcode))
+            importer->prefixes.size += instruction->next - offset;
+        else
             importer->prefixes = (Prefixes){0};
     }
     flow_jump(importer, block->end);

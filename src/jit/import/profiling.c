@@ -8,6 +8,8 @@
 
 // What a continuation expects of its loop, for one entry.
 enum { CONTINUATION_TRIP_COUNT = 100 };
+// How often a branch must have run before it means something that one side has not.
+enum { TELLING_RUN_COUNT = 150 };
 
 static bool is_instrumenting(const Importer *importer) {
     return !importer->is_optimizing && importer->profile != NULL;
@@ -33,6 +35,16 @@ static bool will_be_optimized(const Importer *importer) {
            (method->implementation_attributes & METHOD_IMPL_NO_OPTIMIZATION) == 0;
 }
 
+static void prepare_for_loop_sites(Importer *importer) {
+    if (!importer->has_loops || importer->native_entry_frame != NULL)
+        return;
+    LoopHost *host = importer->graph->loop_host = NEW_BESIDE(importer->method, LoopHost);
+    host->resume_offsets = ZEROED_BESIDE(host, uint32_t, importer->il_block_count);
+    host->is_indirect = importer->is_resumption ? ZEROED_BESIDE(host, bool, importer->variable_count) : NULL;
+    for (uint32_t index = 0; importer->is_resumption && index < importer->variable_count; index++)
+        host->is_indirect[index] = importer->variables[index].is_indirect;
+}
+
 static void lay_out_profile(Importer *importer) {
     if (!will_be_optimized(importer))
         return;
@@ -45,10 +57,17 @@ static void lay_out_profile(Importer *importer) {
     profile->counts = region_state_beside(profile, profile->counter_count * sizeof(uint32_t), sizeof(uint32_t));
     if (entry_count(importer) != run_count(importer, 0))
         BUILD_LEAF(&importer->builder, OP_COUNT, SCALAR_NONE)->counter = entry_count(importer);
-    if (importer->has_loops && importer->native_entry_frame == NULL) {
-        profile->resume_offsets = ZEROED_BESIDE(profile, uint32_t, importer->il_block_count);
-        importer->graph->has_loop_sites = true;
-    }
+    prepare_for_loop_sites(importer);
+}
+
+void profile_begin_resumption(Importer *importer) {
+    importer->profile = method_code(importer->method)->profile;
+    prepare_for_loop_sites(importer);
+}
+
+void profile_count_resumed_block(Importer *importer) {
+    if (importer->profile->counts != NULL)
+        BUILD_LEAF(&importer->builder, OP_COUNT, SCALAR_NONE)->counter = run_count(importer, importer->il_block);
 }
 
 void profile_begin(Importer *importer, uint32_t first_il_block, float frequency) {
@@ -75,13 +94,12 @@ void profile_count_block(Importer *importer) {
         return;
     Builder *builder = &importer->builder;
     const IlBlock *block = &importer->il_blocks[importer->il_block];
-    bool can_change_tier =
-        importer->profile->resume_offsets != NULL && importer->depth == 0 && block->handler_clause == NO_CLAUSE;
+    const LoopHost *host = importer->graph->loop_host;
+    bool can_change_tier = host != NULL && importer->depth == 0 && block->handler_clause == NO_CLAUSE;
     if (can_change_tier)
-        BUILD_LEAF(builder, OP_RESUME_POINT, SCALAR_NONE)->counter =
-            &importer->profile->resume_offsets[importer->il_block];
+        BUILD_LEAF(builder, OP_RESUME_POINT, SCALAR_NONE)->counter = &host->resume_offsets[importer->il_block];
     if (can_change_tier && block->loop_end != 0 && !block->needs_own_frame)
-        BUILD_LEAF(builder, OP_COUNT_LOOP, SCALAR_NONE)->loop = loop_site_create(importer->method, block->start);
+        BUILD_LEAF(builder, OP_COUNT_LOOP, SCALAR_NONE)->loop = loop_site_create(importer->method, host, block->start);
     BUILD_LEAF(builder, OP_COUNT, SCALAR_NONE)->counter = run_count(importer, importer->il_block);
 }
 
@@ -109,6 +127,18 @@ static uint32_t measured_runs(const Importer *importer, uint32_t il_block) {
 float profile_block_frequency(Importer *importer, uint32_t il_block, float incoming) {
     uint32_t count = measured_runs(importer, il_block);
     return count != 0 ? (float)count * importer->frequency_per_count : incoming;
+}
+
+// Once a loop has been left, an exit would not make it any faster.
+float profile_unseen_origin_frequency(const Importer *importer, uint32_t il_block) {
+    if (importer->graph->speculation != SPECULATE_ON_PATHS || !is_measured(importer) ||
+        importer->frequency_per_count == 0 || *run_count(importer, il_block) != 0 ||
+        importer->il_blocks[il_block].loop_depth < importer->il_blocks[importer->il_block].loop_depth)
+        return 0;
+    uint32_t runs = measured_runs(importer, importer->il_block);
+    if (runs == 0)
+        return importer->unseen_origin_frequency;
+    return runs >= TELLING_RUN_COUNT || options.stress_deopt ? importer->builder.block->frequency : 0;
 }
 
 static float guess_branch_probability(const Importer *importer, uint32_t taken, uint32_t following) {
@@ -165,19 +195,24 @@ static ValueProfile *reliable_values(Importer *importer, Opcode opcode, const Va
     return kept;
 }
 
+static ValueProfile *add_site(Profile *profile, uint32_t il_offset) {
+    ProfileSite *site = NEW_BESIDE(profile, ProfileSite);
+    *site = (ProfileSite){profile->sites, il_offset, STATE_BESIDE(site, ValueProfile)};
+    profile->sites = site;
+    return site->values;
+}
+
 ValueProfile *profile_observe(Importer *importer, Opcode opcode, Node *value) {
     if (!is_measured(importer))
         return NULL;
     uint32_t il_offset = importer->instruction.offset;
     if (importer->is_optimizing) {
-        ProfileSite *site = importer->profile->sites;
-        while (site != NULL && site->il_offset != il_offset)
-            site = site->next;
-        return site != NULL ? reliable_values(importer, opcode, site->values) : NULL;
+        const ValueProfile *seen = profile_values_at(importer->profile, il_offset);
+        return seen != NULL ? reliable_values(importer, opcode, seen) : NULL;
     }
-    ProfileSite *site = NEW_BESIDE(importer->method, ProfileSite);
-    *site = (ProfileSite){importer->profile->sites, il_offset, STATE_BESIDE(site, ValueProfile)};
-    importer->profile->sites = site;
-    BUILD(&importer->builder, opcode, SCALAR_NONE, value)->profile = site->values;
+    ValueProfile *values = importer->is_resumption ? profile_values_at(importer->profile, il_offset)
+                                                   : add_site(importer->profile, il_offset);
+    if (values != NULL)
+        BUILD(&importer->builder, opcode, SCALAR_NONE, value)->profile = values;
     return NULL;
 }

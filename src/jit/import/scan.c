@@ -2,7 +2,7 @@
 #include "jit/import/importer.h"
 
 // While scanning, il_block_at holds these bits, and above them a count of predecessors.
-enum { STARTS_INSTRUCTION = 1, STARTS_BLOCK = 2, NEEDS_OWN_FRAME = 4, ONE_PREDECESSOR = 8 };
+enum { STARTS_INSTRUCTION = 1, STARTS_BLOCK = 2, NEEDS_OWN_FRAME = 4, THROWS = 8, ONE_PREDECESSOR = 16 };
 
 typedef struct {
     uint32_t target, end;
@@ -138,6 +138,9 @@ static bool mark_instructions(Scan *scan, bool has_filters) {
             scan->marks[instruction.next] |= STARTS_BLOCK;
         } else if (opcode == IL_TAIL || opcode == IL_JMP || opcode == IL_LOCALLOC) {
             scan->marks[offset] |= NEEDS_OWN_FRAME;
+            importer->needs_own_frame = true;
+        } else if (opcode == IL_THROW) {
+            scan->marks[offset] |= THROWS;
         }
         if (il_ends_flow(opcode))
             scan->marks[instruction.next] |= STARTS_BLOCK;
@@ -170,6 +173,7 @@ static bool make_blocks(Scan *scan) {
         }
         block->end = offset + 1;
         block->needs_own_frame |= (mark & NEEDS_OWN_FRAME) != 0;
+        block->ends_in_throw |= (mark & THROWS) != 0;
     }
     scan->marks[size] = count;
     return true;

@@ -88,7 +88,7 @@ static bool make_ready(Importer *importer, Variable *variable) {
     return true;
 }
 
-static bool receive(Importer *importer, Variable *variable, Value value) {
+bool variable_receive(Importer *importer, Variable *variable, Value value) {
     bool never_changes = !variable->is_stored && !variable->is_address_taken && !variable->is_used_by_filter;
     if (importer->is_optimizing && never_changes && value.leaf_count != 0) {
         variable->value = value;
@@ -102,11 +102,26 @@ static bool receive(Importer *importer, Variable *variable, Value value) {
 
 bool receive_arguments(Importer *importer, const Value *arguments, Node *return_buffer) {
     for (uint32_t index = 0; index < importer->argument_count; index++)
-        TRY(receive(importer, &importer->variables[index], arguments[index]));
-    return return_buffer == NULL || receive(importer, importer->return_buffer, scalar_value(return_buffer));
+        TRY(variable_receive(importer, &importer->variables[index], arguments[index]));
+    return return_buffer == NULL || variable_receive(importer, importer->return_buffer, scalar_value(return_buffer));
 }
 
-static Place variable_place(const Variable *variable) {
+bool variable_travels_by_address(const Variable *variable) {
+    const Leaf *leaves;
+    return variable->is_address_taken ||
+           (type_is_struct(variable->type) && register_leaves(variable->type, &leaves) == 0);
+}
+
+void variable_receive_address(Importer *importer, Variable *variable, Node *address) {
+    variable->local->size = variable->local->alignment = sizeof(uintptr_t);
+    variable->is_ready = variable->is_indirect = true;
+    build_store_local(&importer->builder, variable->local, 0, SCALAR_I64, address);
+}
+
+static Place variable_place(Importer *importer, const Variable *variable) {
+    if (variable->is_indirect)
+        return (Place){.address = build_load_local(&importer->builder, variable->local, 0, SCALAR_I64),
+                       .flags = NODE_NO_BARRIER};
     if (variable->address == NULL)
         return local_place(variable->local);
     // Stores to a pinned variable must happen, though nothing reads them.
@@ -115,7 +130,14 @@ static Place variable_place(const Variable *variable) {
 
 bool variable_load(Importer *importer, Variable *variable, Value *result) {
     TRY(make_ready(importer, variable));
-    *result = variable->is_bound ? variable->value : load_value(importer, variable_place(variable), variable->type);
+    *result =
+        variable->is_bound ? variable->value : load_value(importer, variable_place(importer, variable), variable->type);
+    return true;
+}
+
+bool variable_address(Importer *importer, Variable *variable, Node **result) {
+    TRY(make_ready(importer, variable));
+    *result = place_address(importer, variable_place(importer, variable));
     return true;
 }
 
@@ -127,10 +149,12 @@ bool import_variable_access(Importer *importer, VariableAccess access, uint32_t 
         push(importer, value);
         return true;
     }
+    if (access == VARIABLE_ADDRESS) {
+        TRY(variable_address(importer, variable, value.nodes));
+        push_node(importer, value.nodes[0]);
+        return true;
+    }
     TRY(make_ready(importer, variable));
-    if (access == VARIABLE_ADDRESS)
-        push_node(importer, place_address(importer, variable_place(variable)));
-    else
-        store_value(importer, variable_place(variable), variable->type, pop(importer));
+    store_value(importer, variable_place(importer, variable), variable->type, pop(importer));
     return true;
 }

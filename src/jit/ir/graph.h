@@ -31,8 +31,10 @@
 #include "jit/ir/opcodes.h"
 
 typedef struct Block Block;
+typedef struct FrameState FrameState;
 typedef struct Loop Loop;
 typedef struct Node Node;
+typedef struct StateInput StateInput;
 
 enum { MAXIMUM_REGISTER_LEAVES = 4 };
 
@@ -42,6 +44,7 @@ typedef struct {
     uint32_t size, alignment;
     Type *type;                  // What it holds, or NULL.
     bool is_object;              // It holds an instance of `type`, header included, that escape analysis moved here.
+    bool is_shadow;              // Only exits use it: see state.h.
     bool stays_in_memory;        // Pinned, or shared with a filter: every load and store happens.
     bool is_zeroed;              // In baseline code: the prologue must clear it.
     uint32_t addressed_variable; // Of an IL variable whose address the method takes: its number, plus one.
@@ -91,6 +94,7 @@ typedef struct {
     Scalar results[MAXIMUM_REGISTER_LEAVES];
     const bool *is_in_memory; // For C: per argument, whether it takes a stack slot even if a register is free; or NULL.
     const ValueProfile *profile; // The receivers or targets that baseline code saw, or NULL.
+    FrameState *frame;           // Of the state node that stands before it, or NULL.
     bool is_pure;                // It touches no memory and never throws, like a function of libm.
     bool is_guard_fallback;      // The likely targets have been tested for already.
     bool is_settled;             // The inliner has decided against it for good.
@@ -106,6 +110,7 @@ enum {
     NODE_VOLATILE = 1 << 2,    // A load with acquire order or a store with release order.
     NODE_NO_BARRIER = 1 << 3,  // A store or copy of references that needs no write barrier.
     NODE_IMMUTABLE = 1 << 4,   // A load of memory that never changes.
+    NODE_PREDICTABLE = 1 << 5, // A branch that keeps to one way for long runs, whatever its probability.
 };
 
 struct Node {
@@ -152,6 +157,10 @@ struct Node {
             uint64_t first_word;
             const uint8_t *bytes;
         } vector_constant;
+        struct {
+            FrameState *frame;       // The innermost.
+            const StateInput *roles; // One for each input.
+        } state;
         Call *call;
         Region *region;
         uint32_t *counter;
@@ -181,14 +190,19 @@ struct Block {
     uint32_t mark; // Scratch for one pass.
 };
 
+// What optimized code may leave to exits.
+typedef enum { SPECULATE_NEVER, SPECULATE_ON_GUARDS, SPECULATE_ON_PATHS } Speculation;
+
 typedef struct Graph {
     Arena *arena;
     Method *method;
     const void *owner; // What the code and its tables are allocated beside. Final once the passes have run.
     Tier tier;
-    bool is_continuation;
+    Speculation speculation;
+    LoopSite *loop;      // Of a continuation.
+    LoopHost *loop_host; // Of baseline code with loop sites, which must record its locals' offsets.
     bool has_profile;    // Frequencies were measured, not guessed.
-    bool has_loop_sites; // Baseline code must record its locals' offsets.
+
     bool has_stack_allocation;
     bool is_native_entry; // Called from C, which need not keep vector state clean.
     // The scalars that the method receives, used or not; for a native entry, also which of them are forced to the

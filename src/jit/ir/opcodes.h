@@ -111,6 +111,9 @@ enum { ANY_INPUTS = -1 };
     /* Calls. A call has no value: call_result nodes follow it at once, at most one for each result. */                \
     X(CALL, "call", ANY_INPUTS, EFFECT_ANYTHING)     /* arguments, then any target address; call */                    \
     X(CALL_RESULT, "call_result", 1, EFFECT_GUARDED) /* the call; index */                                             \
+    /* Leaving for baseline code: see state.h. An unreachable follows an exit. */                                      \
+    X(STATE, "state", ANY_INPUTS, EFFECT_FIXED)              /* ; state */                                             \
+    X(EXIT, "exit", ANY_INPUTS, EFFECT_FIXED | EFFECT_READS) /* ; state */                                             \
     /* What a handler or filter receives. They come first in its block. */                                             \
     X(CAUGHT_EXCEPTION, "caught_exception", 0, EFFECT_READS | EFFECT_WRITES | EFFECT_FIXED)                            \
     X(UNWIND_TOKEN, "unwind_token", 0, EFFECT_FRESH | EFFECT_GUARDED)                                                  \

@@ -1,7 +1,7 @@
 // print.c: the graph as text.
 #include "jit/ir/graph.h"
 
-#include "jit/ir/builder.h"
+#include "jit/ir/state.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -102,6 +102,14 @@ static void print_payload(FILE *out, Graph *graph, const Node *node) {
     case OP_CALL:
     case OP_TAIL_CALL:
         print_call(out, graph, node->call);
+        break;
+    case OP_STATE:
+    case OP_EXIT:
+        for (uint32_t index = 0; index < node->input_count; index++) {
+            const StateInput *role = &node->state.roles[index];
+            if (role->role == STATE_FIELD)
+                fprintf(out, " #%u:local%u%+d", index, role->shadow->id, role->offset);
+        }
         break;
     case OP_BRANCH:
         fprintf(out, " %.3g", node->probability);

@@ -44,6 +44,8 @@ bool split_paths(Graph *graph);
 
 bool guard_calls(Graph *graph);
 
+// guard_plan.c
+
 // One value of a profile, with its share of all that the site saw.
 typedef struct {
     uint32_t value;

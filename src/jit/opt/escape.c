@@ -9,7 +9,7 @@ enum { LARGEST_REMOVED_OBJECT = 400, MAXIMUM_SLOTS = 32, MAXIMUM_DELAYED_COPIES 
 #define LEAST_SAVING 0.25F
 
 uint32_t removable_size(Node *allocation) {
-    size_t size = allocation->class_type->allocation_size;
+    size_t size = align_up(allocation->class_type->allocation_size, sizeof(void *));
     if (allocation->opcode == OP_NEW_ARRAY) {
         const Node *length = node_input(allocation, 0);
         size = node_is_constant(length) && length->integer >= 0
@@ -179,6 +179,10 @@ static bool needs_real_object(EscapeAnalysis *analysis, TrackedObject *object, c
     case OP_LOAD:
         object->web->has_unknown_accesses |= !use->is_offset_known;
         return false;
+    case OP_STATE:
+    case OP_EXIT:
+        object->web->is_in_exit = true;
+        return false;
     case OP_LENGTH:
     case OP_LOAD_CLASS:
     case OP_CHECK_NULL:
@@ -335,7 +339,7 @@ static void judge(EscapeAnalysis *analysis, Web *web) {
     if (web->has_phis && web->has_unknown_accesses)
         keep(web, REASON_ALLOCATION_KEPT_MERGED);
     // Two copies of an object that never changes, and whose identity is never seen, do no harm.
-    bool needs_one_name = web->has_phis && (web->is_changed_later || web->escapes.count > 0);
+    bool needs_one_name = web->has_phis && (web->is_changed_later || web->is_in_exit || web->escapes.count > 0);
     for (uint32_t index = 0; needs_one_name && !web->is_kept && index < web->objects.count; index++) {
         if (has_second_name(analysis, web->objects.items[index]))
             keep(web, REASON_ALLOCATION_KEPT_MERGED);

@@ -1,110 +1,36 @@
 // Guarded devirtualization: tests a call for the classes or targets that its profile names, most likely first, and
-// calls those directly so that they can be inlined. The ordinary call stays as the fallback.
-#include "code/facts.h"
-#include "jit/opt/calls.h"
+// calls those directly so that they can be inlined. What fails every test takes the ordinary call, or, if the profile
+// has never seen that happen, leaves for baseline code.
+#include "base/options.h"
+#include "jit/opt/guard_plan.h"
 #include "jit/opt/passes.h"
 
-enum { MAXIMUM_GUARDS = 4, FEWEST_SIGHTINGS = 4, DEPENDENCE_DEPTH = 4 };
+enum { DEPENDENCE_DEPTH = 4 };
 
-// A guard must win this share of the calls that reach it, and the guards together this share of all.
-#define LEAST_GUARD_SHARE 0.2F
-#define LEAST_TOTAL_SHARE 0.45F
-
+// A call that is being replaced.
 typedef struct {
-    Sighting sighting;
-    Target target;
-} Guard;
+    Builder builder;
+    Node *call, *state; // Both are out of the graph. The state may be NULL.
+    Node *tested;       // The receiver's class, or the target's address.
+    Block *join;
+    Node *results[MAXIMUM_REGISTER_LEAVES]; // Phis in the join, or NULL.
+} Site;
 
-typedef struct {
-    Guard guards[VALUE_PROFILE_SIZE];
-    uint32_t count;
-    float unguarded; // The share that is left for the fallback.
-} Plan;
-
-uint32_t read_value_profile(const ValueProfile *profile, Sighting sightings[VALUE_PROFILE_SIZE]) {
-    if (profile == NULL)
-        return 0;
-    // Baseline code may be counting as this reads.
-    ValueProfile seen = *profile;
-    float total = (float)seen.others;
-    uint32_t count = 0;
-    for (; count < VALUE_PROFILE_SIZE && seen.entries[count].value != 0; count++) {
-        Sighting sighting = {seen.entries[count].value, (float)seen.entries[count].count};
-        fact_note_guess(seen.entries[count].value);
-        uint32_t position = count;
-        for (; position > 0 && sightings[position - 1].share < sighting.share; position--)
-            sightings[position] = sightings[position - 1];
-        sightings[position] = sighting;
-        total += sighting.share;
-    }
-    for (uint32_t index = 0; index < count; index++)
-        sightings[index].share /= total;
-    return total >= FEWEST_SIGHTINGS ? count : 0;
-}
-
-// What the compiler knows of the receiver rules out classes that other callers put in a shared profile.
-static uint32_t drop_impossible_classes(Node *call, Sighting *sightings, uint32_t count) {
-    Type *known = call->call->kind != CALL_INDIRECT ? call_selector(call)->known_class : NULL;
-    uint32_t kept = 0;
-    float possible = 1;
-    for (uint32_t index = 0; index < count; index++) {
-        if (known == NULL || type_is_instance_of((Type *)(uintptr_t)sightings[index].value, known))
-            sightings[kept++] = sightings[index];
-        else
-            possible -= sightings[index].share;
-    }
-    for (uint32_t index = 0; index < kept; index++)
-        sightings[index].share = MINIMUM(sightings[index].share / MAXIMUM(possible, 0.001F), 1);
-    return kept;
-}
-
-static bool make_plan(Graph *graph, Node *node, Plan *plan, Reason *refusal) {
-    const Call *call = node->call;
-    Sighting sightings[VALUE_PROFILE_SIZE];
-    uint32_t count = drop_impossible_classes(node, sightings, read_value_profile(call->profile, sightings));
-    *refusal = call->is_guard_fallback ? REASON_NOT_GUARDED_FALLBACK : REASON_NOT_GUARDED_NO_PROFILE;
-    TRY(!call->is_guard_fallback && count != 0 && node->block->frequency > COLD_FREQUENCY);
-    *refusal = REASON_NOT_GUARDED_SPREAD;
-    *plan = (Plan){.unguarded = 1};
-    for (uint32_t index = 0; index < count && plan->count < MAXIMUM_GUARDS; index++) {
-        Guard guard = {.sighting = sightings[index]};
-        if (guard.sighting.share < plan->unguarded * LEAST_GUARD_SHARE || guard.sighting.share < 0.02F)
-            break;
-        bool is_found = call->kind == CALL_INDIRECT
-                            ? target_at_address(node, guard.sighting.value, &guard.target)
-                            : target_for_class(node, (Type *)(uintptr_t)guard.sighting.value, &guard.target);
-        // Even without inlining, a direct call to the one class that a site sees beats its dispatch cell.
-        bool is_only = count == 1 && call->kind != CALL_VIRTUAL;
-        if (!is_found || !(is_only || might_inline(graph, node, guard.target.method,
-                                                   node->block->frequency * guard.sighting.share))) {
-            *refusal = REASON_NOT_GUARDED_NO_GAIN;
-            continue;
-        }
-        plan->guards[plan->count++] = guard;
-        plan->unguarded = MAXIMUM(plan->unguarded - guard.sighting.share, 0);
-    }
-    if (plan->unguarded < 0.0001F)
-        plan->unguarded = 0;
-    return 1 - plan->unguarded >= LEAST_TOTAL_SHARE;
-}
-
-Reason why_not_guarded(Graph *graph, Node *call) {
-    Plan plan;
-    Reason reason;
-    return make_plan(graph, call, &plan, &reason) ? REASON_NOT_INLINED_BUDGET : reason;
-}
-
-// A copy of the call and its results in the builder's block, which then jumps to `join` and feeds its phis.
-static Node *copy_call(Builder *builder, Node *call, Block *join, Node *const *phis) {
-    Node *results[MAXIMUM_REGISTER_LEAVES];
+// A copy of the call and its results in the builder's block, which then jumps to the join.
+static Node *copy_call(Site *site) {
+    Builder *builder = &site->builder;
+    Node *call = site->call, *results[MAXIMUM_REGISTER_LEAVES];
+    if (site->state != NULL)
+        node_append(builder->block, node_clone(builder->graph, site->state));
     Node *copy = build_call(builder, call->call, call->inputs, call->input_count, results);
-    build_jump(builder, join);
+    build_jump(builder, site->join);
     for (uint32_t index = 0; index < call->call->result_count; index++) {
-        if (phis[index] == NULL)
+        Node *phi = site->results[index];
+        if (phi == NULL)
             continue;
-        results[index]->known_class = phis[index]->known_class;
-        results[index]->flags = phis[index]->flags;
-        node_add_input(builder->graph, phis[index], results[index]);
+        results[index]->known_class = phi->known_class;
+        results[index]->flags = phi->flags;
+        node_add_input(builder->graph, phi, results[index]);
     }
     return copy;
 }
@@ -125,45 +51,114 @@ static Block *cut_out_call(Graph *graph, Node *call, Node **phis) {
     return join;
 }
 
-static void explain_guard(Graph *graph, Node *call, const Guard *guard) {
-    bool is_class = call->call->kind != CALL_INDIRECT;
-    explain(graph, call, is_class ? REASON_GUARDED_CLASS : REASON_GUARDED_TARGET, "%s%s%s (%.0f%%)",
-            is_class ? type_display_name(graph->arena, (Type *)(uintptr_t)guard->sighting.value) : "",
-            is_class ? " for " : "", method_display_name(graph->arena, guard->target.method),
-            (double)guard->sighting.share * 100);
+static Type *first_class(const Guard *guard) {
+    return (Type *)(uintptr_t)guard->values[0];
 }
 
-static void apply_plan(Graph *graph, Node *call, const Plan *plan) {
-    Builder builder = builder_before(graph, call);
-    bool tests_class = call->call->kind != CALL_INDIRECT;
-    Node *selector = call_selector(call), *phis[MAXIMUM_REGISTER_LEAVES] = {0};
-    Node *tested = tests_class ? BUILD(&builder, OP_LOAD_CLASS, SCALAR_I64, selector) : selector;
-    Block *join = cut_out_call(graph, call, phis);
+static void explain_guard(Graph *graph, Node *call, const Guard *guard) {
+    if (!graph->is_explained)
+        return;
+    const char *method = method_display_name(graph->arena, guard->target.method);
+    double percent = (double)guard->share * 100;
+    if (call->call->kind == CALL_INDIRECT)
+        explain(graph, call, REASON_GUARDED_TARGET, "%s (%.0f%%)", method, percent);
+    else if (guard->value_count == 1)
+        explain(graph, call, REASON_GUARDED_CLASS, "%s for %s (%.0f%%)",
+                type_display_name(graph->arena, first_class(guard)), method, percent);
+    else
+        explain(graph, call, guard->tests_method ? REASON_GUARDED_METHOD : REASON_GUARDED_CLASSES,
+                "%u classes for %s (%.0f%%)", guard->value_count, method, percent);
+}
+
+// A filled vtable slot follows its method's cell.
+static Node *build_method_test(Site *site, Method *method) {
+    Builder *builder = &site->builder;
+    MemoryAccess word = {.scalar = SCALAR_I32, .alias = ALIAS_STATIC}, slot = word;
+    slot.offset = (int32_t)(offsetof(Type, vtable) + site->call->call->slot * sizeof(CodeAddress));
+    Node *entry = build_load(builder, site->tested, slot);
+    Node *current = build_load(builder, build_pointer(builder, method_code(method)->cell), word);
+    return build_compare(builder, CONDITION_EQUAL, entry, current);
+}
+
+// Several classes are tested with one branch, since which of them comes may be unpredictable.
+static Node *build_test(Site *site, const Guard *guard) {
+    Builder *builder = &site->builder;
+    Node *test = guard->tests_method ? build_method_test(site, guard->target.method) : NULL;
+    for (uint32_t index = 0; index < guard->value_count && !guard->tests_method; index++) {
+        Node *matches = build_compare(builder, CONDITION_EQUAL, site->tested,
+                                      build_constant(builder, SCALAR_I64, guard->values[index]));
+        test = test != NULL ? build_binary(builder, OP_OR, test, matches) : matches;
+    }
+    return test;
+}
+
+static void call_directly(Site *site, const Guard *guard) {
+    Node *receiver = NULL, *selector = call_selector(site->call);
+    Type *owner = guard->target.method->owner, *known = selector->known_class;
+    if (site->call->call->kind != CALL_INDIRECT && guard->value_count == 1)
+        receiver = build_assumption(&site->builder, selector, NODE_NOT_NULL | NODE_EXACT_CLASS, first_class(guard));
+    else if (site->call->call->kind != CALL_INDIRECT && guard->target.method->token != 0 &&
+             (known == NULL || type_is_instance_of(owner, known)) && type_is_instance_of(first_class(guard), owner))
+        receiver = build_assumption(&site->builder, selector, NODE_NOT_NULL, owner);
+    Node *direct = copy_call(site);
+    if (receiver != NULL)
+        direct->inputs[0] = receiver;
+    call_make_direct(site->builder.graph, direct, guard->target);
+}
+
+static void leave_for_baseline(Site *site) {
+    build_exit_with_call(&site->builder, site->state, site->call);
+}
+
+static void fail_at_random(Site *site) {
+    Builder *builder = &site->builder;
+    Block *passes = block_create(builder->graph, site->join->region, site->join->frequency);
+    Block *fails = block_create(builder->graph, site->join->region, 0);
+    build_branch(builder, build_stress_condition(builder), fails, passes, 0);
+    builder->block = fails;
+    leave_for_baseline(site);
+    builder->block = passes;
+}
+
+static Site open_site(Graph *graph, Node *call) {
+    Site site = {
+        .builder = builder_before(graph, call), .call = call, .state = call_state(call), .tested = call_selector(call)};
+    if (call->call->kind != CALL_INDIRECT)
+        site.tested = BUILD(&site.builder, OP_LOAD_CLASS, SCALAR_I64, site.tested);
+    if (site.state != NULL)
+        node_remove(site.state);
+    site.join = cut_out_call(graph, call, site.results);
+    site.builder.before = NULL;
+    return site;
+}
+
+static void apply_plan(Graph *graph, Node *call, const GuardPlan *plan) {
+    Site site = open_site(graph, call);
+    Builder *builder = &site.builder;
+    if (options.stress_deopt && site.state != NULL)
+        fail_at_random(&site);
     float remaining = 1;
-    builder.before = NULL;
     for (uint32_t index = 0; index < plan->count; index++) {
         const Guard *guard = &plan->guards[index];
-        float share = guard->sighting.share,
-              rest = index + 1 == plan->count ? plan->unguarded : MAXIMUM(remaining - share, 0);
-        Block *hit = block_create(graph, join->region, join->frequency * share);
-        Block *miss = block_create(graph, join->region, join->frequency * rest);
-        Node *expected = build_constant(&builder, SCALAR_I64, guard->sighting.value);
-        build_branch(&builder, build_compare(&builder, CONDITION_EQUAL, tested, expected), hit, miss,
-                     share / (share + rest));
+        float share = guard->share,
+              rest = index + 1 == plan->count ? plan->unguarded : MAXIMUM(remaining - share, 0.001F);
+        Block *hit = block_create(graph, site.join->region, site.join->frequency * share);
+        Block *miss = block_create(graph, site.join->region, site.join->frequency * rest);
+        build_branch(builder, build_test(&site, guard), hit, miss, share / (share + rest));
+        builder->block->last->flags |= plan->is_predictable ? NODE_PREDICTABLE : 0;
         explain_guard(graph, call, guard);
-
-        builder.block = hit;
-        Node *receiver = tests_class ? build_assumption(&builder, selector, NODE_NOT_NULL | NODE_EXACT_CLASS,
-                                                        (Type *)(uintptr_t)guard->sighting.value)
-                                     : NULL;
-        Node *direct = copy_call(&builder, call, join, phis);
-        if (receiver != NULL)
-            direct->inputs[0] = receiver;
-        call_make_direct(graph, direct, guard->target);
-        builder.block = miss;
+        builder->block = hit;
+        call_directly(&site, guard);
+        builder->block = miss;
         remaining = rest;
     }
-    copy_call(&builder, call, join, phis)->call->is_guard_fallback = true;
+    if (plan->is_complete && site.state != NULL) {
+        
+        leave_for_baseline(&site);
+    } else {
+        site.state = NULL;
+        copy_call(&site)->call->is_guard_fallback = true;
+    }
 }
 
 // Whether the value comes from a call that is about to be guarded, which may then reveal it.
@@ -187,14 +182,14 @@ bool guard_calls(Graph *graph) {
     NodeList ready = {0};
     FOR_EACH_BLOCK (graph, block) {
         for (Node *node = block->first; node != NULL; node = node->next) {
-            Plan plan;
+            GuardPlan plan;
             Reason ignored;
-            if (!call_is_dynamic(node) || !make_plan(graph, node, &plan, &ignored))
+            if (!call_is_dynamic(node) || !plan_guards(graph, node, &plan, &ignored))
                 continue;
             // Only earlier calls have plans yet, so calls that feed each other round a loop do not all wait.
             if (!comes_from_candidate(&plans, call_selector(node), DEPENDENCE_DEPTH))
                 LIST_PUSH(&scratch, ready, node);
-            node_table_set(&plans, node, memcpy(ARENA_NEW(&scratch, Plan), &plan, sizeof plan));
+            node_table_set(&plans, node, memcpy(ARENA_NEW(&scratch, GuardPlan), &plan, sizeof plan));
         }
     }
     for (uint32_t index = 0; index < ready.count; index++)

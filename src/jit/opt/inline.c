@@ -203,6 +203,8 @@ static void connect(Graph *graph, Node *call, const Inlinee *inlinee) {
         }
         node_replace(result, with_facts_of(&results, value, result));
     }
+    if (call_state(call) != NULL)
+        node_remove(call_state(call));
     node_remove(call);
     builder.block = head;
     build_jump(&builder, inlinee->entry);

@@ -219,6 +219,8 @@ static bool only_inspects(const Node *node, uint32_t index) {
     case OP_OFFSET_ADDRESS:
     case OP_ELEMENT_ADDRESS:
         return index == 0;
+    case OP_STATE:
+    case OP_EXIT:
     case OP_ASSUME:
     case OP_COMPARE:
     case OP_LENGTH:

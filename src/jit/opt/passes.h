@@ -48,6 +48,7 @@ bool remove_allocations(Graph *graph);
 Node *simplify_class_operation(Graph *graph, Node *node);
 // Expands type tests and casts into inline comparisons, with the general helper as the slow path.
 bool lower_type_tests(Graph *graph);
+bool merge_guards(Graph *graph);
 // Records why the remaining calls and allocations remain.
 void explain_calls_and_allocations(Graph *graph);
 void explain_allocations(Graph *graph);

@@ -1,38 +1,42 @@
 // The table of passes, and the order in which they run.
 #include "base/options.h"
 #include "jit/bisect.h"
+#include "jit/ir/state.h"
 #include "jit/jit.h"
 #include "jit/opt/passes.h"
 
 // Columns: name, the name that --off takes (NULL if it always runs), function (NULL if it is part of another pass).
-#define PASSES(X)                              \
-    X(PROMOTE, "promote", promote_locals)      \
-    X(PHI_FACTS, NULL, infer_phi_facts)        \
-    X(SIMPLIFY, "simplify", simplify)          \
-    X(DEAD_CODE, NULL, remove_dead_code)       \
-    X(CONTROL_FLOW, NULL, clean_control_flow)  \
-    X(FREQUENCIES, NULL, update_frequencies)   \
-    X(VALUES, "values", number_values)         \
-    X(LOADS, "loads", NULL)                    \
-    X(THREAD, "thread", thread_jumps)          \
-    X(CALLS, NULL, resolve_calls)              \
-    X(INLINE, "inline", NULL)                  \
-    X(DEVIRTUALIZE, "devirtualize", NULL)      \
-    X(GUARD, "guard", NULL)                    \
-    X(ESCAPE, "escape", NULL)                  \
-    X(TYPE_TESTS, "casts", lower_type_tests)   \
-    X(ASSUMPTIONS, NULL, remove_assumptions)   \
-    X(RANGES, "ranges", remove_range_checks)   \
-    X(SELECT, "select", convert_to_selects)    \
-    X(INVERT, "invert", invert_loops)          \
-    X(HOIST, "hoist", hoist_invariants)        \
-    X(VERSION, "version", version_loops)       \
-    X(VECTORIZE, "vectorize", vectorize_loops) \
-    X(CARRY, "carry", carry_loads)             \
-    X(UNROLL, "unroll", unroll_loops)          \
-    X(DIVISION, "division", lower_division)    \
-    X(BARRIERS, "barriers", remove_barriers)   \
-    X(LAYOUT, "layout", lay_out_blocks)        \
+#define PASSES(X)                               \
+    X(PROMOTE, "promote", promote_locals)       \
+    X(PHI_FACTS, NULL, infer_phi_facts)         \
+    X(SIMPLIFY, "simplify", simplify)           \
+    X(DEAD_CODE, NULL, remove_dead_code)        \
+    X(CONTROL_FLOW, NULL, clean_control_flow)   \
+    X(FREQUENCIES, NULL, update_frequencies)    \
+    X(VALUES, "values", number_values)          \
+    X(LOADS, "loads", NULL)                     \
+    X(THREAD, "thread", thread_jumps)           \
+    X(CALLS, NULL, resolve_calls)               \
+    X(INLINE, "inline", NULL)                   \
+    X(DEVIRTUALIZE, "devirtualize", NULL)       \
+    X(GUARD, "guard", NULL)                     \
+    X(DEOPTIMIZE, "deopt", NULL)                \
+    X(STATES, NULL, remove_states)              \
+    X(ESCAPE, "escape", NULL)                   \
+    X(TYPE_TESTS, "casts", lower_type_tests)    \
+    X(ASSUMPTIONS, NULL, remove_assumptions)    \
+    X(RANGES, "ranges", remove_range_checks)    \
+    X(MERGE_GUARDS, "branchless", merge_guards) \
+    X(SELECT, "select", convert_to_selects)     \
+    X(INVERT, "invert", invert_loops)           \
+    X(HOIST, "hoist", hoist_invariants)         \
+    X(VERSION, "version", version_loops)        \
+    X(VECTORIZE, "vectorize", vectorize_loops)  \
+    X(CARRY, "carry", carry_loads)              \
+    X(UNROLL, "unroll", unroll_loops)           \
+    X(DIVISION, "division", lower_division)     \
+    X(BARRIERS, "barriers", remove_barriers)    \
+    X(LAYOUT, "layout", lay_out_blocks)         \
     X(ALLOCATE, "allocate", NULL)
 
 #define AS_ENUM(name, option, function) PASS_##name,
@@ -153,17 +157,28 @@ static void optimize_loops(Graph *graph) {
 
 static void convert_branches(Graph *graph) {
     run(graph, PASS_ASSUMPTIONS);
+    if (run(graph, PASS_MERGE_GUARDS)) {
+        tidy(graph);
+        run(graph, PASS_ASSUMPTIONS);
+    }
     for (int round = 0; round < MAXIMUM_SELECT_ROUNDS && run(graph, PASS_SELECT); round++)
         tidy(graph);
+}
+
+static void work_on_calls(Graph *graph) {
+    for (int round = 0; round < MAXIMUM_INLINING_ROUNDS && run(graph, PASS_CALLS); round++)
+        settle(graph);
 }
 
 void optimize(Graph *graph) {
     graph_order_blocks(graph);
     settle(graph);
-    for (int round = 0; round < MAXIMUM_INLINING_ROUNDS; round++) {
-        if (!run(graph, PASS_CALLS))
-            break;
-        settle(graph);
+    work_on_calls(graph);
+    graph->speculation = SPECULATE_NEVER;
+    // What only the states kept alive may have been in the way of escape analysis.
+    if (run(graph, PASS_STATES)) {
+        run(graph, PASS_DEAD_CODE);
+        work_on_calls(graph);
     }
     if (graph->is_explained)
         explain_calls_and_allocations(graph);

@@ -39,6 +39,7 @@ uint32_t node_cost(const Node *node) {
     case OP_OFFSET_ADDRESS:
     case OP_ELEMENT_ADDRESS:
     case OP_CALL_RESULT:
+    case OP_STATE:
     case OP_JUMP:
         return 0;
     case OP_CALL:

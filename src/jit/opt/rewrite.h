@@ -1,7 +1,7 @@
 // rewrite.h: small questions and edits that many passes share.
 #pragma once
 
-#include "jit/ir/builder.h"
+#include "jit/ir/state.h"
 
 // Below this many runs per entry, or this share of a neighbour's runs, code is not worth growing.
 #define COLD_FREQUENCY 0.001F

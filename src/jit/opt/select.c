@@ -68,7 +68,8 @@ static bool pays(Graph *graph, const Diamond *diamond) {
     }
     if (selects > MAXIMUM_SELECTS)
         return false;
-    if (is_worthwhile || MINIMUM(branch->probability, 1 - branch->probability) >= PREDICTABLE_SHARE)
+    bool is_mixed = MINIMUM(branch->probability, 1 - branch->probability) >= PREDICTABLE_SHARE;
+    if (is_worthwhile || (is_mixed && (branch->flags & NODE_PREDICTABLE) == 0))
         return true;
     explain(graph, branch, REASON_SELECT_PREDICTABLE, "%s", "");
     return false;

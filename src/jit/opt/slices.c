@@ -9,7 +9,7 @@ typedef struct {
     Arena *scratch;
     Slices slices;
     bool *escapes; // By local id.
-    NodeList copies, fills;
+    NodeList copies, fills, states;
     bool has_vectors;
 } Cutter;
 
@@ -35,7 +35,9 @@ static void find_escapes(Cutter *cutter) {
                 LIST_PUSH(cutter->scratch, cutter->copies, node);
             else if (node->opcode == OP_ZERO_BLOCK)
                 LIST_PUSH(cutter->scratch, cutter->fills, node);
-            for (uint32_t index = 0; index < node->input_count; index++) {
+            else if (node_has_state(node))
+                LIST_PUSH(cutter->scratch, cutter->states, node);
+            for (uint32_t index = 0; index < node->input_count && !node_has_state(node); index++) {
                 Node *input = node_input(node, index);
                 if (input->opcode != OP_LOCAL_ADDRESS)
                     continue;
@@ -205,6 +207,55 @@ static void pin_vectors_with_stray_accesses(Cutter *cutter) {
     }
 }
 
+// The Local to be promoted that an input of a state points into, or NULL.
+static Local *mentioned_local(const Cutter *cutter, Node *state, uint32_t index) {
+    const Node *input = node_input(state, index);
+    return input->opcode == OP_LOCAL_ADDRESS && !input->memory.local->is_shadow && is_private_address(cutter, input)
+               ? input->memory.local
+               : NULL;
+}
+
+// Baseline code needs a Local whole: all in its own memory, or all in a shadow.
+static void keep_partly_promoted_locals(Cutter *cutter, Node *state) {
+    for (uint32_t index = 0; index < state->input_count; index++) {
+        const Local *local = mentioned_local(cutter, state, index);
+        for (Slice *slice = local != NULL ? cutter->slices.by_local[local->id] : NULL; slice != NULL;
+             slice = slice->next)
+            cutter->escapes[local->id] |= slice->scalar == SCALAR_NONE;
+    }
+}
+
+typedef struct {
+    Local *local;
+    const Node *filled_for;
+} Shadow;
+
+static void move_state_to_shadows(Cutter *cutter, Node *state, Shadow *shadows) {
+    Graph *graph = cutter->graph;
+    Builder builder = builder_before(graph, state);
+    StateInputs fields = {0};
+    for (uint32_t index = 0; index < state->input_count; index++) {
+        const Local *local = mentioned_local(cutter, state, index);
+        if (local == NULL)
+            continue;
+        Shadow *shadow = &shadows[local->id];
+        if (shadow->local == NULL) {
+            shadow->local = local_create(graph, NULL, local->size, local->alignment);
+            shadow->local->is_shadow = true;
+            shadow->local->is_object = local->is_object;
+        }
+        state->inputs[index] = build_local_address(&builder, shadow->local, state->inputs[index]->memory.offset);
+        if (state->state.roles[index].role == STATE_PLACE || shadow->filled_for == state)
+            continue;
+        shadow->filled_for = state;
+        for (Slice *slice = cutter->slices.by_local[local->id]; slice != NULL; slice = slice->next)
+            state_inputs_add(graph, &fields, build_load_local(&builder, slice->local, slice->start, slice->scalar),
+                             (StateInput){STATE_FIELD, slice->scalar, slice->start, shadow->local});
+    }
+    if (fields.values.count > 0)
+        state_extend(graph, state, &fields);
+}
+
 Slices cut_locals_into_slices(Graph *graph, Arena *scratch) {
     Cutter cutter = {.graph = graph, .scratch = scratch, .escapes = ARENA_ZEROED(scratch, bool, graph->locals.count)};
     cutter.slices.by_local = ARENA_ZEROED(scratch, Slice *, graph->locals.count);
@@ -220,8 +271,14 @@ Slices cut_locals_into_slices(Graph *graph, Arena *scratch) {
     if (cutter.has_vectors)
         pin_vectors_with_stray_accesses(&cutter);
     visit_private_fills(&cutter, pin_partly_filled_slices);
+    for (uint32_t index = 0; index < cutter.states.count; index++)
+        keep_partly_promoted_locals(&cutter, cutter.states.items[index]);
     visit_private_fills(&cutter, split_fill);
-    for (uint32_t index = 0; index < graph->locals.count; index++) {
+    uint32_t local_count = graph->locals.count;
+    Shadow *shadows = cutter.states.count > 0 ? ARENA_ZEROED(scratch, Shadow, local_count) : NULL;
+    for (uint32_t index = 0; index < cutter.states.count; index++)
+        move_state_to_shadows(&cutter, cutter.states.items[index], shadows);
+    for (uint32_t index = 0; index < local_count; index++) {
         if (cutter.escapes[index])
             cutter.slices.by_local[index] = NULL;
         for (Slice *slice = cutter.slices.by_local[index]; slice != NULL; slice = slice->next) {

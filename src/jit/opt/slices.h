@@ -18,7 +18,7 @@ typedef struct {
     bool changed;     // A block copy or fill was split.
 } Slices;
 
-// Also splits the block copies and fills of those Locals into loads and stores.
+// Also splits the block copies and fills of those Locals into loads and stores, and has states load their slices.
 Slices cut_locals_into_slices(Graph *graph, Arena *scratch);
 
 // The promoted slice that a node loads or stores, or NULL.

@@ -1,0 +1,74 @@
+// exit.h: where optimized code gives up, and the state that baseline code needs to go on from there.
+//
+// The optimized frame stays on the stack, superseded, so no variable whose address is taken moves. Above it, each
+// method that was inlined at the exit gets a frame of baseline code, outermost first: a *resumption*, which is compiled
+// when the exit is first taken. A resumption receives the address of its part of one buffer, and returns what its
+// method returns. A part is the resumption's own address, then each of its values in a slot of exit_slot_size bytes.
+#pragma once
+
+#include "code/method_code.h"
+
+// An entry of the evaluation stack.
+typedef struct {
+    Type *type; // NULL for a scalar.
+    Scalar scalar;
+    bool is_in_memory; // Its one value is its address, which is read only after any call.
+} StackShape;
+
+typedef enum __attribute__((packed)) {
+    RESUME_AT_INSTRUCTION,
+    RESUME_IN_CALL,   // Calls the next resumption, in place of the inlined method.
+    RESUME_WITH_CALL, // Makes the call whose guards failed. The call's inputs are the last values.
+} ResumeKind;
+
+// One method's place. Its values are those of its variables, then those of its stack. A variable that is a large
+// struct, or whose address the method takes, has its address as its one value.
+typedef struct ResumeSite {
+    struct ResumeSite *caller;
+    Method *method;
+    Type *result;       // Of a call, unless that gives nothing in registers.
+    uint32_t il_offset; // Of the instruction or the call.
+    ResumeKind kind;
+    uint16_t variable_count, stack_depth, value_count;
+    const uint16_t *variables; // Numbered as in IL, arguments first.
+    const StackShape *stack;
+    CodeAddress resumption; // Or 0.
+} ResumeSite;
+
+typedef enum __attribute__((packed)) {
+    SOURCE_REGISTER, // By encoding number, with the vector registers from 16.
+    SOURCE_FRAME,
+    SOURCE_FRAME_ADDRESS,
+    SOURCE_INTEGER,
+    SOURCE_LITERAL, // At an address below 2 GB.
+} ValueSource;
+
+typedef struct {
+    ValueSource source;
+    uint8_t size;
+    int32_t where;
+    int32_t destination; // The offset from RBP of a field to fill, or 0 for the buffer's next slot.
+} ExitValue;
+
+// Memory in the optimized frame that needs more than to be left where it is.
+typedef struct {
+    int32_t offset;
+    uint32_t size;
+    bool is_shadow; // It has not been kept up: it is cleared, then filled from the exit's values.
+    bool is_object; // It stands for an object that must now be allocated, or for null if its header is zero.
+} ExitLocal;
+
+typedef struct {
+    uint32_t buffer_size; // A multiple of 16.
+    uint32_t value_count, local_count;
+    bool is_in_loop;
+    uint32_t *count; // Per-run: how often it has been taken.
+    ResumeSite *innermost;
+    LoopSite *loop; // If the code is a continuation.
+    const ExitValue *values;
+    const ExitLocal *locals;
+} Exit;
+
+static inline uint32_t exit_slot_size(uint32_t value_size) {
+    return (uint32_t)align_up(value_size, sizeof(uintptr_t));
+}
