@@ -112,10 +112,12 @@ static bool reserve(uintptr_t base, uintptr_t image_base) {
     return true;
 }
 
-static void release(void) {
+void region_release(void) {
     munmap(region_writable(layout.start[REGION_TRANSIENT_CODE]), total_capacity(REGION_TRANSIENT_CODE, REGION_IMAGES));
     munmap((void *)layout.start[REGION_SAVED_DATA], total_capacity(REGION_SAVED_DATA, REGION_IMAGES));
     munmap((void *)layout.start[REGION_IMAGES], capacities[REGION_IMAGES]);
+    layout = (RegionLayout){0};
+    memset(populated, 0, sizeof populated);
 }
 
 static bool reserve_at_random(void) {
@@ -174,7 +176,7 @@ bool region_restore(const RegionLayout *saved, int file, off_t data_offset, off_
     size_t code_size = align_up(saved->used[REGION_SAVED_CODE], REGION_PAGE_SIZE);
     if (!map_saved_range(REGION_SAVED_DATA, data_size, PROT_READ | PROT_WRITE, file, data_offset) ||
         !map_saved_range(REGION_SAVED_CODE, code_size, PROT_READ | PROT_EXEC, file, code_offset)) {
-        release();
+        region_release();
         return false;
     }
     layout.used[REGION_SAVED_DATA] = saved->used[REGION_SAVED_DATA];

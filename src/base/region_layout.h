@@ -19,3 +19,5 @@ bool region_may_be_saved(void);
 // code from page-aligned offsets of `file`, and applies the per-run initial values. Images are left unmapped. Returns
 // false, with nothing reserved, if the addresses are taken or the file cannot be mapped.
 MUST_USE bool region_restore(const RegionLayout *layout, int file, off_t data_offset, off_t code_offset);
+// Undoes region_restore.
+void region_release(void);

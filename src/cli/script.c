@@ -265,7 +265,7 @@ static bool build(Script *script, const char *folder, const char *kept, Error *e
     temporary_folder = script->output;
     atexit(remove_temporary_folder);
     TRY(has_directive(script, "#:") ? build_with_sdk(script, error) : build_with_csc(script, folder != NULL, error));
-    if (kept != NULL && rename(script->output, kept) == 0) {
+    if (kept != NULL && cache_folder_seal(script->output, script->name) && rename(script->output, kept) == 0) {
         script->output = kept;
         temporary_folder = NULL;
     }
@@ -283,10 +283,13 @@ bool script_compile(const char *path, bool may_keep, const char **assembly, Erro
                            ? arena_format(&arena, "%s/%.64s-%016" PRIx64 ".script", folder, script.name, key)
                            : NULL;
     struct stat status;
-    if (kept != NULL && stat(kept, &status) == 0) {
+    bool is_kept = kept != NULL && stat(kept, &status) == 0;
+    if (is_kept && cache_folder_is_sealed(kept, script.name)) {
         cache_folder_note_use(kept, &status);
         script.output = kept;
     } else {
+        if (is_kept)
+            remove_tree(kept);
         TRY(build(&script, folder, kept, error));
     }
     *assembly = arena_format(&arena, "%s/%s.dll", script.output, script.name);

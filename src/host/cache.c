@@ -30,12 +30,12 @@
 enum {
     SNAPSHOT_ATTEMPTS = 20,
     MICROSECONDS_BETWEEN_ATTEMPTS = 200,
-    // Every application's file starts as a copy of the frameworks' one, and each run reads all of its file.
-    LARGEST_FRAMEWORKS_FILE = 6 << 20,
+    // Checking a larger one would cost a small program more than it saves.
+    LARGEST_FRAMEWORKS_FILE = 16 << 20,
     // The rest of the ranges is left to the run.
     LARGEST_APPLICATION_FILE = 160 << 20,
     BYTES_PER_TOLERATED_BODY = 256 << 10,
-    // A program that has compiled this much gets a thread that saves, in case it never exits.
+    // A program that has run this many bodies gets a thread that saves, in case it never exits.
     BODIES_BEFORE_TIMER = 500,
     FIRST_TIMER_SECONDS = 5,
     LONGEST_TIMER_SECONDS = 3600,
@@ -49,16 +49,30 @@ typedef struct {
     uint64_t key;
 } CacheFile;
 
+// Saved with the file.
+typedef struct {
+    uint32_t snapshot_count;
+    uint32_t failure_count; // How many methods of the last list the extending process could not compile.
+} History;
+
+typedef struct {
+    uint32_t bodies;  // Of any tier.
+    uint32_t methods; // Those of them that are baseline code and that a method list can name.
+} Additions;
+
 static CacheMode mode;
 static const Application *application;
 static CacheFile own_file;
-static bool has_own_file;
-static uint32_t *generation; // Saved: how often the file has been written.
+static const char *cache_folder;
+static bool has_own_file, has_saved;
+static History *history;
+static size_t borrowed_size; // Of the frameworks' file, if a program started from it.
+static uint32_t bodies_seen;
 
-static Lock lock; // Guards the arena and the list.
+static Lock lock; // Guards the arena, the list and `added`.
 static Arena arena;
-static LIST_OF(const CodeInfo *) compiled;
-static uint32_t saved_count; // How many of those an earlier save of this run took in.
+static LIST_OF(Method *) listed; // Those with new baseline code, and those that ran from the frameworks' file.
+static Additions added, already_saved;
 
 static size_t saved_size(void) {
     RegionLayout layout = region_layout();
@@ -88,7 +102,7 @@ static bool load_from_folder(CacheFile file) {
 
 // Returns whether a file was loaded.
 static bool start_from_folder(void) {
-    const char *folder = cache_folder_find(&arena);
+    const char *folder = cache_folder = cache_folder_find(&arena);
     if (folder == NULL) {
         mode = CACHE_OFF;
         return false;
@@ -98,7 +112,10 @@ static bool start_from_folder(void) {
     CacheScope scope = mode == CACHE_EXTENDING_FRAMEWORKS ? CACHE_FRAMEWORKS : CACHE_APPLICATION;
     own_file = file_in_folder(folder, scope);
     has_own_file = load_from_folder(own_file);
-    return has_own_file || (scope == CACHE_APPLICATION && load_from_folder(file_in_folder(folder, CACHE_FRAMEWORKS)));
+    if (has_own_file || mode != CACHE_AUTOMATIC || !load_from_folder(file_in_folder(folder, CACHE_FRAMEWORKS)))
+        return has_own_file;
+    borrowed_size = saved_size();
+    return true;
 }
 
 static bool start_from_named_file(const char *path, Error *error) {
@@ -123,14 +140,13 @@ bool cache_start(CacheMode chosen_mode, const Application *running, Error *error
     bool is_loaded = mode == CACHE_NAMED_FILE ? has_own_file : mode != CACHE_OFF && start_from_folder();
     if (!is_loaded)
         region_initialize();
-    generation = region_root("generation", sizeof *generation);
-    return !is_loaded || image_map_all_again() ||
-           error_set(error, ERROR_FILE_LOAD, "an assembly changed while %s was starting; run it again",
-                     application->path);
+    history = region_root("cache history", sizeof *history);
+    return true;
 }
 
+// A failure leaves no trace in saved data, and its name may be a user's text.
 void cache_note_search(const char *name, const char *path) {
-    if (mode != CACHE_OFF)
+    if (mode != CACHE_OFF && path != NULL)
         cache_file_note_search(name, path);
 }
 
@@ -139,12 +155,10 @@ static bool is_verifying(void) {
 }
 
 static int write_snapshot(void) {
-    if (!region_may_be_saved())
-        return CHILD_DONE;
     method_code_detach_vtables();
     loader_drop_transient_assemblies();
     tables_drop_transient_records();
-    *generation += mode != CACHE_EXTENDING_FRAMEWORKS;
+    history->snapshot_count += !is_extending();
     if (is_verifying() && !saved_scan_is_clean())
         return CHILD_FOUND_STRAY_POINTER;
     return cache_file_write(own_file.path, own_file.key);
@@ -159,20 +173,20 @@ static pid_t copy_process(void) {
 static void move_to_background(void) {
     close_range(0, ~0U, 0);
     setsid();
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
     setpriority(PRIO_PROCESS, 0, BACKGROUND_NICENESS);
 }
 
-// Starts a process that compiles the new methods again. The list becomes its standard input, because every descriptor
-// is closed.
+// Starts a process that compiles the listed methods again. The list becomes its standard input, because every
+// descriptor is closed.
 static void start_extending(CacheScope scope) {
     if (copy_process() != 0)
         return;
     int list = memfd_create("brisk-methods", 0);
     if (list != STDIN_FILENO || open("/dev/null", O_WRONLY) != STDOUT_FILENO || dup(STDOUT_FILENO) != STDERR_FILENO)
         _exit(EXIT_FAILURE);
-    for (uint32_t index = saved_count; index < compiled.count; index++)
-        if (compiled.items[index]->tier == TIER_BASELINE)
-            method_list_write(list, compiled.items[index]->method, application, scope);
+    for (uint32_t index = 0; index < listed.count; index++)
+        method_list_write(list, listed.items[index], application, scope);
     sigset_t no_signals;
     sigemptyset(&no_signals);
     sigprocmask(SIG_SETMASK, &no_signals, NULL);
@@ -181,19 +195,25 @@ static void start_extending(CacheScope scope) {
     _exit(EXIT_FAILURE);
 }
 
-// Only a process that has never loaded the application can make the frameworks' file. Likewise, once the program has
-// answered a reference itself, only a process that has not run it can add to the application's.
+// Otherwise a process that has not run the program makes its file, from a list of methods. That is needed once the
+// program has answered a reference itself, and it keeps what other programs put in the frameworks' file out of this
+// one.
+static bool takes_snapshot(void) {
+    return region_may_be_saved() && saved_size() >= 2 * borrowed_size;
+}
+
 static int work_in_child(void) {
     if (locks_held != 0)
         return CHILD_FOUND_LOCKS_HELD;
     if (mode == CACHE_NAMED_FILE)
-        return write_snapshot();
+        return takes_snapshot() ? write_snapshot() : CHILD_DONE;
     move_to_background();
-    int outcome = write_snapshot();
-    if (outcome == CHILD_DONE && !region_may_be_saved())
+    int outcome = CHILD_DONE;
+    if (takes_snapshot())
+        outcome = write_snapshot();
+    else
         start_extending(CACHE_APPLICATION);
-    if (outcome == CHILD_DONE)
-        start_extending(CACHE_FRAMEWORKS);
+    start_extending(CACHE_FRAMEWORKS);
     return outcome;
 }
 
@@ -213,16 +233,24 @@ static int save_in_child(bool waits) {
 
 // A save takes time by the size of the file, so the folder's files wait until the additions would repay it. The bar
 // rises with each save, or a program that optimizes a few methods anew in every run would grow its file for ever.
-static bool is_worth_saving(uint32_t new_count) {
+static bool is_worth_saving(Additions fresh) {
     if (mode == CACHE_OFF || !has_room())
         return false;
-    size_t tolerated = mode == CACHE_AUTOMATIC ? saved_size() / BYTES_PER_TOLERATED_BODY + *generation : 0;
-    return !LOAD_ACQUIRE(has_own_file) || new_count > tolerated;
+    bool is_first_save = !LOAD_ACQUIRE(has_saved);
+    if (is_first_save && !has_own_file)
+        return true;
+    if (mode == CACHE_NAMED_FILE)
+        return fresh.bodies != 0;
+    size_t tolerated = saved_size() / BYTES_PER_TOLERATED_BODY + history->snapshot_count;
+    if (!takes_snapshot())
+        return fresh.methods > tolerated + history->failure_count;
+    return fresh.bodies > tolerated || (is_first_save && history->snapshot_count == 0);
 }
 
 static int save_additions(bool waits) {
-    uint32_t count = LOAD_ACQUIRE(compiled.count);
-    if (!is_worth_saving(count - LOAD_ACQUIRE(saved_count)))
+    Additions now = {LOAD_ACQUIRE(added.bodies), LOAD_ACQUIRE(added.methods)};
+    if (!is_worth_saving((Additions){now.bodies - already_saved.bodies, now.methods - already_saved.methods}) ||
+        (mode == CACHE_AUTOMATIC && access(cache_folder, W_OK) != 0))
         return CHILD_DONE;
     int outcome = save_in_child(waits);
     for (int attempt = 1; outcome == CHILD_FOUND_LOCKS_HELD && attempt < SNAPSHOT_ATTEMPTS; attempt++) {
@@ -230,8 +258,8 @@ static int save_additions(bool waits) {
         outcome = save_in_child(waits);
     }
     if (outcome != CHILD_FOUND_LOCKS_HELD) {
-        STORE_RELEASE(saved_count, count);
-        STORE_RELEASE(has_own_file, true);
+        already_saved = now;
+        STORE_RELEASE(has_saved, true);
     }
     return outcome;
 }
@@ -257,36 +285,64 @@ static void *save_from_time_to_time(UNUSED void *argument) {
     return NULL;
 }
 
+static void count_body(void) {
+    // If the system refuses the thread, the save at exit remains.
+    UNUSED bool is_started = __atomic_add_fetch(&bodies_seen, 1, __ATOMIC_RELAXED) == BODIES_BEFORE_TIMER &&
+                             mode == CACHE_AUTOMATIC && thread_spawn(save_from_time_to_time, NULL, 0);
+}
+
 void cache_note_compiled(const CodeInfo *code) {
     if (mode == CACHE_OFF || is_transient(code))
         return;
     lock_acquire(&lock);
-    LIST_PUSH(&arena, compiled, code);
-    bool starts_timer = compiled.count == BODIES_BEFORE_TIMER && mode == CACHE_AUTOMATIC;
+    added.bodies++;
+    if (code->tier == TIER_BASELINE && code->method->token != 0) {
+        added.methods++;
+        LIST_PUSH(&arena, listed, code->method);
+    }
     lock_release(&lock);
-    // If the system refuses the thread, the save at exit remains.
-    UNUSED bool is_started = starts_timer && thread_spawn(save_from_time_to_time, NULL, 0);
+    count_body();
 }
 
-// Returns whether it compiled anything.
+void cache_note_entered(Method *method) {
+    if (borrowed_size != 0 && !is_transient(method)) {
+        lock_acquire(&lock);
+        LIST_PUSH(&arena, listed, method);
+        lock_release(&lock);
+    }
+    count_body();
+}
+
+// Sets `is_new` if the method had no code before.
+static bool compile_next_method(Reader *reader, bool *is_new) {
+    Method *method;
+    const CodeInfo *code;
+    Error error;
+    TRY(method_list_read(reader, &method, &error));
+    if (method_code(method)->baseline != NULL)
+        return true;
+    TRY(module_find_initialized_type(method->owner->assembly, &method->code->module_type, &error) &&
+        jit_compile(method, TIER_BASELINE, &code, &error));
+    *is_new = true;
+    return true;
+}
+
+// Returns whether the file should be written.
 static bool compile_listed_methods(int list) {
     off_t size = lseek(list, 0, SEEK_END);
     const uint8_t *bytes = size > 0 ? mmap(NULL, (size_t)size, PROT_READ, MAP_PRIVATE, list, 0) : MAP_FAILED;
     TRY(bytes != MAP_FAILED);
-    bool has_compiled = false;
-    for (Reader reader = {bytes, bytes + size}; reader_remaining(&reader) != 0 && has_room();) {
-        Method *method;
-        const CodeInfo *code;
-        Error error;
-        has_compiled |= method_list_read(&reader, &method, &error) && method_code(method)->baseline == NULL &&
-                        module_find_initialized_type(method->owner->assembly, &method->code->module_type, &error) &&
-                        jit_compile(method, TIER_BASELINE, &code, &error);
-    }
-    return has_compiled;
+    bool has_changed = false;
+    uint32_t failures = 0;
+    for (Reader reader = {bytes, bytes + size}; reader_remaining(&reader) != 0 && has_room();)
+        failures += !compile_next_method(&reader, &has_changed);
+    has_changed |= mode == CACHE_EXTENDING_APPLICATION && failures > history->failure_count;
+    history->failure_count = failures;
+    return has_changed;
 }
 
 void cache_extend(void) {
-    if (is_extending() && compile_listed_methods(STDIN_FILENO))
+    if (is_extending() && compile_listed_methods(STDIN_FILENO) && region_may_be_saved())
         write_snapshot();
     cache_folder_trim();
 }

@@ -19,9 +19,10 @@ typedef enum {
 // Sets up the regions, from a file or empty.
 MUST_USE bool cache_start(CacheMode mode, const Application *application, Error *error);
 
-// Any thread may call these two.
+// Any thread may call these three. `path` is NULL if nothing was found.
 void cache_note_search(const char *name, const char *path);
 void cache_note_compiled(const CodeInfo *code);
+void cache_note_entered(Method *method);
 
 // Saves what this run has added, if anything. Other threads may be running.
 MUST_USE bool cache_save(Error *error);

@@ -1,5 +1,6 @@
-// The file is a header, a manifest of what the contents depend on, the saved data and the saved code; the last two
-// start on page boundaries. It is written under another name and renamed, so a reader sees a whole file or none.
+// The file is a header, a manifest of the searches that found its assemblies, the saved data and the saved code; the
+// last two start on page boundaries. It is written under another name and renamed, so a reader sees a whole file or
+// none.
 #include "host/cache_file.h"
 
 #include "arch/x64/cpu.h"
@@ -14,11 +15,14 @@
 #include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/platform/x86.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
+
+enum { CHECKSUM_WINDOW = 2 << 20 };
 
 static const char magic[8] = "brisk\x1a\r\n";
 
@@ -30,20 +34,16 @@ typedef struct {
     size_t manifest_size;
 } Header;
 
-typedef enum { DEPENDS_ON_FILE, DEPENDS_ON_SEARCH } DependencyKind;
-
-// An entry of the manifest. The text is a file's path, or an assembly's name and then the path found, empty for none.
+// An entry of the manifest: an assembly's name, then the path that the search for it found.
 typedef struct {
     uint32_t size; // With the text, and padded to 8 bytes.
-    DependencyKind kind;
-    FileIdentity identity;
     char text[];
-} Dependency;
+} Search;
 
 static struct {
     Lock lock;
     Arena arena;
-    LIST_OF(const Dependency *) searches;
+    LIST_OF(const Search *) searches;
 } cache;
 
 static uint64_t hash_text(uint64_t seed, const char *text) {
@@ -97,20 +97,21 @@ static size_t file_size(const Header *header) {
     return code_offset(header) + header->layout.used[REGION_SAVED_CODE];
 }
 
-static uint64_t compute_checksum(const Header *header, size_t size) {
-    return XXH3_64bits(&header->key, size - offsetof(Header, key));
+// A window at a time, so that the file does not count towards the peak of resident memory.
+static bool compute_checksum(int file, size_t size, uint64_t *result) {
+    *result = 0;
+    for (size_t start = 0; start < size; start += CHECKSUM_WINDOW) {
+        size_t length = MINIMUM(size - start, (size_t)CHECKSUM_WINDOW),
+               skipped = start == 0 ? offsetof(Header, key) : 0;
+        char *window = mmap(NULL, length, PROT_READ, MAP_SHARED | MAP_POPULATE, file, (off_t)start);
+        TRY(window != MAP_FAILED);
+        *result = XXH3_64bits_withSeed(window + skipped, length - skipped, *result);
+        munmap(window, length);
+    }
+    return true;
 }
 
-static const Dependency *new_dependency(DependencyKind kind, FileIdentity identity, const char *first,
-                                        const char *second) {
-    size_t size = align_up(sizeof(Dependency) + strlen(first) + strlen(second) + 2, 8);
-    Dependency *dependency = arena_allocate(&cache.arena, size);
-    *dependency = (Dependency){(uint32_t)size, kind, identity};
-    stpcpy(stpcpy(dependency->text, first) + 1, second);
-    return dependency;
-}
-
-static const char *path_found(const Dependency *search) {
+static const char *path_found(const Search *search) {
     return search->text + strlen(search->text) + 1;
 }
 
@@ -119,45 +120,48 @@ void cache_file_note_search(const char *name, const char *path) {
     uint32_t index = 0;
     while (index < cache.searches.count && !text_equals(cache.searches.items[index]->text, name))
         index++;
-    if (index == cache.searches.count)
-        LIST_PUSH(&cache.arena, cache.searches, new_dependency(DEPENDS_ON_SEARCH, (FileIdentity){0}, name, path ?: ""));
-    bool has_changed = !text_equals(path_found(cache.searches.items[index]), path ?: "");
-    lock_release(&cache.lock);
-    if (has_changed)
-        region_forbid_saving();
-}
-
-static bool still_holds(const Dependency *dependency, const Application *application) {
-    if (dependency->kind == DEPENDS_ON_SEARCH) {
-        cache_file_note_search(dependency->text, path_found(dependency));
-        return text_equals(path_found(dependency),
-                           application_find_assembly(application, &cache.arena, dependency->text) ?: "");
+    if (index == cache.searches.count) {
+        size_t size = align_up(sizeof(Search) + strlen(name) + strlen(path) + 2, 8);
+        Search *search = arena_allocate(&cache.arena, size);
+        search->size = (uint32_t)size;
+        stpcpy(stpcpy(search->text, name) + 1, path);
+        LIST_PUSH(&cache.arena, cache.searches, search);
     }
-    struct stat status;
-    if (stat(dependency->text, &status) != 0)
-        return false;
-    FileIdentity identity = file_identity(&status);
-    return memcmp(&identity, &dependency->identity, sizeof identity) == 0;
+    if (!text_equals(path_found(cache.searches.items[index]), path))
+        region_forbid_saving();
+    lock_release(&cache.lock);
 }
 
-static bool is_usable(const Header *header, size_t size, uint64_t key, const Application *application) {
-    TRY(header->key == key && file_size(header) == size && header->checksum == compute_checksum(header, size));
-    const char *manifest = (const char *)(header + 1);
-    for (size_t offset = 0; offset < header->manifest_size; offset += ((const Dependency *)(manifest + offset))->size)
-        TRY(still_holds((const Dependency *)(manifest + offset), application));
+static bool searches_still_hold(int file, const Header *header, const Application *application) {
+    char *manifest = arena_allocate(&cache.arena, header->manifest_size);
+    TRY(pread(file, manifest, header->manifest_size, sizeof *header) == (ssize_t)header->manifest_size);
+    for (size_t offset = 0; offset < header->manifest_size;) {
+        const Search *search = (const Search *)(manifest + offset);
+        TRY(text_equals(path_found(search), application_find_assembly(application, &cache.arena, search->text) ?: ""));
+        LIST_PUSH(&cache.arena, cache.searches, search);
+        offset += search->size;
+    }
     return true;
 }
 
 // The file becomes executable code, so it must be one that nobody else could have written.
+static bool is_only_ours(const struct stat *status) {
+    return status->st_uid == geteuid() && (status->st_mode & (S_IWGRP | S_IWOTH)) == 0;
+}
+
 static bool restore(int file, const struct stat *status, uint64_t key, const Application *application) {
+    Header header;
+    uint64_t checksum;
     size_t size = (size_t)status->st_size;
-    TRY(status->st_uid == geteuid() && (status->st_mode & (S_IWGRP | S_IWOTH)) == 0 && size >= sizeof(Header));
-    Header *header = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, file, 0);
-    TRY(header != MAP_FAILED);
-    bool restored = is_usable(header, size, key, application) &&
-                    region_restore(&header->layout, file, (off_t)data_offset(header), (off_t)code_offset(header));
-    munmap(header, size);
-    return restored;
+    TRY(is_only_ours(status) && pread(file, &header, sizeof header, 0) == sizeof header);
+    TRY(header.key == key && file_size(&header) == size && compute_checksum(file, size, &checksum) &&
+        header.checksum == checksum);
+    TRY(searches_still_hold(file, &header, application) &&
+        region_restore(&header.layout, file, (off_t)data_offset(&header), (off_t)code_offset(&header)));
+    if (image_map_all_again())
+        return true;
+    region_release();
+    return false;
 }
 
 // A slip on the command line must not cost the user a file.
@@ -189,23 +193,12 @@ static bool write_at(int file, const void *bytes, size_t size, size_t offset) {
     return true;
 }
 
-static bool append_to_manifest(int file, Header *header, const void *bytes, size_t size) {
-    header->manifest_size += size;
-    return write_at(file, bytes, size, sizeof *header + header->manifest_size - size);
-}
-
 static bool write_manifest(int file, Header *header) {
-    static const char padding[8];
-    for (const Image *image = image_list(); image != NULL; image = image->next) {
-        size_t length = strlen(image->path);
-        size_t padded = align_up(length + 1, 8);
-        Dependency dependency = {(uint32_t)(sizeof dependency + padded), DEPENDS_ON_FILE, image->identity};
-        TRY(append_to_manifest(file, header, &dependency, sizeof dependency) &&
-            append_to_manifest(file, header, image->path, length) &&
-            append_to_manifest(file, header, padding, padded - length));
+    for (uint32_t index = 0; index < cache.searches.count; index++) {
+        const Search *search = cache.searches.items[index];
+        TRY(write_at(file, search, search->size, sizeof *header + header->manifest_size));
+        header->manifest_size += search->size;
     }
-    for (uint32_t index = 0; index < cache.searches.count; index++)
-        TRY(append_to_manifest(file, header, cache.searches.items[index], cache.searches.items[index]->size));
     return true;
 }
 
@@ -220,23 +213,39 @@ static bool write_contents(int file, uint64_t key) {
         write_range(file, &header.layout, REGION_SAVED_DATA, data_offset(&header)) &&
         write_range(file, &header.layout, REGION_SAVED_CODE, code_offset(&header)) &&
         ftruncate(file, (off_t)file_size(&header)) == 0);
-    const Header *written = mmap(NULL, file_size(&header), PROT_READ, MAP_SHARED | MAP_POPULATE, file, 0);
-    TRY(written != MAP_FAILED);
-    header.checksum = compute_checksum(written, file_size(&header));
-    munmap((void *)written, file_size(&header));
-    return write_at(file, &header, sizeof header, 0);
+    return compute_checksum(file, file_size(&header), &header.checksum) && write_at(file, &header, sizeof header, 0);
+}
+
+// Savers share one draft and take turns at it, so those that are killed leave no more than that one behind. Returns -1
+// on failure.
+static int open_draft(const char *path) {
+    for (;;) {
+        struct stat opened, named;
+        int file = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, S_IRUSR | S_IWUSR);
+        if (file < 0)
+            return -1;
+        bool is_locked = flock(file, LOCK_EX) == 0 && fstat(file, &opened) == 0;
+        bool was_renamed = is_locked && (stat(path, &named) != 0 || named.st_ino != opened.st_ino);
+        if (is_locked && !was_renamed && is_only_ours(&opened) && opened.st_nlink == 1)
+            return file;
+        close(file);
+        if (!was_renamed) {
+            errno = is_locked ? EPERM : ENOLCK;
+            return -1;
+        }
+    }
 }
 
 int cache_file_write(const char *path, uint64_t key) {
-    char temporary_path[PATH_MAX];
-    if (snprintf(temporary_path, sizeof temporary_path, "%s.XXXXXX", path) >= (int)sizeof temporary_path)
+    char draft_path[PATH_MAX];
+    if (snprintf(draft_path, sizeof draft_path, "%s.brisk-draft", path) >= (int)sizeof draft_path)
         return ENAMETOOLONG;
-    int file = mkostemp(temporary_path, O_CLOEXEC);
+    int file = open_draft(draft_path);
     if (file < 0)
         return errno;
-    int cause = write_contents(file, key) && rename(temporary_path, path) == 0 ? 0 : errno;
+    int cause = ftruncate(file, 0) == 0 && write_contents(file, key) && rename(draft_path, path) == 0 ? 0 : errno;
     if (cause != 0)
-        unlink(temporary_path);
+        unlink(draft_path);
     close(file);
     return cause;
 }

@@ -14,7 +14,7 @@ uint64_t cache_file_key(const Application *application, CacheScope scope);
 // Restores the regions if the file is sound, ours, has this key, and no assembly has changed; else leaves them alone.
 CacheLoad cache_file_load(const char *path, uint64_t key, const Application *application, struct stat *status);
 
-// Notes the answer that a search for an assembly got, which a later run must get too. `path` is NULL for none.
+// Notes the file that a search for an assembly found, which a later run must find too.
 void cache_file_note_search(const char *name, const char *path);
 
 // Replaces the file by the current state, which nothing may be changing. Returns 0 or an errno. It calls no malloc.

@@ -19,6 +19,11 @@ void cache_folder_trim(void);
 // Removes a file, or a folder with all that is in it. Links are not followed.
 bool remove_tree(const char *path);
 
+// Records the state of the files in a folder, and tells later whether they are still the same. The content of those
+// whose names start with `stem` is checked; of any other, what the file system says about it.
+bool cache_folder_seal(const char *path, const char *stem);
+bool cache_folder_is_sealed(const char *path, const char *stem);
+
 // `brisk cache list` and `brisk cache clear`.
 void cache_folder_list(void);
 MUST_USE bool cache_folder_clear(Error *error);

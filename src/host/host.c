@@ -47,6 +47,11 @@ static void note_compiled(const CodeInfo *code) {
         gdb_symbols_add(code);
 }
 
+static void note_entered(Method *method) {
+    cache_note_entered(method);
+    saved_assemblies_note_entry(method);
+}
+
 static const char *configured_property(const char *name) {
     return application_property(&application, name);
 }
@@ -77,7 +82,7 @@ static void set_hooks(void) {
     loader_hooks.request_type = reflection_request_type;
     engine_hooks.find_native_function = deferred_startup_find_function;
     engine_hooks.code_compiled = note_compiled;
-    engine_hooks.method_entered = saved_assemblies_note_entry;
+    engine_hooks.method_entered = note_entered;
     engine_hooks.before_abort = shutdown_before_abort;
     native_library_set_search_folders(application.native_folders.items, application.native_folders.count);
 }

@@ -9,11 +9,16 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 enum {
     PAGE_BYTES = 4096,
     LARGEST_IMAGE = 1 << 30,
+    // The coarsest file systems count time in steps of two seconds.
+    SECONDS_UNTIL_SETTLED = 3,
 
     DOS_HEADER_SIZE = 64,
     DOS_PE_OFFSET = 60,
@@ -49,10 +54,6 @@ static Lock list_lock;
 
 static Image **list_head(void) {
     return region_root("images", sizeof(Image *));
-}
-
-Image *image_list(void) {
-    return LOAD_ACQUIRE(*list_head());
 }
 
 static const uint8_t *section_at(const Image *image, uint32_t index) {
@@ -149,9 +150,13 @@ static uint64_t nanoseconds(struct timespec time) {
     return (uint64_t)time.tv_sec * 1000000000U + (uint64_t)time.tv_nsec;
 }
 
-FileIdentity file_identity(const struct stat *status) {
+static FileIdentity file_identity(const struct stat *status) {
     return (FileIdentity){(uint64_t)status->st_size, status->st_ino, nanoseconds(status->st_mtim),
                           nanoseconds(status->st_ctim)};
+}
+
+static uint64_t hash_content(const Image *image) {
+    return XXH3_64bits(image->base, image->identity.size);
 }
 
 static bool map_file(const Image *image, int file) {
@@ -183,7 +188,11 @@ static bool map_new_file(const void *owner, Image *image, int file, Error *error
         return refuse(image->path, ERROR_FILE_LOAD, "it is not a regular file", error);
     image->identity = file_identity(&status);
     TRY(reserve_pages(owner, image, error));
-    return map_file(image, file) || refuse(image->path, ERROR_FILE_LOAD, strerror(errno), error);
+    if (!map_file(image, file))
+        return refuse(image->path, ERROR_FILE_LOAD, strerror(errno), error);
+    if (!is_transient(owner) && time(NULL) - status.st_ctime < SECONDS_UNTIL_SETTLED)
+        image->content_hash = hash_content(image);
+    return true;
 }
 
 // Without O_NONBLOCK, opening a named pipe would wait for a writer.
@@ -243,11 +252,11 @@ static bool map_again(const Image *image, int file) {
     TRY(fstat(file, &status) == 0);
     FileIdentity identity = file_identity(&status);
     TRY(memcmp(&identity, &image->identity, sizeof identity) == 0 && map_file(image, file));
-    return open_writable_sections(image);
+    return (image->content_hash == 0 || image->content_hash == hash_content(image)) && open_writable_sections(image);
 }
 
 bool image_map_all_again(void) {
-    for (const Image *image = image_list(); image != NULL; image = image->next) {
+    for (const Image *image = *list_head(); image != NULL; image = image->next) {
         int file = open_file(image->path);
         TRY(file >= 0);
         bool is_mapped = map_again(image, file);

@@ -8,8 +8,6 @@
 #include "base/error.h"
 #include "image/schema.h"
 
-#include <sys/stat.h>
-
 typedef struct {
     const uint8_t *bytes;
     uint32_t size;
@@ -31,13 +29,12 @@ typedef struct {
     uint64_t size, inode, modified_nanoseconds, changed_nanoseconds;
 } FileIdentity;
 
-FileIdentity file_identity(const struct stat *status);
-
 typedef struct Image Image;
 typedef struct RowIndex RowIndex;
 struct Image {
     const char *path; // As given to image_open; empty for an image made in memory.
     FileIdentity identity;
+    uint64_t content_hash; // Of a file so new that a change might not show in its identity; otherwise 0.
     uint8_t mvid[16];
     const uint8_t *base;
     Image *next;
@@ -68,9 +65,7 @@ MUST_USE bool image_open_transient(const void *owner, const char *path, Image **
 // Copies the bytes. The image is transient.
 MUST_USE bool image_from_bytes(const void *owner, const void *bytes, size_t size, Image **result, Error *error);
 
-// Every image from image_open, newest first; follow `next`.
-Image *image_list(void);
-// In a run that starts from a cache file: maps every listed file at its old address. False if one has changed.
+// In a run that starts from a cache file: maps every file from image_open at its old address. False if one has changed.
 MUST_USE bool image_map_all_again(void);
 
 // The bytes from a relative virtual address to the end of its section; empty if no section holds it.

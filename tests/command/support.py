@@ -51,7 +51,8 @@ class CommandTest(unittest.TestCase):
                 return (process / "cwd").readlink() == self.folder and (process / "exe").readlink() == BRISK
             return False
 
-        self.wait_until(lambda: not any(map(is_ours, Path("/proc").glob("[0-9]*"))))
+        # A saver may start a successor and end in the middle of one look.
+        self.wait_until(lambda: not any(is_ours(process) for _ in range(3) for process in Path("/proc").glob("[0-9]*")))
 
     def run_command(self, *command, timeout=120, **environment):
         return subprocess.run(

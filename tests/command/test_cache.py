@@ -2,9 +2,11 @@
 
 import os
 import re
+import shutil
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
-from support import CommandTest
+from support import BRISK, CommandTest
 
 
 class CacheFile(CommandTest):
@@ -73,6 +75,21 @@ class CacheFile(CommandTest):
     def test_other_options_rebuild(self):
         self.compiled()
         self.assertGreater(self.compiled(options=["--jit=baseline"]), 0)
+
+    def test_another_processor_rebuilds(self):
+        if " avx2 " not in Path("/proc/cpuinfo").read_text():
+            self.skipTest("the processor has no feature to hide")
+        self.compiled()
+        self.assertGreater(self.compiled(GLIBC_TUNABLES="glibc.cpu.hwcaps=-AVX2"), 0)
+
+    def test_another_build_of_brisk_rebuilds(self):
+        self.compiled()
+        other = Path(shutil.copy(BRISK, self.folder))
+        content = bytearray(other.read_bytes())
+        content[content.index(b"\x03\0\0\0GNU\0") + 8] ^= 1  # The first byte of the build ID.
+        other.write_bytes(content)
+        result = self.run_command(other, "--stats", "--cache", self.cache, self.app)
+        self.assertRegex(result.stderr, r"baseline methods +[1-9]")
 
     def test_simultaneous_first_runs(self):
         with ThreadPoolExecutor(20) as pool:

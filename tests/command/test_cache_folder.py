@@ -5,6 +5,7 @@ import re
 import signal
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 from support import BRISK, CommandTest
 
@@ -36,6 +37,23 @@ class CacheFolder(CommandTest):
         self.assertLess(self.compiled(self.install("probe.cs", "elsewhere")), cold / 4)
         self.app.touch()
         self.assertIn(self.compiled(self.app), range(1, cold // 4))
+
+    def test_a_file_takes_nothing_that_only_other_programs_need(self):
+        self.compiled(self.app, "json")
+        other = self.install("probe.cs", "elsewhere")
+        for _ in range(2):
+            self.compiled(other)
+        self.assertEqual(self.compiled(other), 0)
+        small, large = sorted(path.stat().st_size for path in self.cache_folder.glob("probe.dll-*"))
+        self.assertLess(small, large / 3)
+
+    def test_simultaneous_first_runs(self):
+        with ThreadPoolExecutor(20) as pool:
+            self.assertEqual(list(pool.map(lambda _: self.output(self.app), range(20))), ["ready\n"] * 20)
+        self.wait_for_saves()
+        self.assertEqual(self.names(), ["Microsoft.NETCore.App", "probe.dll"])
+        self.compiled(self.app)
+        self.assertEqual(self.compiled(self.app), 0)
 
     def test_a_warm_run_sees_the_assemblies_of_a_cold_one(self):
         cold = self.output("--no-cache", self.app, "loaded")
@@ -75,6 +93,8 @@ class CacheFolder(CommandTest):
         self.cache_folder.chmod(0o777)
         self.compiled(self.app)
         self.assertEqual(self.names(), [])
+        self.cache_folder.chmod(0o500)
+        self.assertEqual(self.output(self.app), "ready\n")
 
     def test_a_save_that_is_killed_or_runs_out_of_room_harms_nothing(self):
         # Past the limit on file size the saver gets SIGXFSZ, or if it ignores that, an error as on a full disk.
@@ -83,6 +103,7 @@ class CacheFolder(CommandTest):
             self.assertEqual((result.returncode, result.stdout, result.stderr), (0, "ready\n", ""))
             self.wait_for_saves()
             self.assertEqual(list(self.cache_folder.glob("*.cache")), [])
+            self.assertLessEqual(len(self.names()), 2)
         self.assertGreater(self.compiled(self.app), 0)
         self.assertEqual(self.compiled(self.app), 0)
 

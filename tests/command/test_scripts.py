@@ -25,6 +25,13 @@ class Scripts(CommandTest):
         script.write_text('Console.WriteLine("two");')
         self.assertEqual(self.output(script), "two\n")
 
+    def test_a_damaged_result_is_compiled_again(self):
+        (self.folder / "app.cs").write_text('Console.WriteLine("one");')
+        self.output("app.cs")
+        (assembly,) = self.cache_folder.glob("*.script/*.dll")
+        assembly.write_bytes(assembly.read_bytes().replace("one".encode("utf-16-le"), "two".encode("utf-16-le")))
+        self.assertEqual(self.output("app.cs"), "one\n")
+
     def test_a_shebang_implicit_usings_and_source_generators(self):
         script = self.folder / "tool"
         script.write_text("#!/usr/bin/env brisk\n" + SCRIPT)

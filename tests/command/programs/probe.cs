@@ -62,9 +62,10 @@ static class Program
                 Greet();
                 Console.WriteLine(AppDomain.CurrentDomain.GetAssemblies().Any(a => a.GetName().Name == "Greeter"));
                 return 0;
+            case "json":
             case "serve":
                 Console.WriteLine(System.Text.Json.JsonSerializer.Serialize(new { Name = "service", Ports = new[] { 1 } }));
-                Thread.Sleep(Timeout.Infinite);
+                if (args[0] == "serve") Thread.Sleep(Timeout.Infinite);
                 return 0;
             case "recurse":
                 Console.WriteLine(Depth(int.Parse(args[1])));
