@@ -3,6 +3,7 @@
 // because perf reads a map file only for anonymous code.
 #include "base/region.h"
 
+#include "base/address_space.h"
 #include "base/lock.h"
 #include "base/region_layout.h"
 #include "base/zone.h"
@@ -17,6 +18,9 @@ enum {
     BASE_ALIGNMENT = 2 * MEGABYTE,
     PLACEMENT_ATTEMPTS = 32,
     MOST_HALVINGS = 3,
+    // Of a limited address space.
+    LOW_RANGES_DIVISOR = 4,
+    IMAGES_DIVISOR = 8,
     // One system call populates this much, in place of a fault for each page.
     POPULATE_STEP = 64 * 1024,
     INITIAL_VALUES_PER_CHUNK = 255,
@@ -120,6 +124,23 @@ void region_release(void) {
     memset(populated, 0, sizeof populated);
 }
 
+// Returns whether the ranges are smaller than usual, which a cache file could not say.
+static bool shrink_to_address_space(void) {
+    static bool has_shrunk;
+    for (;;) {
+        size_t size = total_capacity(REGION_SAVED_DATA, REGION_IMAGES);
+        if (address_space_share(size, LOW_RANGES_DIVISOR) == size)
+            break;
+        for (RegionRange range = 0; range < REGION_IMAGES; range++)
+            capacities[range] /= 2;
+        has_shrunk = true;
+    }
+    size_t images = address_space_share(capacities[REGION_IMAGES], IMAGES_DIVISOR);
+    has_shrunk |= images != capacities[REGION_IMAGES];
+    capacities[REGION_IMAGES] = images;
+    return has_shrunk;
+}
+
 static bool reserve_at_random(void) {
     uintptr_t spread = LOW_LIMIT - LOWEST_BASE - total_capacity(REGION_SAVED_DATA, REGION_IMAGES);
     for (int attempt = 0; attempt < PLACEMENT_ATTEMPTS; attempt++) {
@@ -137,6 +158,8 @@ static bool reserve_at_random(void) {
 // A host that is not position-independent has its program, and a heap at a random place, in the low 2 GB. The ranges
 // then shrink to fit the largest gap, and a cache file could not say so.
 void region_initialize(void) {
+    if (shrink_to_address_space())
+        region_forbid_saving();
     for (int halvings = 0; !reserve_at_random(); halvings++) {
         if (halvings == MOST_HALVINGS)
             fatal("cannot reserve address space below 2 GB: %s; check `ulimit -v`", strerror(errno));
@@ -169,7 +192,7 @@ static void apply_initial_values(void) {
 }
 
 bool region_restore(const RegionLayout *saved, int file, off_t data_offset, off_t code_offset) {
-    if (!reserve(saved->start[REGION_SAVED_DATA], saved->start[REGION_IMAGES]))
+    if (shrink_to_address_space() || !reserve(saved->start[REGION_SAVED_DATA], saved->start[REGION_IMAGES]))
         return false;
     // The file's code has no writable twin, so new code starts on a fresh page.
     size_t data_size = align_up(saved->used[REGION_SAVED_DATA], REGION_PAGE_SIZE);

@@ -6,7 +6,7 @@
 #include "heap/immortal.h"
 #include "heap/values.h"
 
-enum { MAXIMUM_RANK = 32, MAXIMUM_STRING_LENGTH = 0x3FFFFFDF };
+enum { MAXIMUM_RANK = 32 };
 
 static bool check_element_type(Type *element, Error *error) {
     if (element->kind == KIND_BYREF)
@@ -84,7 +84,7 @@ static void clear_bytes(void *start, size_t size) {
 }
 
 static String *allocate_string(Type *type UNUSED, size_t length) {
-    String *string = length <= MAXIMUM_STRING_LENGTH ? heap_new_string(length) : NULL;
+    String *string = heap_new_string(length);
     if (UNLIKELY(string == NULL))
         engine_raise_new(ERROR_OUT_OF_MEMORY, "%s", "");
     return string;

@@ -4,7 +4,7 @@
 #include "heap/handle_table.h"
 #include "heap/monitor.h"
 
-enum { HANDLE_CAPACITY = 1 << 27, GROUP_SIZE = 64 };
+enum { GROUP_SIZE = 64, PREFETCH_DISTANCE = 16 };
 // The low bits of a WeakReference's one field; the rest is its handle.
 enum { WEAK_TRACKS_RESURRECTION = 1, WEAK_IS_COM_AWARE = 2 };
 
@@ -14,15 +14,15 @@ typedef struct {
 
 static Handle *handles;
 static uint8_t *has_young; // By group.
-static size_t handle_count;
+static size_t handle_count, handle_capacity = 1 << 27;
 static Handle *free_handles;
 static ReadyQueue ready_queues[2]; // Ordinary, then critical.
 static size_t ready_count;
 
 void handles_initialize(void) {
-    char *memory = reserve_memory(HANDLE_CAPACITY * sizeof(Handle) + HANDLE_CAPACITY / GROUP_SIZE, "the handles");
-    handles = (Handle *)memory;
-    has_young = (uint8_t *)(handles + HANDLE_CAPACITY);
+    // The byte more for each handle is ample for the flags, and for reading ahead.
+    handles = space_reserve_table(&handle_capacity, sizeof(Handle) + 1, HANDLES_DIVISOR, "the handles");
+    has_young = (uint8_t *)(handles + handle_capacity);
 }
 
 static void note_store(const Handle *handle, const Object *object) {
@@ -36,10 +36,10 @@ Handle *handle_new_locked(GcHandleKind kind, Object *target) {
     Handle *handle = free_handles;
     if (handle != NULL)
         free_handles = handle->next;
-    else if (handle_count < HANDLE_CAPACITY)
+    else if (handle_count < handle_capacity)
         handle = &handles[handle_count++];
     else
-        fatal("the program holds more than %d GC handles and finalizable objects", HANDLE_CAPACITY);
+        fatal("the program holds more than %zu GC handles and finalizable objects", handle_capacity);
     *handle = (Handle){.target = target, .kind = kind};
     note_store(handle, target);
     return handle;
@@ -235,6 +235,7 @@ static bool queue_for_finalization(Handle *handle) {
 static bool sweep_before_resurrection(const Tracer *tracer) {
     bool has_queued = false;
     FOR_EACH_HANDLE (handle, tracer->only_young) {
+        __builtin_prefetch(handle[PREFETCH_DISTANCE].target);
         bool is_finalizable = handle->kind == HANDLE_FINALIZABLE || handle->kind == HANDLE_WEAK_REFERENCE;
         if ((!is_finalizable && handle->kind != HANDLE_WEAK) || tracer->survives(&handle->target))
             continue;
@@ -285,7 +286,8 @@ void handles_trace_as_strong(const Tracer *tracer) {
 // A thread that is using a sync block has its object on the stack. Nothing tells that of an immortal object.
 void handles_deflate_idle_monitors(bool only_old) {
     FOR_EACH_HANDLE (handle, false) {
-        if (handle->kind == HANDLE_MONITOR && (only_old ? is_old(handle->target) : is_in_heap(handle->target)) && !is_marked(handle->target))
+        if (handle->kind == HANDLE_MONITOR && (only_old ? is_old(handle->target) : is_in_heap(handle->target)) &&
+            !is_marked(handle->target))
             sync_block_deflate_if_idle(handle->sync_index);
     }
 }

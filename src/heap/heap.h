@@ -41,6 +41,8 @@ Object *heap_new_object(Type *type);              // Registers a finalizer if th
 Array *heap_new_array(Type *type, size_t length); // The caller fills in the bounds of an array that is not a vector.
 String *heap_new_string(size_t length);
 
+enum { LONGEST_STRING = 0x3FFFFFDF };
+
 enum { HEAP_ARRAY_UNINITIALIZED = 0x10, HEAP_ARRAY_PINNED = 0x40 }; // As CoreLib's GC_ALLOC_FLAGS.
 Array *heap_new_array_with_flags(Type *type, size_t length, unsigned flags);
 

@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
-enum { LONGEST_STRING = 0x3FFFFFDF, FIRST_CAPACITY = 256 };
+enum { FIRST_CAPACITY = 256 };
 
 // A literal is immortal; a string that the program interned stays in the heap, behind a handle. So does one that
 // only the literals of zones have asked for, which is forgotten with the last of them.

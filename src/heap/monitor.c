@@ -13,7 +13,6 @@
 enum {
     OWNER_MASK = SYNC_DEPTH_UNIT - 1,
     DEPTH_MASK = SYNC_PAYLOAD_MASK - OWNER_MASK,
-    SYNC_BLOCK_CAPACITY = 1 << 26,
     QUEUE_LOCK_COUNT = 64,
     SPIN_ROUNDS = 8, // Each twice as long as the one before.
 };
@@ -43,6 +42,7 @@ typedef struct {
 } SyncBlock;
 
 static SyncBlock *sync_blocks;
+static size_t sync_block_capacity = 1 << 26;
 static uint32_t sync_block_count = 1, first_free_index;
 static pthread_mutex_t queue_locks[QUEUE_LOCK_COUNT];
 static uint64_t contention_count;
@@ -65,12 +65,12 @@ static int32_t thin_owner(uint32_t word) {
 
 static uint32_t take_free_index(void) {
     if (sync_blocks == NULL)
-        sync_blocks = reserve_memory(sizeof(SyncBlock) * SYNC_BLOCK_CAPACITY, "the monitors");
+        sync_blocks = space_reserve_table(&sync_block_capacity, sizeof(SyncBlock), TABLE_DIVISOR, "the monitors");
     uint32_t index = first_free_index;
     if (index != 0)
         first_free_index = sync_blocks[index].next_free;
-    else if ((index = sync_block_count++) == SYNC_BLOCK_CAPACITY)
-        fatal("the program uses more than %d monitors", SYNC_BLOCK_CAPACITY);
+    else if ((index = sync_block_count++) == sync_block_capacity)
+        fatal("the program uses more than %zu monitors", sync_block_capacity);
     return index;
 }
 

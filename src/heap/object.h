@@ -42,7 +42,11 @@ static inline void *array_data(Array *array) {
 
 // The bytes that an array or string occupies. The extra byte keeps a pointer just past the end inside the object; a
 // string's terminator does that already.
-static inline size_t array_allocation_size(const Type *type, size_t length) {
+static inline size_t array_unaligned_size(const Type *type, size_t length) {
     size_t tail = type->kind == KIND_CLASS ? 2 : 1;
-    return align_up(type->allocation_size + length * (type->flags & 0xFFFF) + tail, 8);
+    return type->allocation_size + length * (type->flags & 0xFFFF) + tail;
+}
+
+static inline size_t array_allocation_size(const Type *type, size_t length) {
+    return align_up(array_unaligned_size(type, length), 8);
 }

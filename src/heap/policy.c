@@ -45,7 +45,8 @@ enum {
     // Large arrays are mostly buffers that die at once. Those with references are scanned whole while they are pinned.
     LARGEST_YOUNG_BUFFER = 2 * MEGABYTE,
     LARGEST_YOUNG_TABLE = MEGABYTE / 2,
-    MOST_RESIDENT_BYTES_FOR_LARGE = 64 * MEGABYTE,
+    // Of the young space, in residents, beyond which it takes no large objects.
+    CROWDED_SHARE = 64,
     PRETENURED_PER_SURVIVOR = 4,
     SMALLEST_PREFAULT = MEGABYTE,
     SMALLEST_CGROUP_LIMIT = 20 * MEGABYTE,
@@ -191,7 +192,7 @@ CollectionKind policy_collection_due(size_t added_bytes) {
 
 bool policy_keeps_large_young(const Type *type, size_t size) {
     if (size > (type->reference_count == 0 ? LARGEST_YOUNG_BUFFER : LARGEST_YOUNG_TABLE) ||
-        policy.resident_bytes > MOST_RESIDENT_BYTES_FOR_LARGE)
+        policy.resident_bytes > space.young_capacity / CROWDED_SHARE)
         return false;
     if (bytes_to_pretenure != 0) {
         bytes_to_pretenure -= MINIMUM(size, bytes_to_pretenure);
@@ -219,6 +220,7 @@ static void adapt_aging(const ScavengeResult *result) {
 static size_t largest_eden(void) {
     size_t largest = MINIMUM(MAXIMUM(old.used / 8, USUAL_LARGEST_EDEN), LARGEST_EDEN);
     largest = MAXIMUM(largest, MINIMUM(root_bytes * EDEN_PER_ROOT_BYTE, LARGEST_EDEN_FOR_ROOTS));
+    largest = MINIMUM(largest, space.young_capacity / 4);
     size_t limit = policy_limit(), room = limit > old.used ? limit - old.used : 0;
     return MAXIMUM(MINIMUM(largest, MINIMUM(limit / 8, room / 2)), SMALLEST_EDEN);
 }
@@ -335,7 +337,7 @@ void policy_after_pause(void) {
 }
 
 TruceStart heap_start_truce(size_t bytes) {
-    if (bytes > YOUNG_SIZE / 4)
+    if (bytes > space.young_capacity / 4)
         return TRUCE_TOO_LARGE;
     heap_lock();
     TruceStart result = TRUCE_ALREADY_STARTED;

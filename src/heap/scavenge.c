@@ -90,7 +90,7 @@ static inline char *place_copy(const Object *object, size_t size) {
 }
 
 static inline bool is_copy(const Object *object) {
-    return (uintptr_t)object - (uintptr_t)young.survivors->start < YOUNG_SIZE / 4 - HUGE_PAGE_SIZE + SMALL_PAGE_PREFIX;
+    return (const char *)object >= young.survivors->start && (const char *)object < young.survivors->end;
 }
 
 static void copy_reachable(void) {

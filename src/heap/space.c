@@ -1,5 +1,6 @@
 #include "heap/space.h"
 
+#include "base/address_space.h"
 #include "base/statistics.h"
 #include "heap/handle_table.h"
 #include "heap/old.h"
@@ -8,7 +9,6 @@
 #include <sys/mman.h>
 
 #define LARGEST_OLD_SIZE ((size_t)512 << 30)
-#define SMALLEST_OLD_SIZE ((size_t)1 << 30)
 
 Space space = {.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
 HeapHooks heap_hooks;
@@ -18,8 +18,24 @@ void space_use_huge_pages(uintptr_t start, size_t size) {
     madvise((void *)(start + SMALL_PAGE_PREFIX), size - SMALL_PAGE_PREFIX, MADV_HUGEPAGE);
 }
 
+void *space_reserve_table(size_t *capacity, size_t entry_size, size_t divisor, const char *purpose) {
+    *capacity = address_space_share(*capacity * entry_size, divisor) / entry_size;
+    return reserve_memory(*capacity * entry_size, purpose);
+}
+
+// Only a stack that a limit on address space has cut short can overflow, and then it faults.
 void *space_reserve_stack(void) {
-    return reserve_memory(YOUNG_SIZE, "the collector's stack");
+    enum { GUARD_SIZE = 4096 };
+    size_t size = YOUNG_SIZE;
+    char *memory = space_reserve_table(&size, 1, TABLE_DIVISOR, "the collector's stack");
+    CHECK(mprotect(memory + size - GUARD_SIZE, GUARD_SIZE, PROT_NONE) == 0);
+    return memory;
+}
+
+uint64_t *space_reserve_bitmap(size_t size) {
+    size_t unused_words = (YOUNG_SIZE - space.young_capacity) / CARD_SIZE;
+    uint64_t *words = reserve_memory((size / CARD_SIZE - unused_words) * sizeof *words, "the heap's bitmaps");
+    return (uint64_t *)((uintptr_t)words - unused_words * sizeof *words);
 }
 
 static void set_barrier_constants(Thread *thread) {
@@ -30,20 +46,11 @@ static void set_barrier_constants(Thread *thread) {
     thread->cards = (uintptr_t)space.cards;
 }
 
-// A limit on address space (ulimit -v) makes the old space smaller. A share is left for the tables and for others.
 static void reserve_spaces(void) {
-    enum { OLD_OFFSET = HUGE_PAGE_SIZE - SMALL_PAGE_PREFIX };
-    size_t old_size = LARGEST_OLD_SIZE;
-    char *memory = try_reserve_memory(2 * YOUNG_SIZE + old_size);
-    if (memory == NULL) {
-        while (old_size > SMALLEST_OLD_SIZE && (memory = try_reserve_memory(4 * YOUNG_SIZE + old_size)) == NULL)
-            old_size /= 2;
-        if (memory != NULL)
-            munmap(memory, 4 * YOUNG_SIZE + old_size);
-        old_size /= 2;
-        memory = reserve_memory(2 * YOUNG_SIZE + old_size, "the heap");
-    }
-    space.start = align_up((uintptr_t)memory, YOUNG_SIZE);
+    enum { OLD_OFFSET = HUGE_PAGE_SIZE - SMALL_PAGE_PREFIX, YOUNG_GRANULE = 16 * HUGE_PAGE_SIZE };
+    size_t old_size = address_space_share(LARGEST_OLD_SIZE, OLD_DIVISOR);
+    space.young_capacity = align_up(address_space_share(YOUNG_SIZE, YOUNG_DIVISOR), YOUNG_GRANULE);
+    space.start = reserve_around_boundary(space.young_capacity, old_size, YOUNG_SIZE, "the heap") - YOUNG_SIZE;
     space.size = YOUNG_SIZE + old_size;
     space.old_start = space.start + YOUNG_SIZE + OLD_OFFSET;
     space.old_size = old_size - OLD_OFFSET;
@@ -52,11 +59,11 @@ static void reserve_spaces(void) {
 void heap_initialize(void) {
     space.start_time = clock_now();
     reserve_spaces();
-    size_t bitmap_words = space.size / CARD_SIZE;
-    space.starts = reserve_memory(bitmap_words * (2 * sizeof(uint64_t) + 2), "the heap's bitmaps");
-    space.marks = space.starts + bitmap_words;
-    space.cards = (uint8_t *)(space.marks + bitmap_words);
-    space.stale_cards = space.cards + bitmap_words;
+    space.starts = space_reserve_bitmap(space.size);
+    space.marks = space_reserve_bitmap(space.size);
+    size_t card_count = space.old_size / CARD_SIZE;
+    space.cards = reserve_memory(2 * card_count, "the heap's cards");
+    space.stale_cards = space.cards + card_count;
     space.watched_size = YOUNG_SIZE;
     young_initialize();
     old_initialize();

@@ -1,6 +1,6 @@
 // space.h: the heap's address range, its side tables, and how the collector reads objects. Private to the heap.
 //
-// One reservation holds the young space, which fills an aligned 4 GB, and then the old space.
+// One reservation holds the young space, which ends an aligned 4 GB and mostly fills it, and then the old space.
 //
 // Invariants:
 //   - Outside a collection, all of the heap's records change under the heap lock. The collector holds that lock from
@@ -34,6 +34,7 @@ enum {
 typedef struct {
     uintptr_t start;
     size_t size;
+    size_t young_capacity; // What is mapped of the young space.
     uintptr_t old_start;
     size_t old_size;
     uint8_t *cards, *stale_cards; // The second is for background.h.
@@ -54,6 +55,14 @@ static inline void heap_lock(void) {
 static inline void heap_unlock(void) {
     pthread_mutex_unlock(&space.lock);
 }
+
+// What each part takes of a limited address space, as divisors for address_space_share.
+enum { OLD_DIVISOR = 4, YOUNG_DIVISOR = 32, HANDLES_DIVISOR = 64, TABLE_DIVISOR = 128 };
+
+// A zeroed table of up to `*capacity` entries, which is reduced if address space is short.
+void *space_reserve_table(size_t *capacity, size_t entry_size, size_t divisor, const char *purpose);
+// A bitmap for the first `size` bytes of the heap's range.
+uint64_t *space_reserve_bitmap(size_t size);
 
 // Asks for huge pages after the prefix of a part of the heap.
 void space_use_huge_pages(uintptr_t start, size_t size);

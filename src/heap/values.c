@@ -2,10 +2,10 @@
 
 #include "base/utf.h"
 
-enum { MAXIMUM_STRING_LENGTH = 0x3FFFFFDF, MAXIMUM_DIMENSION_LENGTH = 0x7FFFFFC7 };
+enum { MAXIMUM_DIMENSION_LENGTH = 0x7FFFFFC7 };
 
 bool string_from_utf16(const uint16_t *units, size_t length, String **result, Error *error) {
-    String *string = length <= MAXIMUM_STRING_LENGTH ? heap_new_string(length) : NULL;
+    String *string = heap_new_string(length);
     if (string == NULL)
         return error_set_kind(error, ERROR_OUT_OF_MEMORY);
     if (length != 0)

@@ -71,7 +71,7 @@ static void trace_nothing(void) {}
 
 void heap_verify(void) {
     if (young_starts == NULL)
-        young_starts = reserve_memory(YOUNG_SIZE / CARD_SIZE * sizeof *young_starts, "the heap verifier");
+        young_starts = space_reserve_bitmap(YOUNG_SIZE);
     young_visit_objects(flip_start);
     young_visit_objects(verify_object);
     verify_old_objects();

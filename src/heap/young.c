@@ -4,7 +4,7 @@
 
 enum { SMALLEST_CHUNK = 16, POISON = 0xDB };
 // A stack of 1 GB could not pin more.
-enum { PIN_CAPACITY = 1 << 27, RESIDENT_CAPACITY = 1 << 25, CHUNK_CAPACITY = 1 << 22 };
+static size_t pin_capacity = 1 << 27, resident_capacity = 1 << 25, chunk_capacity = 1 << 22;
 
 Young young;
 
@@ -13,27 +13,26 @@ static Resident *spare_residents;
 static uint32_t *pins, *spare_pins;
 static uint32_t pin_count;
 
-static void area_initialize(Area *area, size_t offset, size_t size, Chunk *chunks) {
-    area->start = area->origin = area->next = area->untouched =
-        (char *)space.start + offset + HUGE_PAGE_SIZE - SMALL_PAGE_PREFIX;
-    area->end = (char *)space.start + offset + size;
+static void area_initialize(Area *area, uintptr_t start, size_t size, Chunk *chunks) {
+    area->start = area->origin = area->next = area->untouched = (char *)start + HUGE_PAGE_SIZE - SMALL_PAGE_PREFIX;
+    area->end = (char *)start + size;
     area->chunks = chunks;
     space_use_huge_pages((uintptr_t)area->start, area->end - area->start);
 }
 
 void young_initialize(void) {
-    size_t chunk_bytes = sizeof(Chunk) * CHUNK_CAPACITY * 3, resident_bytes = sizeof(Resident) * RESIDENT_CAPACITY * 2;
-    char *tables = reserve_memory(chunk_bytes + resident_bytes + sizeof(uint32_t) * PIN_CAPACITY * 2, "the nursery");
-    Chunk *chunks = (Chunk *)tables;
-    young.residents = (Resident *)(tables + chunk_bytes);
-    spare_residents = young.residents + RESIDENT_CAPACITY;
-    pins = (uint32_t *)(tables + chunk_bytes + resident_bytes);
-    spare_pins = pins + PIN_CAPACITY;
+    Chunk *chunks = space_reserve_table(&chunk_capacity, 3 * sizeof(Chunk), 4 * TABLE_DIVISOR, "the nursery");
+    young.residents = space_reserve_table(&resident_capacity, 2 * sizeof(Resident), TABLE_DIVISOR, "pinned objects");
+    spare_residents = young.residents + resident_capacity;
+    pins = space_reserve_table(&pin_capacity, 2 * sizeof *pins, TABLE_DIVISOR, "pinned objects");
+    spare_pins = pins + pin_capacity;
 
-    area_initialize(&young.eden, 0, YOUNG_SIZE / 2, chunks);
+    size_t quarter = space.young_capacity / 4;
+    uintptr_t start = space.start + YOUNG_SIZE - space.young_capacity;
+    area_initialize(&young.eden, start, 2 * quarter, chunks);
     for (size_t index = 0; index < 2; index++)
-        area_initialize(&young.survivor_areas[index], YOUNG_SIZE / 4 * (2 + index), YOUNG_SIZE / 4,
-                        chunks + (1 + index) * CHUNK_CAPACITY);
+        area_initialize(&young.survivor_areas[index], start + quarter * (2 + index), quarter,
+                        chunks + (1 + index) * chunk_capacity);
     young.survivors = &young.survivor_areas[0];
     young.spare = &young.survivor_areas[1];
 }
@@ -79,7 +78,7 @@ Chunk area_take(Area *area, size_t minimum, size_t preferred) {
         area->next = resident_end(&young.residents[area->next_resident++]);
         end = gap_end(area, area->next_resident);
     }
-    if ((size_t)(end - area->next) < minimum || area->chunk_count == CHUNK_CAPACITY)
+    if ((size_t)(end - area->next) < minimum || area->chunk_count == chunk_capacity)
         return (Chunk){NULL, NULL};
     Chunk chunk = {area->next, area->next + MINIMUM((size_t)(end - area->next), MAXIMUM(minimum, preferred))};
     area->chunks[area->chunk_count++] = chunk;
@@ -119,8 +118,8 @@ void young_note_pin(uintptr_t address) {
     uint32_t offset = address - space.start;
     if (pin_count > 0 && pins[pin_count - 1] == offset)
         return;
-    if (pin_count == PIN_CAPACITY)
-        fatal("the stacks hold more than %d references to young objects", PIN_CAPACITY);
+    if (pin_count == pin_capacity)
+        fatal("the stacks hold more than %zu references to young objects", pin_capacity);
     pins[pin_count++] = offset;
 }
 
@@ -190,8 +189,8 @@ static uint32_t merge_residents(Resident *merged) {
             Object *object = find_in_chunks(address, &walked);
             if (object == NULL || (count > 0 && merged[count - 1].object == object))
                 continue;
-            if (count + young.resident_count >= RESIDENT_CAPACITY)
-                fatal("more than %d young objects are pinned", RESIDENT_CAPACITY);
+            if (count + young.resident_count >= resident_capacity)
+                fatal("more than %zu young objects are pinned", resident_capacity);
             merged[count++] = (Resident){object, object_size(object), true, !area_contains(&young.eden, object)};
         }
         if (former != NULL && (is_pinned_again || former->is_settled || area_contains(young.spare, former->object)))

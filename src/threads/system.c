@@ -25,8 +25,9 @@ void futex_wake_all(uint32_t *word) {
     syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX);
 }
 
-void *try_reserve_memory(size_t size) {
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+static void *reserve_near(uintptr_t address, size_t size) {
+    void *memory =
+        mmap((void *)address, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory == MAP_FAILED)
         return NULL;
     // Writing gigabytes of zeros to a core file would make an abort take minutes.
@@ -35,11 +36,31 @@ void *try_reserve_memory(size_t size) {
     return memory;
 }
 
+static NO_RETURN void refuse_reservation(size_t size, const char *purpose) {
+    fatal("cannot reserve %zu MB of address space for %s: %s; check `ulimit -v`", size >> 20, purpose, strerror(errno));
+}
+
 void *reserve_memory(size_t size, const char *purpose) {
-    void *memory = try_reserve_memory(size);
+    void *memory = reserve_near(0, size);
     if (memory == NULL)
-        fatal("cannot reserve %zu MB of address space for %s: %s", size >> 20, purpose, strerror(errno));
+        refuse_reservation(size, purpose);
     return memory;
+}
+
+// The kernel takes a hint if the range is free. Reserving more and trimming it could pass a limit on address space.
+uintptr_t reserve_around_boundary(size_t before, size_t after, size_t alignment, const char *purpose) {
+    size_t size = before + after;
+    char *memory = reserve_memory(size, purpose);
+    for (uintptr_t boundary = ((uintptr_t)memory + before) / alignment * alignment; boundary > before + alignment;
+         boundary -= alignment) {
+        munmap(memory, size);
+        memory = reserve_near(boundary - before, size);
+        if (memory == NULL)
+            break;
+        if ((uintptr_t)memory == boundary - before)
+            return boundary;
+    }
+    refuse_reservation(size, purpose);
 }
 
 void release_pages(void *start, size_t size) {

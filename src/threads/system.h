@@ -10,10 +10,10 @@
 bool futex_wait(uint32_t *word, uint32_t expected, uint64_t deadline);
 void futex_wake_all(uint32_t *word);
 
-// Zeroed, writable address space that costs nothing until it is touched. NULL if the system refuses.
-void *try_reserve_memory(size_t size);
-// The same, but failure is fatal.
+// Zeroed, writable address space that costs nothing until it is touched. Failure is fatal.
 void *reserve_memory(size_t size, const char *purpose);
+// The same, for the memory from `before` bytes below an address that is a multiple of `alignment`, which it returns.
+uintptr_t reserve_around_boundary(size_t before, size_t after, size_t alignment, const char *purpose);
 // Gives the whole pages in a range back to the system. They read as zeros afterwards.
 void release_pages(void *start, size_t size);
 

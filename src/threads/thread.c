@@ -1,5 +1,6 @@
 #include "threads/thread.h"
 
+#include "base/address_space.h"
 #include "threads/control.h"
 #include "threads/suspend.h"
 
@@ -16,7 +17,7 @@ enum {
 _Static_assert(sizeof(Thread) <= THREAD_STATICS_OFFSET, "the statics follow the Thread");
 
 // Baseline frames are larger than stock's, so recursion that fits there needs a multiple of its stack here.
-enum { STACK_FACTOR = 8, STACK_GUARD_SIZE = 64 << 10 };
+enum { STACK_FACTOR = 8, STACK_DIVISOR = 128, STACK_GUARD_SIZE = 64 << 10 };
 enum { SMALLEST_STOCK_STACK = 128 << 10, USUAL_STOCK_STACK = 8 << 20, LARGEST_STOCK_STACK = 1 << 30 };
 
 __thread Thread *current_thread;
@@ -100,7 +101,9 @@ static size_t stack_size_for(size_t stock_size) {
     struct rlimit limit;
     if (stock_size == 0 && getrlimit(RLIMIT_STACK, &limit) == 0)
         stock_size = limit.rlim_cur == RLIM_INFINITY ? USUAL_STOCK_STACK : MINIMUM(limit.rlim_cur, LARGEST_STOCK_STACK);
-    return align_up(MAXIMUM(stock_size, SMALLEST_STOCK_STACK), STACK_GUARD_SIZE) * STACK_FACTOR;
+    stock_size = align_up(MAXIMUM(stock_size, SMALLEST_STOCK_STACK), STACK_GUARD_SIZE);
+    size_t size = address_space_share(stock_size * STACK_FACTOR, STACK_DIVISOR);
+    return MAXIMUM(size, stock_size);
 }
 
 int thread_run_on_large_stack(int (*function)(void *), void *argument) {

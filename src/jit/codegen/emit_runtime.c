@@ -82,7 +82,9 @@ static void emit_slow_allocation(Emitter *emitter, const SlowPath *path) {
 // Puts the end of the array in the scratch register, as array_allocation_size has it.
 static void compute_array_end(Emitter *emitter, const Type *type, Register array, Register length) {
     uint32_t element_size = type->flags & 0xFFFF;
-    int32_t empty_size = (int32_t)array_allocation_size(type, 0);
+    bool needs_rounding = element_size % OBJECT_ALIGNMENT != 0;
+    int32_t empty_size = (int32_t)(needs_rounding ? array_unaligned_size(type, 0) + OBJECT_ALIGNMENT - 1
+                                                  : array_allocation_size(type, 0));
     uint8_t shift = 0;
     if (element_size <= 8 && (element_size & (element_size - 1)) == 0) {
         shift = (uint8_t)__builtin_ctz(element_size);
@@ -92,7 +94,7 @@ static void compute_array_end(Emitter *emitter, const Type *type, Register array
         length = SCRATCH;
     }
     encode(bytes(emitter), X64_LEA, SCALAR_I64, SCRATCH, at_indexed(array, length, shift, empty_size));
-    if (element_size % OBJECT_ALIGNMENT != 0)
+    if (needs_rounding)
         encode_immediate(bytes(emitter), X64_AND, SCALAR_I64, in_register(SCRATCH), -OBJECT_ALIGNMENT);
 }
 

@@ -1,7 +1,8 @@
-// intrinsics_threads.c: atomic and volatile operations, and the fast paths of monitors.
+// intrinsics_threads.c: atomic and volatile operations, and the fast paths of monitors, hashes and strings.
 #include "jit/import/intrinsics.h"
 
-#include "heap/object.h"
+#include "heap/heap.h"
+#include "heap/monitor.h"
 #include "threads/thread.h"
 
 static bool expand_atomic(Expansion *expansion) {
@@ -54,6 +55,10 @@ static bool expand_thread_id(Expansion *expansion) {
     return true;
 }
 
+static Node *load_sync_word(Importer *importer, Node *object) {
+    return load_scalar(importer, address_place(object), offsetof(Object, sync), SCALAR_I32);
+}
+
 // A thin lock is the owner's id in the header word; see heap/monitor.h. The variant says whether it is being taken, and
 // is also the method's result on success.
 static bool expand_thin_lock(Expansion *expansion) {
@@ -63,14 +68,52 @@ static bool expand_thin_lock(Expansion *expansion) {
         return decline(expansion);
     Node *object = stack_at(importer, 0)->nodes[0], *id = emit_thread_id(importer), *unlocked = build_int32(builder, 0);
     Node *expected = expansion->variant != 0 ? unlocked : id;
+    // An exchange that fails costs as much as one that does not.
+    Node *seen = load_sync_word(importer, object);
+    Choice attempt = choice_begin(importer, build_compare(builder, CONDITION_EQUAL, seen, expected), 0.95F);
     Node *word = build_offset_address(builder, object, (MemoryAccess){.offset = offsetof(Object, sync)});
     Node *found =
         BUILD(builder, OP_COMPARE_EXCHANGE, SCALAR_I32, word, expansion->variant != 0 ? id : unlocked, expected);
     found->memory.scalar = SCALAR_I32;
+    choice_otherwise(importer, &attempt, found);
+    found = choice_end(importer, &attempt, seen);
     Choice choice = choice_begin(importer, build_compare(builder, CONDITION_EQUAL, found, expected), 0.9F);
     choice_otherwise(importer, &choice, build_int32(builder, expansion->variant));
     TRY(import_native_method_call(importer, expansion->method));
     push_node(importer, choice_end(importer, &choice, pop_node(importer)));
+    return true;
+}
+
+// SYNC_HASHED is the sign bit, and null has no hash.
+static bool expand_identity_hash(Expansion *expansion) {
+    Importer *importer = expansion->importer;
+    Builder *builder = expansion->builder;
+    if (!importer->is_optimizing)
+        return decline(expansion);
+    Node *object = stack_at(importer, 0)->nodes[0], *zero = build_int32(builder, 0);
+    Node *null = build_constant(builder, SCALAR_REF, 0);
+    Choice header = choice_begin(importer, build_compare(builder, CONDITION_NOT_EQUAL, object, null), 0.99F);
+    choice_otherwise(importer, &header, load_sync_word(importer, object));
+    Node *word = choice_end(importer, &header, zero);
+    Choice choice = choice_begin(importer, build_compare(builder, CONDITION_LESS, word, zero), 0.7F);
+    choice_otherwise(importer, &choice, build_binary(builder, OP_AND, word, build_int32(builder, SYNC_PAYLOAD_MASK)));
+    TRY(import_native_method_call(importer, expansion->method));
+    push_node(importer, choice_end(importer, &choice, pop_node(importer)));
+    return true;
+}
+
+// Only the overload that takes nothing but the length.
+static bool expand_new_string(Expansion *expansion) {
+    Importer *importer = expansion->importer;
+    Builder *builder = expansion->builder;
+    if (expansion->signature->parameters.count != 1)
+        return decline(expansion);
+    Node *length = pop_node(importer), *longest = build_constant(builder, SCALAR_I64, LONGEST_STRING);
+    emit_throw_if(importer, build_compare(builder, CONDITION_ABOVE, length, longest), ERROR_OUT_OF_MEMORY);
+    Node *string = BUILD(builder, OP_NEW_ARRAY, SCALAR_REF, coerce(importer, length, SCALAR_I32));
+    string->known_class = string->class_type = expansion->method->owner;
+    string->flags = NODE_NOT_NULL | NODE_EXACT_CLASS;
+    push_node(importer, string);
     return true;
 }
 
@@ -92,6 +135,8 @@ const IntrinsicClass thread_intrinsics[] = {
     // A signal can stop a thread anywhere, so it need not poll.
     {"System.Threading", "Thread", INTRINSICS({"FastPollGC", expand_to_constant, 0})},
     {"System", "Environment", INTRINSICS({"get_CurrentManagedThreadId", expand_thread_id, 0})},
+    {"System.Runtime.CompilerServices", "RuntimeHelpers", INTRINSICS({"TryGetHashCode", expand_identity_hash, 0})},
+    {"System", "String", INTRINSICS({"FastAllocateString", expand_new_string, 0})},
     {"System", "GC", INTRINSICS({"KeepAlive", expand_keep_alive, 0})},
     {NULL, NULL, NULL},
 };

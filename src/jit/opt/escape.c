@@ -12,7 +12,8 @@ uint32_t removable_size(Node *allocation) {
     size_t size = align_up(allocation->class_type->allocation_size, sizeof(void *));
     if (allocation->opcode == OP_NEW_ARRAY) {
         const Node *length = node_input(allocation, 0);
-        size = node_is_constant(length) && length->integer >= 0
+        // A string is allocated like an array, but is read as if it never changed.
+        size = node_is_constant(length) && length->integer >= 0 && type_is_array(allocation->class_type)
                    ? array_allocation_size(allocation->class_type, (size_t)length->integer)
                    : SIZE_MAX;
     }
