@@ -231,6 +231,7 @@ def main() -> int:
     parser.add_argument("-m", "--modes", default=",".join(MODES), help="some of %(default)s")
     parser.add_argument("-j", "--jobs", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("-t", "--timeout", type=float, default=120, help="seconds for one run (%(default)s)")
+    parser.add_argument("-n", "--repeat", type=int, default=1, help="how often to run each")
     parser.add_argument("-v", "--verbose", action="store_true", help="also list what passes")
     parser.add_argument("--brisk", type=Path, default=toolchain.BUILD / "brisk")
     parser.add_argument("--options", default="--verify", help="given to every run of brisk (%(default)s)")
@@ -243,7 +244,7 @@ def main() -> int:
     except ToolchainError as error:
         parser.error(str(error))
     settings = Settings(arguments.brisk.resolve(), shlex.split(arguments.options), arguments.timeout)
-    return run_checks(program_checks(sources, modes, settings), arguments.jobs, arguments.verbose)
+    return run_checks(program_checks(sources, modes, settings) * arguments.repeat, arguments.jobs, arguments.verbose)
 
 
 if __name__ == "__main__":

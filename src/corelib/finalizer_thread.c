@@ -4,6 +4,7 @@
 #include "corelib/reflection/unloading.h"
 #include "engine/engine.h"
 #include "heap/finalizer.h"
+#include "heap/truce.h"
 #include "threads/control.h"
 #include "types/known.h"
 
@@ -19,6 +20,16 @@ static void wait_for_change(uint32_t *count, uint32_t seen) {
     thread_leave_native();
 }
 
+// The callbacks are CoreLib's, and expect a call from native code.
+static void ring_alarms(void) {
+    for (TruceAlarm *alarm; (alarm = truce_take_due_alarm()) != NULL;) {
+        NativeScope scope;
+        thread_enter_native(&scope);
+        alarm->callback(alarm);
+        thread_leave_native();
+    }
+}
+
 static void *serve_requests(UNUSED void *argument) {
     ThreadControl *control = thread_control_for_finalizer();
     thread_change_state(control, THREAD_BACKGROUND, THREAD_UNSTARTED);
@@ -27,6 +38,7 @@ static void *serve_requests(UNUSED void *argument) {
     Method *run_finalizers = corelib_method("System.GC", "RunFinalizers", 0);
     for (;;) {
         uint32_t requests = LOAD_ACQUIRE(request_count);
+        ring_alarms();
         engine_call_root(run_finalizers, NULL, 0);
         unloading_free_dead_zones();
         // A waiter often collects at once. Stopped in managed mode, this thread would show it stale registers.

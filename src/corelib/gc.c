@@ -3,6 +3,7 @@
 #include "engine/engine.h"
 #include "heap/collector.h"
 #include "heap/heap.h"
+#include "heap/truce.h"
 #include "threads/thread.h"
 #include "types/known.h"
 
@@ -85,7 +86,9 @@ static int64_t get_total_pause(void) {
 
 static CollectionRecord last_collection(int32_t kind) {
     HeapHistory history = heap_history();
-    CollectionRecord records[] = {[WHICH_EPHEMERAL] = history.last_minor, [WHICH_FULL_BLOCKING] = history.last_blocking, [WHICH_BACKGROUND] = history.last_background};
+    CollectionRecord records[] = {[WHICH_EPHEMERAL] = history.last_minor,
+                                  [WHICH_FULL_BLOCKING] = history.last_blocking,
+                                  [WHICH_BACKGROUND] = history.last_background};
     for (int32_t other = WHICH_EPHEMERAL; other <= WHICH_BACKGROUND; other++)
         if (records[other].index > records[WHICH_ANY].index)
             records[WHICH_ANY] = records[other];
@@ -157,12 +160,12 @@ static void list_settings(void *context, void (*add)(void *, const char *, const
 }
 
 static int32_t get_latency_mode(void) {
-    return heap_is_in_truce() ? LATENCY_NO_COLLECTIONS : heap_marks_in_background() ? latency_mode : LATENCY_BATCH;
+    return truce_holds() ? LATENCY_NO_COLLECTIONS : heap_marks_in_background() ? latency_mode : LATENCY_BATCH;
 }
 
 // Every mode but Batch keeps pauses short in the same way.
 static int32_t set_latency_mode(int32_t mode) {
-    if (heap_is_in_truce())
+    if (truce_holds())
         return true;
     latency_mode = mode;
     heap_set_marks_in_background(mode != LATENCY_BATCH);
@@ -190,7 +193,8 @@ NATIVE_ENTRIES(gc, {"GCInterface_Collect", collect}, {"GCInterface_AllocateNewAr
                {"GCInterface_GetGenerationBudget", heap_budget}, {"GC.GetSegmentSize", heap_limit},
                {"GC.GetMemoryInfo", get_memory_info}, {"GCInterface_RefreshMemoryLimit", refresh_limit},
                {"GCInterface_EnumerateConfigurationValues", list_settings},
-               {"GCInterface_StartNoGCRegion", heap_start_truce}, {"GCInterface_EndNoGCRegion", heap_end_truce},
+               {"GCInterface_StartNoGCRegion", truce_start}, {"GCInterface_EndNoGCRegion", truce_end},
+               {"GCInterface_EnableNoGCRegionCallback", truce_set_alarm},
                {"GCSettings.GetGCLatencyMode", get_latency_mode}, {"GCSettings.SetGCLatencyMode", set_latency_mode},
                {"GCSettings.GetLOHCompactionMode", get_compaction_mode},
                {"GCSettings.SetLOHCompactionMode", set_compaction_mode}, {"GCSettings.get_IsServerGC", answer_no},

@@ -49,4 +49,8 @@ void faults_install_handlers(void) {
     sigfillset(&action.sa_mask);
     CHECK(sigaction(SIGSEGV, &action, &earlier_segmentation_action) == 0);
     CHECK(sigaction(SIGBUS, &action, &earlier_bus_action) == 0);
+    // The class library expects EPIPE from a write to a closed pipe or socket.
+    struct sigaction pipe_action;
+    if (sigaction(SIGPIPE, NULL, &pipe_action) == 0 && pipe_action.sa_handler == SIG_DFL)
+        CHECK(signal(SIGPIPE, SIG_IGN) != SIG_ERR);
 }

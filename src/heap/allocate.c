@@ -1,6 +1,7 @@
 #include "heap/finalizer.h"
 #include "heap/old.h"
 #include "heap/policy.h"
+#include "heap/truce.h"
 #include "heap/young.h"
 #include "threads/suspend.h"
 
@@ -82,12 +83,15 @@ static Object *allocate_in_new_chunk(Shape shape, size_t size, bool needs_zeros)
         thread->allocation_next = chunk.start + size;
         thread->allocation_end = chunk.end;
     }
+    bool rings_alarm = truce_check_alarm();
     thread_defer_stop(thread);
     heap_unlock();
     if (chunk.start < untouched && (needs_zeros || starts_block))
         memset(chunk.start, 0, MINIMUM(chunk.end, untouched) - chunk.start);
     Object *object = initialize_object(chunk.start, shape);
     thread_allow_stop(thread);
+    if (rings_alarm)
+        heap_hooks.finalizers_ready();
     return object;
 }
 
@@ -98,7 +102,8 @@ static Object *allocate_outside_block(Shape shape, size_t size, bool needs_zeros
         is_for_eden = policy_keeps_large_young(shape.type, size);
         heap_unlock();
     }
-    return is_for_eden ? allocate_in_new_chunk(shape, size, needs_zeros) : allocate_old(shape, size, needs_zeros, false);
+    return is_for_eden ? allocate_in_new_chunk(shape, size, needs_zeros)
+                       : allocate_old(shape, size, needs_zeros, false);
 }
 
 __attribute__((noinline)) static Object *allocate_slowly(Shape shape, size_t size) {
@@ -138,7 +143,8 @@ Array *heap_new_array_with_flags(Type *type, size_t length, unsigned flags) {
     if (length > UINT32_MAX || (size <= HEAP_INLINE_ALLOCATION_LIMIT && !is_pinned))
         return heap_new_array(type, length);
     Shape shape = {type, length};
-    return (Array *)(is_pinned ? allocate_old(shape, size, needs_zeros, true) : allocate_outside_block(shape, size, needs_zeros));
+    return (Array *)(is_pinned ? allocate_old(shape, size, needs_zeros, true)
+                               : allocate_outside_block(shape, size, needs_zeros));
 }
 
 bool heap_peek(Object *const *slot, Type **type, uint32_t *length) {

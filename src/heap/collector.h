@@ -8,7 +8,7 @@ enum { HEAP_OLDEST_GENERATION = 2 };
 
 typedef enum {
     COLLECT_EDEN,
-    COLLECT_YOUNG, // The same work, counted as a collection of generation 1.
+    COLLECT_YOUNG,         // The same work, counted as a collection of generation 1.
     COLLECT_IN_BACKGROUND, // The same, and begins a full collection that later minor ones advance and end.
     COLLECT_ALL,
     COLLECT_AND_COMPACT,
@@ -58,15 +58,6 @@ MUST_USE bool heap_refresh_limit(size_t bytes, unsigned percentage);
 // Whether full collections that nobody asks for may mark in the background. The setting gives the first answer.
 bool heap_marks_in_background(void);
 void heap_set_marks_in_background(bool marks_in_background);
-
-// The values of these two are CoreLib's.
-typedef enum { TRUCE_STARTED, TRUCE_LACKS_MEMORY, TRUCE_TOO_LARGE, TRUCE_ALREADY_STARTED } TruceStart;
-typedef enum { TRUCE_HELD, TRUCE_NOT_STARTED, TRUCE_BROKEN_BY_REQUEST, TRUCE_BROKEN_BY_ALLOCATION } TruceEnd;
-
-// A truce is CoreLib's "no-GC region": no collection happens until that many bytes have been allocated.
-TruceStart heap_start_truce(size_t bytes);
-TruceEnd heap_end_truce(void);
-bool heap_is_in_truce(void);
 
 // For a thread that detaches: counts the rest of its allocation block as not allocated.
 void heap_forget_thread(void);

@@ -6,6 +6,7 @@
 #include "heap/background.h"
 #include "heap/old.h"
 #include "heap/prefault.h"
+#include "heap/truce.h"
 #include "heap/young.h"
 #include "threads/suspend.h"
 
@@ -53,10 +54,7 @@ enum {
     SMALLEST_PRESSURE_BUDGET = 16 * MEGABYTE,
 };
 
-Policy policy = {.eden_budget = SMALLEST_EDEN,
-                 .old_budget = SMALLEST_OLD_GROWTH,
-                 .old_growth = SMALLEST_OLD_GROWTH,
-                 .truce = TRUCE_NOT_STARTED};
+Policy policy = {.eden_budget = SMALLEST_EDEN, .old_budget = SMALLEST_OLD_GROWTH, .old_growth = SMALLEST_OLD_GROWTH};
 
 static uint64_t last_scavenge_end, smoothed_pause, smoothed_interval;
 static unsigned aging_pause, aging_pause_left;
@@ -133,7 +131,7 @@ bool heap_refresh_limit(size_t bytes, unsigned percentage) {
 }
 
 size_t policy_eden_budget(void) {
-    if (policy.truce == TRUCE_HELD)
+    if (truce_holds())
         return policy.eden_budget;
     if (options.stress_gc)
         return MINIMUM(MAXIMUM(policy.allocated / STRESS_DIVISOR, SMALLEST_STRESS_EDEN), SMALLEST_EDEN);
@@ -171,7 +169,7 @@ static bool may_mark_in_background(size_t added_bytes) {
 }
 
 CollectionKind policy_collection_due(size_t added_bytes) {
-    if (policy.truce == TRUCE_HELD)
+    if (truce_holds())
         return tenured_bytes() + added_bytes > policy.old_budget ? COLLECT_ALL : COLLECT_EDEN;
     size_t pressure_budget = MAXIMUM(MAXIMUM(policy.pressure / 2, old.used), SMALLEST_PRESSURE_BUDGET);
     // Only a blocking marking finds dead zones.
@@ -293,10 +291,8 @@ static bool has_costly_residents(void) {
 
 void policy_after_scavenge(const ScavengeResult *result, uint64_t duration, bool was_requested) {
     uint64_t now = clock_now();
-    if (policy.truce == TRUCE_HELD) {
-        policy.truce = was_requested ? TRUCE_BROKEN_BY_REQUEST : TRUCE_BROKEN_BY_ALLOCATION;
-        policy.eden_budget = SMALLEST_EDEN;
-    } else if (!was_requested && last_scavenge_end != 0 && result->eden_bytes > policy.eden_budget / 2) {
+    truce_note_collection(was_requested);
+    if (!was_requested && last_scavenge_end != 0 && result->eden_bytes > policy.eden_budget / 2) {
         adapt_aging(result);
         adapt_eden(result, duration, now - last_scavenge_end);
     }
@@ -336,35 +332,12 @@ void policy_after_pause(void) {
         prefault(fresh.next, fresh.end - fresh.next);
 }
 
-TruceStart heap_start_truce(size_t bytes) {
-    if (bytes > space.young_capacity / 4)
-        return TRUCE_TOO_LARGE;
-    heap_lock();
-    TruceStart result = TRUCE_ALREADY_STARTED;
-    if (policy.truce == TRUCE_NOT_STARTED) {
-        collect_locked(policy_exceeds_limit(bytes) ? COLLECT_AND_COMPACT : COLLECT_YOUNG, true);
-        result = policy_exceeds_limit(bytes) ? TRUCE_LACKS_MEMORY : TRUCE_STARTED;
-    }
-    if (result == TRUCE_STARTED) {
-        // The margin is for the unused ends of allocation blocks.
-        policy.eden_budget = bytes + bytes / 2 + MEGABYTE / 4;
-        policy.old_budget = tenured_bytes() + bytes + bytes / 2 + MEGABYTE / 4;
-        policy.truce = TRUCE_HELD;
-    }
-    heap_unlock_after_collection();
-    return result;
+void policy_grant(size_t bytes) {
+    // The margin is for the unused ends of allocation blocks.
+    policy.eden_budget = bytes + bytes / 2 + MEGABYTE / 4;
+    policy.old_budget = MAXIMUM(policy.old_budget, tenured_bytes() + policy.eden_budget);
 }
 
-TruceEnd heap_end_truce(void) {
-    heap_lock();
-    TruceEnd result = policy.truce;
-    policy.truce = TRUCE_NOT_STARTED;
-    if (result == TRUCE_HELD)
-        policy.eden_budget = SMALLEST_EDEN;
-    heap_unlock();
-    return result;
-}
-
-bool heap_is_in_truce(void) {
-    return LOAD_ACQUIRE(policy.truce) == TRUCE_HELD;
+void policy_end_grant(void) {
+    policy.eden_budget = SMALLEST_EDEN;
 }

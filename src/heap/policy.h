@@ -13,7 +13,6 @@ typedef struct {
     size_t pressure, added_pressure;
     size_t aged_bytes; // In the survivor area.
     size_t resident_bytes;
-    TruceEnd truce;
 } Policy;
 
 extern Policy policy;
@@ -35,10 +34,14 @@ size_t policy_survivor_budget(bool is_requested);
 void policy_after_scavenge(const ScavengeResult *result, uint64_t duration, bool was_requested);
 void policy_after_marking(bool releases_all, bool was_in_background);
 
+// For a truce: makes room for that many bytes in eden and in the old space, and takes it back.
+void policy_grant(size_t bytes);
+void policy_end_grant(void);
 // Comes when the threads have resumed.
 void policy_after_pause(void);
 
 // Collects, for a caller that holds the heap lock and gives it up through heap_unlock_after_collection. An
 // unrequested COLLECT_EDEN becomes whatever is due.
 void collect_locked(CollectionKind kind, bool is_requested);
+// Also wakes the finalizer thread, if there is new work for it.
 void heap_unlock_after_collection(void);

@@ -3,6 +3,7 @@
 // parked thread fences for itself, and fence_all_threads fences for those in native mode.
 #include "threads/suspend.h"
 
+#include "arch/x64/signal_context.h"
 #include "base/statistics.h"
 #include "threads/foreign_signal.h"
 
@@ -13,6 +14,8 @@
 #define STOP_SIGNAL SIGRTMIN
 
 enum { SPINS_BEFORE_SLEEPING = 300, POLL_NANOSECONDS = 1000000 };
+// How much stack another signal's handler is taken to use at most.
+enum { HANDLER_REACH = 64 << 10 };
 
 // The runtime sends the address of this with its own signals.
 static struct sigaction earlier_stop_action;
@@ -61,6 +64,28 @@ void thread_wait_for_collection(void) {
     errno = saved_errno;
 }
 
+static void restart(ucontext_t *context) {
+    CodeAddress *address = interrupted_address(context);
+    CodeAddress start = thread_hooks.restart_address(*address);
+    if (start != *address)
+        *address = start;
+}
+
+// The signal may have interrupted the handler of another, which itself interrupted an inline allocation. What merely
+// looks like such a handler's frame is left alone, since no live word points into the middle of an allocation.
+static void restart_allocations(const Thread *thread, ucontext_t *context) {
+    restart(context);
+    uintptr_t *word = (uintptr_t *)align_up(context_stack_pointer(context), sizeof *word);
+    uintptr_t end = MINIMUM((uintptr_t)word + HANDLER_REACH, thread->stack_high - sizeof(ucontext_t));
+    for (ucontext_t *outer; (uintptr_t)word < end; word++)
+        if ((outer = context_of_frame(word, context)) != NULL)
+            restart(outer);
+}
+
+static bool is_on_alternate_stack(const ucontext_t *context) {
+    return (uintptr_t)context - (uintptr_t)context->uc_stack.ss_sp < context->uc_stack.ss_size;
+}
+
 // It runs on the thread's own stack, where the kernel has put all the registers, so scanning the stack finds them.
 static void on_stop_signal(int number, siginfo_t *information, void *context) {
     if (information->si_code != SI_QUEUE || information->si_value.sival_ptr != &earlier_stop_action) {
@@ -76,9 +101,11 @@ static void on_stop_signal(int number, siginfo_t *information, void *context) {
         errno = saved_errno;
         return;
     }
-    CodeAddress *address = interrupted_address(context);
+    // Inside a handler that runs there. The collector asks again.
+    if (is_on_alternate_stack(context))
+        return;
     if (thread_hooks.restart_address != NULL)
-        *address = thread_hooks.restart_address(*address);
+        restart_allocations(thread, context);
     thread_wait_for_collection();
 }
 
@@ -131,6 +158,12 @@ static bool note_if_stopped(Thread *thread) {
     return thread->scanned_stack_pointer != 0;
 }
 
+// It fails only while the user's queue of pending signals is full, and is then sent again.
+static void send_stop_signal(const Thread *thread) {
+    int status = pthread_sigqueue(thread->os_thread, STOP_SIGNAL, (union sigval){.sival_ptr = &earlier_stop_action});
+    CHECK(status == 0 || status == EAGAIN);
+}
+
 static void wait_until_stopped(Thread *thread) {
     for (int spin = 0; spin < SPINS_BEFORE_SLEEPING; spin++) {
         if (note_if_stopped(thread))
@@ -138,12 +171,16 @@ static void wait_until_stopped(Thread *thread) {
         spin_pause();
     }
     __atomic_store_n(&is_collector_asleep, 1, __ATOMIC_SEQ_CST);
-    for (;;) {
+    for (uint64_t patience = POLL_NANOSECONDS, deadline = clock_now() + patience;;) {
         uint32_t seen = __atomic_load_n(&arrivals, __ATOMIC_SEQ_CST);
         if (note_if_stopped(thread))
             break;
-        // The deadline is for a thread that entered native mode and blocked the signal before it came.
-        futex_wait(&arrivals, seen, clock_now() + POLL_NANOSECONDS);
+        // The deadline is also for a thread that entered native mode and blocked the signal before it came.
+        if (futex_wait(&arrivals, seen, deadline) || note_if_stopped(thread))
+            continue;
+        send_stop_signal(thread);
+        patience += patience / 8;
+        deadline = clock_now() + patience;
     }
     __atomic_store_n(&is_collector_asleep, 0, __ATOMIC_SEQ_CST);
 }
@@ -162,8 +199,7 @@ void threads_stop(void) {
     fence_all_threads();
     for (Thread *thread = attached_threads; thread != NULL; thread = thread->next)
         if (thread != self && !note_if_stopped(thread))
-            CHECK(pthread_sigqueue(thread->os_thread, STOP_SIGNAL, (union sigval){.sival_ptr = &earlier_stop_action}) ==
-                  0);
+            send_stop_signal(thread);
     for (Thread *thread = attached_threads; thread != NULL; thread = thread->next)
         if (thread != self)
             wait_until_stopped(thread);

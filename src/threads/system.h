@@ -1,4 +1,4 @@
-// system.h: what threads and the heap ask of the kernel: futexes, address space, and the limits set on this process.
+// system.h: what threads and the heap ask of the kernel: futexes and address space.
 #pragma once
 
 #include "base/base.h"
@@ -16,14 +16,3 @@ void *reserve_memory(size_t size, const char *purpose);
 uintptr_t reserve_around_boundary(size_t before, size_t after, size_t alignment, const char *purpose);
 // Gives the whole pages in a range back to the system. They read as zeros afterwards.
 void release_pages(void *start, size_t size);
-
-// The value of DOTNET_name, or of the older COMPlus_name, or NULL.
-const char *runtime_variable(const char *name);
-
-// The processors that this process may use, by affinity, cgroup quota and DOTNET_PROCESSOR_COUNT.
-uint32_t processor_count(void);
-size_t physical_memory(void);
-// The tightest limit of this process's cgroup and its ancestors, or SIZE_MAX.
-size_t cgroup_memory_limit(void);
-// The bytes in use: by this process if a cgroup limits it, and otherwise on the whole machine.
-size_t memory_load(void);

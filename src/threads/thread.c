@@ -24,9 +24,11 @@ __thread Thread *current_thread;
 ThreadHooks thread_hooks;
 
 static __thread uintptr_t large_stack_low, large_stack_high;
+static __thread stack_t earlier_signal_stack; // A foreign thread gets its own back.
 static pthread_key_t exit_key;
 
 static void detach_at_exit(UNUSED void *thread) {
+    earlier_signal_stack = (stack_t){.ss_flags = SS_DISABLE}; // Its owner may have freed it by now.
     thread_detach();
 }
 
@@ -61,7 +63,7 @@ Thread *thread_attach_with_control(ThreadControl *control) {
     find_stack_bounds(thread);
 
     stack_t signal_stack = {.ss_sp = (char *)thread + SIGNAL_STACK_OFFSET, .ss_size = SIGNAL_STACK_SIZE};
-    CHECK(sigaltstack(&signal_stack, NULL) == 0);
+    CHECK(sigaltstack(&signal_stack, &earlier_signal_stack) == 0);
     pthread_once(&once, create_exit_key);
     CHECK(pthread_setspecific(exit_key, thread) == 0);
     set_thread_register(thread);
@@ -93,7 +95,10 @@ void thread_detach(void) {
     thread_control_release(control);
 
     CHECK(pthread_setspecific(exit_key, NULL) == 0);
-    CHECK(sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL) == 0);
+    // A foreign library may have put a later one in place.
+    stack_t signal_stack;
+    if (sigaltstack(NULL, &signal_stack) == 0 && signal_stack.ss_sp == (char *)thread + SIGNAL_STACK_OFFSET)
+        CHECK(sigaltstack(&earlier_signal_stack, NULL) == 0);
     munmap(thread, THREAD_MAPPING_SIZE);
 }
 

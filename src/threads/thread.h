@@ -9,6 +9,7 @@
 #pragma once
 
 #include "arch/x64/thread_context.h"
+#include "threads/limits.h"
 #include "threads/system.h"
 #include "types/member.h"
 

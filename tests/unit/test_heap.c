@@ -1,6 +1,7 @@
 #include "heap_fixture.h"
 
 #include "heap/background.h"
+#include "heap/truce.h"
 
 enum { MEGABYTE = 1 << 20 };
 
@@ -238,14 +239,14 @@ static void the_limit_refuses_and_the_heap_recovers(UNUSED void **state) {
 }
 
 static void a_truce_holds_for_the_bytes_asked(UNUSED void **state) {
-    assert_int_equal(heap_start_truce(40 * MEGABYTE), TRUCE_STARTED);
+    assert_int_equal(truce_start(40 * MEGABYTE), TRUCE_STARTED);
     uint64_t count = heap_history().counts[0], allocated = heap_allocated_by_thread();
     for (size_t bytes = 0; bytes < 40 * MEGABYTE; bytes += sizeof(Cell))
         heap_new_object(cell_type);
     assert_int_equal(heap_allocated_by_thread() - allocated, 40 * MEGABYTE);
     assert_int_equal(heap_history().counts[0], count);
-    assert_int_equal(heap_end_truce(), TRUCE_HELD);
-    assert_int_equal(heap_end_truce(), TRUCE_NOT_STARTED);
+    assert_int_equal(truce_end(), TRUCE_HELD);
+    assert_int_equal(truce_end(), TRUCE_NOT_STARTED);
 }
 
 static void finish_background_collection(void) {

@@ -24,6 +24,12 @@ static inline CodeAddress *interrupted_address(ucontext_t *context) {
     return (CodeAddress *)&context->uc_mcontext.gregs[REG_RIP];
 }
 
+// The kernel calls a handler as if from the C library's way back, and puts the context right above that return address.
+// So this gives the context of another handler if the word is the start of its frame, and otherwise mostly NULL.
+static inline ucontext_t *context_of_frame(uintptr_t *word, const ucontext_t *own_context) {
+    return *word == ((const uintptr_t *)own_context)[-1] ? (ucontext_t *)(word + 1) : NULL;
+}
+
 static inline void spin_pause(void) {
     __builtin_ia32_pause();
 }

@@ -4,6 +4,7 @@ using System;
 using System.Collections.Generic;
 using System.Runtime;
 using System.Runtime.CompilerServices;
+using System.Threading;
 
 static class Program
 {
@@ -58,6 +59,13 @@ static class Program
         GC.TryStartNoGCRegion(1 << 20);
         GC.Collect();
         Console.WriteLine($"{Try(GC.EndNoGCRegion)} {GC.GetTotalPauseDuration() > TimeSpan.Zero} {GC.GetConfigurationVariables()["ServerGC"]}");
+
+        using var alarm = new ManualResetEventSlim();
+        Console.Write($"{Try(() => GC.RegisterNoGCRegionCallback(1 << 20, alarm.Set))} ");
+        GC.TryStartNoGCRegion(20 << 20);
+        Console.Write($"{Try(() => GC.RegisterNoGCRegionCallback(8 << 20, alarm.Set))} {Try(() => GC.RegisterNoGCRegionCallback(9 << 20, alarm.Set))} {alarm.IsSet} ");
+        for (int i = 0; i < 12_000; i++) GC.KeepAlive(new byte[1000]);
+        Console.WriteLine($"{alarm.Wait(60_000)} {Try(GC.EndNoGCRegion)}");
 
         string made = new string('q', 3) + count * 0;
         Console.WriteLine($"{string.IsInterned(made) == null} {ReferenceEquals(string.Intern(made), made)}");

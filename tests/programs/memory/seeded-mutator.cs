@@ -1,5 +1,5 @@
 // Eight threads rewrite a shared graph whose every node carries a checksum, with pins, weak references, finalizers and
-// locks. Arguments: seconds to go on for, and a seed.
+// locks. Arguments: seconds to go on for, and a seed. A timed run has a graph large enough for background marking.
 using System;
 using System.Diagnostics;
 using System.Linq;
@@ -122,7 +122,7 @@ sealed class Mutator(int seed)
             break;
         default:
             Array.Copy(Program.Slots, random.Next(400), Program.Slots, random.Next(400), 20);
-            if (random.Next(500) == 0) GC.Collect(random.Next(3));
+            if (random.Next(Program.Slots.Length / 40) == 0) GC.Collect(random.Next(3));
             break;
         }
     }
@@ -136,13 +136,15 @@ sealed class Mutator(int seed)
 
 static class Program
 {
-    public static readonly Node[] Slots = new Node[20_000];
+    public static Node[] Slots;
     public static readonly Counter[] Counters = [.. Enumerable.Range(0, 16).Select(_ => new Counter())];
 
-    static void Main(string[] args)
+    static int Main(string[] args)
     {
         int seconds = args.Length > 0 ? int.Parse(args[0]) : 0, seed = args.Length > 1 ? int.Parse(args[1]) : 1;
-        long counted = 0, largest = 0;
+        Slots = new Node[seconds == 0 ? 20_000 : 100_000];
+        long counted = 0;
+        var largest = new long[2]; // The working set, in the first half of the time and in the second.
         var clock = Stopwatch.StartNew();
         do
         {
@@ -151,15 +153,23 @@ static class Program
             foreach (Thread thread in threads) thread.Start();
             foreach (Thread thread in threads) thread.Join();
             counted += mutators.Sum(mutator => mutator.Counted);
-            largest = Math.Max(largest, GC.GetGCMemoryInfo().TotalCommittedBytes);
+            ref long peak = ref largest[clock.Elapsed.TotalSeconds < seconds / 2 ? 0 : 1];
+            peak = Math.Max(peak, Environment.WorkingSet);
         } while (clock.Elapsed.TotalSeconds < seconds);
 
         Array.Clear(Slots);
         GC.Collect();
         GC.WaitForPendingFinalizers();
-        Console.WriteLine(
-            $"damaged {Node.Damaged}, counts agree {counted == Counters.Sum(counter => counter.Count)}, " +
-            $"finalized {Mortal.Finalized > Mortal.Made * 0.9 && Mortal.Finalized <= Mortal.Made}, level {largest < 1L << 30}");
-        if (seconds != 0) Console.WriteLine($"{GC.CollectionCount(0)} collections, at most {largest >> 20} MB committed");
+        bool countsAgree = counted == Counters.Sum(counter => counter.Count);
+        bool finalized = Mortal.Finalized > Mortal.Made * 0.9 && Mortal.Finalized <= Mortal.Made;
+        bool level = largest[1] < (seconds == 0 ? 1L << 30 : largest[0] * 1.25);
+        Console.WriteLine($"damaged {Node.Damaged}, counts agree {countsAgree}, finalized {finalized}, level {level}");
+        if (seconds != 0)
+        {
+            Console.WriteLine(
+                $"{GC.CollectionCount(0)} collections, {GC.CollectionCount(2)} full, the last in the background {GC.GetGCMemoryInfo(GCKind.Background).Index}; " +
+                $"at most {largest[0] >> 20} MB in the first half and {largest[1] >> 20} MB in the second");
+        }
+        return Node.Damaged == 0 && countsAgree && finalized && level ? 0 : 1;
     }
 }
