@@ -31,7 +31,7 @@ UNIT_SOURCES := $(sort $(wildcard tests/unit/test_*.c))
 UNIT_OBJECTS := $(UNIT_SOURCES:%=$(BUILD)/objects/%.o)
 UNIT_PROGRAMS := $(UNIT_SOURCES:tests/unit/%.c=$(BUILD)/unit/%)
 
-.PHONY: miscompiles planted-bugs all checked objects units test lint bench pauses soak demo clean
+.PHONY: miscompiles planted-bugs all checked objects units test lint bench bench-applications pauses soak demo clean
 .SECONDARY: $(UNIT_OBJECTS)
 .DELETE_ON_ERROR:
 
@@ -86,6 +86,11 @@ soak:
 	@$(PYTHON) tools/run_programs.py tests/programs/threads -j 1 -m tiered --options= --repeat $(or $(RUNS),200)
 	@$(BUILD)/brisk --no-cache --verify $$(PYTHONPATH=tools $(PYTHON) -c 'import toolchain as t; \
 		print(t.compile_cached(t.ROOT / "tests/programs/memory/seeded-mutator.cs"))') $(or $(MUTATOR_SECONDS),600) $(or $(SEED),1)
+
+bench-applications:
+	@tools/install.sh build dotnet
+	@$(PARALLEL_MAKE) all
+	@$(PYTHON) tools/bench_applications.py $(NAMES) $(if $(ROUNDS),--rounds $(ROUNDS)) $(if $(PAIRS),--pairs $(PAIRS)) $(if $(WARM),--warm)
 
 demo:
 	@tools/install.sh build dotnet

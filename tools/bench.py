@@ -18,6 +18,8 @@ from pathlib import Path
 import toolchain
 from toolchain import ToolchainError
 
+# These need NuGet or ASP.NET Core, and bench_applications.py runs them.
+APPLICATIONS = toolchain.ROOT / "bench/applications"
 TUNED_STOCK = {
     "DOTNET_JitGuardedDevirtualizationMaxTypeChecks": "3",
     "DOTNET_TC_CallCountingDelayMs": "0",
@@ -86,10 +88,8 @@ def ratio_text(ratio: float | None) -> str:
     return f"{ratio:9.2f}x" if ratio else f"{'-':>10}"
 
 
-def run_benchmark(source: Path, arguments: argparse.Namespace, cache_folder: str) -> Result | None:
+def run_benchmark(name: str, program: list[str], arguments: argparse.Namespace, cache_folder: str) -> Result | None:
     """Prints one row. The result is None if brisk's output differs from dotnet's."""
-    name = f"{source.parent.name}/{source.stem}"
-    program = [str(toolchain.compile_cached(source)), *([str(arguments.rounds)] if arguments.rounds else [])]
     stock_command = [str(toolchain.find_sdk().dotnet), *program]
     cache = [f"--cache={cache_folder}/cache"] if arguments.warm else ["--no-cache"]
     brisk_command = [str(arguments.brisk), *cache, *shlex.split(arguments.options), *program]
@@ -131,7 +131,7 @@ def print_means(label: str, results: list[Result]) -> None:
 
 def select(names: list[str]) -> list[Path]:
     """Names are groups, globs on GROUP/NAME, or paths of programs."""
-    known = toolchain.find_programs([toolchain.ROOT / "bench"])
+    known = [source for source in toolchain.find_programs([toolchain.ROOT / "bench"]) if source.parent != APPLICATIONS]
     chosen = []
     for name in names or ["*"]:
         matching = [
@@ -143,10 +143,10 @@ def select(names: list[str]) -> list[Path]:
     return chosen
 
 
-def main() -> int:
-    """The command line."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help="groups, benchmarks, globs on GROUP/NAME, or paths (default: all)")
+def argument_parser(description: str | None, names: str) -> argparse.ArgumentParser:
+    """The options of a comparison."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("names", nargs="*", help=names)
     parser.add_argument("--rounds", type=int, help="each benchmark's first argument (its own default: 10)")
     parser.add_argument("--pairs", type=int, default=5, help="alternations (%(default)s; more for very short runs)")
     parser.add_argument("--warm", action="store_true", help="time brisk after two runs with a code cache")
@@ -154,7 +154,14 @@ def main() -> int:
     parser.add_argument("--cpu-time", action="store_true", help="compare user plus system time, on a busy machine")
     parser.add_argument("--brisk", type=Path, default=toolchain.BUILD / "brisk")
     parser.add_argument("--options", default="", help="given to brisk")
-    arguments = parser.parse_args()
+    return parser
+
+
+def main() -> int:
+    """The command line."""
+    arguments = argument_parser(
+        __doc__, "groups, benchmarks, globs on GROUP/NAME, or paths (default: all)"
+    ).parse_args()
 
     sources = select(arguments.names)
     print(HEADING)
@@ -162,7 +169,8 @@ def main() -> int:
     for source, following in zip(sources, [*sources[1:], None], strict=True):
         group = groups.setdefault(source.parent.name, [])
         with tempfile.TemporaryDirectory() as cache_folder:
-            if result := run_benchmark(source, arguments, cache_folder):
+            program = [str(toolchain.compile_cached(source)), *([str(arguments.rounds)] if arguments.rounds else [])]
+            if result := run_benchmark(f"{source.parent.name}/{source.stem}", program, arguments, cache_folder):
                 group.append(result)
         if len(group) > 1 and (following is None or following.parent != source.parent):
             print_means(f"{source.parent.name}, geometric mean", group)
