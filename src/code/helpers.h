@@ -36,8 +36,7 @@ enum {
     X(DOUBLE_REMAINDER, HELPER_IS_PURE)         /* double, double -> double */                                     \
     X(VIRTUAL_ENTRY_POINT, HELPER_THROWS)       /* Object *, Method * -> the entry point for that receiver */      \
     X(TYPE_OBJECT_OF_CLASS, HELPER_IS_PURE)     /* Type * -> its RuntimeType */                                    \
-    X(ENTER_FROM_NATIVE, HELPER_WRITES) /* ENTRY_FRAME_SIZE bytes in the frame; attaches, enters managed mode */   \
-    X(RETURN_TO_NATIVE, HELPER_WRITES)  /* the same bytes */
+    X(ENTER_FROM_NATIVE, HELPER_WRITES)         /* ENTRY_FRAME_SIZE bytes in the frame; attaches, enters managed mode */
 
 // These take one argument in R11, return any result in R11, and preserve every other register but the flags, vector
 // registers included, so that the slow path of an instruction costs its fast path nothing.
@@ -72,7 +71,13 @@ typedef enum {
 #undef AS_ORDINARY
 #undef AS_PRESERVING
 
-enum { ENTRY_FRAME_SIZE = 128 };
+// A method that C calls returns by copying the three words at these offsets back into its Thread.
+enum {
+    ENTRY_FRAME_SIZE = 128,
+    ENTRY_PREVIOUS_OFFSET = 8,
+    ENTRY_NATIVE_FRAME_OFFSET = 24,
+    ENTRY_NATIVE_STACK_OFFSET = 32
+};
 
 // Per-run, at the same address in every run of a cache file.
 CodeAddress *helper_slot(Helper helper);

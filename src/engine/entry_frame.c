@@ -8,6 +8,10 @@
 enum { MAXIMUM_ARGUMENTS = 8 };
 
 _Static_assert(sizeof(EntryFrame) <= ENTRY_FRAME_SIZE, "callbacks reserve ENTRY_FRAME_SIZE bytes");
+_Static_assert(offsetof(EntryFrame, previous) == ENTRY_PREVIOUS_OFFSET &&
+                   offsetof(EntryFrame, native_frame_pointer) == ENTRY_NATIVE_FRAME_OFFSET &&
+                   offsetof(EntryFrame, native_stack_pointer) == ENTRY_NATIVE_STACK_OFFSET,
+               "callbacks read these");
 
 void entry_frame_enter_from_native(EntryFrame *entry, uintptr_t frame_pointer) {
     Thread *thread = current_thread;
@@ -17,7 +21,8 @@ void entry_frame_enter_from_native(EntryFrame *entry, uintptr_t frame_pointer) {
         native_stack_pointer = thread_attach()->stack_high;
     } else {
         native_frame_pointer = thread->native_frame_pointer;
-        native_stack_pointer = thread->native_stack_pointer;
+        // Atomic so that the two loads stay apart: one wide load would wait for the separate stores of the last return.
+        native_stack_pointer = LOAD_ACQUIRE(thread->native_stack_pointer);
         thread_leave_native();
     }
     entry_frame_push(entry, ENTRY_NATIVE);

@@ -30,6 +30,6 @@ static inline void entry_frame_pop(const EntryFrame *entry) {
     current_thread->entry_frame = entry->previous;
 }
 
-// HELPER_ENTER_FROM_NATIVE and HELPER_RETURN_TO_NATIVE.
+// HELPER_ENTER_FROM_NATIVE, and its reverse, which compiled code does inline.
 void entry_frame_enter_from_native(EntryFrame *entry, uintptr_t frame_pointer);
 void entry_frame_return_to_native(const EntryFrame *entry);

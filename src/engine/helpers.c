@@ -138,7 +138,6 @@ void engine_initialize(void) {
     AS_STORE(FLOAT_REMAINDER, fmodf)
     AS_STORE(DOUBLE_REMAINDER, fmod)
     AS_STORE(TYPE_OBJECT_OF_CLASS, type_object)
-    AS_STORE(RETURN_TO_NATIVE, entry_frame_return_to_native)
 #undef AS_STORE
     for (Helper helper = 0; helper < HELPER_COUNT; helper++)
         ASSERT(*helper_slot(helper) != 0);

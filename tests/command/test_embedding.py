@@ -62,7 +62,7 @@ class Embedding(CommandTest):
     def test_internal_calls(self):
         self.check_in_each_tier("internal_calls")
 
-    def test_contexts_have_their_own_statics(self):
+    def test_contexts_have_their_own_statics_and_go_when_unloaded(self):
         self.check("contexts")
 
     def test_any_thread_may_call(self):

@@ -26,8 +26,9 @@ Zone *unloading_create_zone(ZoneKind kind) {
 }
 
 void unloading_free_dead_zones(void) {
-    // The report that ends such a run names every method that was compiled.
-    if (options.explain || !heap_take_news_of_dead_zones())
+    // The report that ends such a run names every method that was compiled, and perf and gdb take an address to name
+    // one.
+    if (options.explain || options.perf_map || options.gdb_symbols || !heap_take_news_of_dead_zones())
         return;
     lock_acquire(&unloading_lock);
     Zone *dead = zone_take_dead();

@@ -45,3 +45,9 @@ void emit_object_of_handle(IlBuilder *builder, Type *type) {
     il_place_label(builder, done);
     il_load_local(builder, object);
 }
+
+void emit_entry_call(IlBuilder *builder, Method **made, const char *name, Type *result, Type *parameter) {
+    if (LOAD_ACQUIRE(*made) == NULL)
+        STORE_RELEASE(*made, method_create_internal_call(name, SIGNATURE_OF(false, result, parameter)));
+    il_emit_method(builder, IL_CALL, *made);
+}

@@ -10,3 +10,5 @@ MUST_USE bool c_signature_make(Arena *arena, Method *method, bool boxes_this, Si
 
 // Replaces the handle on top of the stack by its object, which must be of this type.
 void emit_object_of_handle(IlBuilder *builder, Type *type);
+// Calls a NATIVE_ENTRIES function of one argument. `made` keeps the method, so that unloading leaves none behind.
+void emit_entry_call(IlBuilder *builder, Method **made, const char *name, Type *result, Type *parameter);

@@ -5,6 +5,7 @@
 #include "code/method_code.h"
 
 static __thread BriskObject *caught;
+static Method *keep_exception_entry, *new_handle_entry;
 
 static void keep_exception(Object *exception) {
     if (caught == NULL)
@@ -26,11 +27,6 @@ BriskError *brisk_take_error(void) {
     return error;
 }
 
-static void emit_entry_call(IlBuilder *builder, const char *name, TypeKind result) {
-    Signature *signature = SIGNATURE_OF(false, primitive_type(result), known_type(KNOWN_OBJECT));
-    il_emit_method(builder, IL_CALL, method_create_internal_call(name, signature));
-}
-
 static void emit_call(IlBuilder *builder, Method *method) {
     bool has_this = method->signature->has_this, is_of_struct = type_has(method->owner, TRAIT_VALUE_TYPE);
     TypeList arguments = c_signature_arguments(&builder->arena, method, method->signature);
@@ -45,7 +41,8 @@ static void emit_call(IlBuilder *builder, Method *method) {
     }
     il_emit_method(builder, has_this && !is_of_struct ? IL_CALLVIRT : IL_CALL, method);
     if (type_is_reference(method->signature->result))
-        emit_entry_call(builder, "Embed.NewHandle", KIND_NINT);
+        emit_entry_call(builder, &new_handle_entry, "Embed.NewHandle", primitive_type(KIND_NINT),
+                        known_type(KNOWN_OBJECT));
 }
 
 static MethodBody *build_body(Method *method, Type *result_type) {
@@ -59,7 +56,8 @@ static MethodBody *build_body(Method *method, Type *result_type) {
     il_branch(&builder, IL_LEAVE, done);
 
     IlLabel handler = il_label_here(&builder);
-    emit_entry_call(&builder, "Embed.KeepException", KIND_VOID);
+    emit_entry_call(&builder, &keep_exception_entry, "Embed.KeepException", primitive_type(KIND_VOID),
+                    known_type(KNOWN_OBJECT));
     il_branch(&builder, IL_LEAVE, done);
 
     il_place_label(&builder, done);

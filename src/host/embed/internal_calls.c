@@ -116,8 +116,8 @@ static MethodBody *build_body(IlBuilder *builder, Method *method, const Signatur
         emit_lent_argument(builder, arguments.types[index], index);
     il_emit_method(builder, IL_CALL, twin);
     if (type_is_reference(method->signature->result)) {
-        Signature *signature = SIGNATURE_OF(false, known_type(KNOWN_OBJECT), primitive_type(KIND_NINT));
-        il_emit_method(builder, IL_CALL, method_create_internal_call("Embed.TakeHandle", signature));
+        static Method *entry;
+        emit_entry_call(builder, &entry, "Embed.TakeHandle", known_type(KNOWN_OBJECT), primitive_type(KIND_NINT));
         il_emit_type(builder, IL_CASTCLASS, method->signature->result);
     }
     il_emit(builder, IL_RET);

@@ -87,6 +87,8 @@ int brisk_shutdown(void) {
 
 void brisk_collect(void) {
     API_ENTER(NULL, );
+    // What earlier calls left in this part of the stack would count as references.
+    explicit_bzero(&call.error, sizeof call.error);
     heap_collect(COLLECT_ALL);
     if (!engine_call(corelib_method("System.GC", "WaitForPendingFinalizers", 0), NULL, 0, NULL, &call.error))
         api_report(&call);

@@ -9,12 +9,18 @@ static bool is_pointer(const Type *type) {
     return type->kind == KIND_POINTER || type->kind == KIND_FUNCTION_POINTER;
 }
 
-static int64_t read_integer(const Type *type, const void *variable) {
-    uint64_t bits = 0;
-    memcpy(&bits, variable, type->size);
+// The value that a variable of an integer type has once these bits are stored in it.
+static int64_t narrowed(const Type *type, uint64_t bits) {
     uint32_t spare = 64 - 8 * type->size;
     bool is_signed = type->kind == KIND_I1 || type->kind == KIND_I2 || type->kind == KIND_I4;
-    return is_signed ? (int64_t)(bits << spare) >> spare : (int64_t)bits;
+    return is_signed ? (int64_t)(bits << spare) >> spare : (int64_t)(bits << spare >> spare);
+}
+
+static int64_t read_integer(const Type *type, const uint8_t *variable) {
+    return narrowed(type, type->size == 1   ? *variable
+                          : type->size == 2 ? load_u16(variable)
+                          : type->size == 4 ? load_u32(variable)
+                                            : load_u64(variable));
 }
 
 static const char *describe(Arena *arena, BriskValue value) {
@@ -56,7 +62,7 @@ static bool accept_integer(int64_t number, const Type *type, void *variable) {
     if (!is_integer(type))
         return accept_real((double)number, type, variable);
     memcpy(variable, &number, type->size);
-    return read_integer(type, variable) == number;
+    return narrowed(type, (uint64_t)number) == number;
 }
 
 static bool accept_span(BriskValue value, Type *type, char *variable) {

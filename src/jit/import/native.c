@@ -2,6 +2,7 @@
 #include "jit/import/importer.h"
 
 #include "code/facts.h"
+#include "threads/thread.h"
 #include "types/assembly.h"
 
 enum { INTEGER_ARGUMENT_REGISTERS = 6, VECTOR_ARGUMENT_REGISTERS = 8, LARGEST_REGISTER_STRUCT = 16 };
@@ -219,6 +220,13 @@ bool receive_native_arguments(Importer *importer, Value *arguments, Node **retur
     return true;
 }
 
+// One step of entry_frame_return_to_native. Release order keeps the method's accesses to the heap before it.
+static void restore_thread_word(Importer *importer, uint32_t entry_offset, uint32_t thread_offset) {
+    Node *word = load_scalar(importer, local_place(importer->native_entry_frame), entry_offset, SCALAR_I64);
+    Place thread = {.address = BUILD_LEAF(&importer->builder, OP_CURRENT_THREAD, SCALAR_I64), .flags = NODE_VOLATILE};
+    store_scalar(importer, thread, thread_offset, SCALAR_I64, word);
+}
+
 void emit_native_return(Importer *importer, Value result, Node *return_buffer) {
     Builder *builder = &importer->builder;
     Type *type = importer->signature->result;
@@ -230,7 +238,8 @@ void emit_native_return(Importer *importer, Value result, Node *return_buffer) {
     } else if (passing.count != 0) {
         split_value(importer, result, type, &passing, &results);
     }
-    BUILD_HELPER(builder, HELPER_RETURN_TO_NATIVE, SCALAR_NONE,
-                 build_local_address(builder, importer->native_entry_frame, 0));
+    restore_thread_word(importer, ENTRY_PREVIOUS_OFFSET, offsetof(Thread, entry_frame));
+    restore_thread_word(importer, ENTRY_NATIVE_FRAME_OFFSET, offsetof(Thread, native_frame_pointer));
+    restore_thread_word(importer, ENTRY_NATIVE_STACK_OFFSET, offsetof(Thread, native_stack_pointer));
     build_node(builder, OP_RETURN, SCALAR_NONE, results.items, results.count);
 }

@@ -251,16 +251,31 @@ static void internal_calls(void) {
     REFUSED(brisk_throw(brisk_new(type("Exception"), NULL, 0, &error), &error), "only a registered function");
 }
 
+// Returns a WeakReference to the context.
+static BriskObject *use_and_unload(BriskType *shared) {
+    BriskContext *context = brisk_context_new("round", &error);
+    subject = brisk_load_file(context, subject_path, &error);
+    EXPECT(type("Item") != shared && ((int32_t(*)(void))pointer_to("Calls", "Next"))() == 1);
+    EXPECT(call("FromDependency", NULL, 0).integer == 42);
+    EXPECT(reads(call("Same", VALUES(brisk_text("same"))).object, "same"));
+    BriskObject *watcher = call("WatchContext", NULL, 0).object;
+    EXPECT(brisk_context_unload(context, &error));
+    subject = NULL;
+    return watcher;
+}
+
 static void contexts(void) {
     start();
+    brisk_register_function("Shop.Calls.Same", (BriskFunction)same, &error);
     BriskType *shared = type("Item");
+    BriskMethod *is_alive = method("WeakReference", "get_IsAlive");
     EXPECT(call("Next", NULL, 0).integer == 1);
-    for (int round = 0; round < 3; round++) {
-        BriskContext *context = brisk_context_new("round", &error);
-        subject = brisk_load_file(context, subject_path, &error);
-        EXPECT(type("Item") != shared && call("Next", NULL, 0).integer == 1);
-        EXPECT(call("FromDependency", NULL, 0).integer == 42 && brisk_context_unload(context, &error));
-        brisk_collect();
+    for (int round = 0; round < 20; round++) {
+        BriskObject *watcher = use_and_unload(shared);
+        for (int attempt = 0; brisk_invoke(is_alive, watcher, NULL, 0, &error).boolean; attempt++) {
+            EXPECT(attempt < 10);
+            brisk_collect();
+        }
     }
     static char bytes[1 << 16];
     FILE *file = fopen(subject_path, "r");
