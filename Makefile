@@ -19,19 +19,19 @@ LIBRARY_FLAGS := -fPIC -fvisibility=hidden -ftls-model=initial-exec
 ALL_CFLAGS := $(LANGUAGE_FLAGS) $(OPTIMIZATION) -g $(LIBRARY_FLAGS) -Wall -Wextra -Werror -fno-omit-frame-pointer \
 	-fno-strict-aliasing -fdebug-prefix-map=$(CURDIR)=. -MMD -MP $(CFLAGS)
 # Each shared library costs start-up time, so xxHash and libmd are static and Zydis is opened only by `brisk explain --asm`.
-# The build ID ties a cache file to the program that wrote it.
 ALL_LDFLAGS := -pie -Wl,--as-needed,--build-id,-z,noexecstack $(LDFLAGS)
 LIBRARIES := -l:libxxhash.a -l:libmd.a -lcjson -lm
 UNIT_LIBRARIES := $(LIBRARIES) -lcmocka -lZydis
 
-SOURCES := $(sort $(shell find src -name '*.c' -o -name '*.S'))
-OBJECTS := $(SOURCES:%=$(BUILD)/objects/%.o)
+SOURCES := $(sort $(filter-out src/preload/%,$(shell find src -name '*.c' -o -name '*.S')))
+COMPILED := $(SOURCES:%=$(BUILD)/objects/%.o)
+OBJECTS := $(COMPILED) $(BUILD)/objects/identity.o
 RUNTIME_OBJECTS := $(filter-out %/src/cli/main.c.o,$(OBJECTS))
 UNIT_SOURCES := $(sort $(wildcard tests/unit/test_*.c))
 UNIT_OBJECTS := $(UNIT_SOURCES:%=$(BUILD)/objects/%.o)
 UNIT_PROGRAMS := $(UNIT_SOURCES:tests/unit/%.c=$(BUILD)/unit/%)
 
-.PHONY: miscompiles planted-bugs all checked objects units test lint bench bench-applications pauses soak demo clean
+.PHONY: miscompiles planted-bugs all checked objects units test test-ecosystem lint bench bench-applications pauses soak demo clean
 .SECONDARY: $(UNIT_OBJECTS)
 .DELETE_ON_ERROR:
 
@@ -55,6 +55,10 @@ $(BUILD)/unit/%: $(BUILD)/objects/tests/unit/%.c.o $(BUILD)/libruntime.a
 	@mkdir -p $(@D)
 	@echo "link $@"
 	@$(CC) $(ALL_LDFLAGS) -o $@ $^ $(UNIT_LIBRARIES)
+
+# It ties a cache file to the code that wrote it, and lets the command and the library share one.
+$(BUILD)/objects/identity.o: $(COMPILED)
+	@echo "const char runtime_identity[] = \"$$(cat $^ | cksum)\";" | $(CC) $(LIBRARY_FLAGS) -x c -c -o $@ -
 
 $(BUILD)/objects/%.o: %
 	@mkdir -p $(@D)
@@ -96,6 +100,11 @@ demo:
 	@tools/install.sh build dotnet
 	@$(PARALLEL_MAKE) all
 	@$(PYTHON) tools/bench.py --quick --pairs 3 startup/hello dispatch/interface-mix
+
+test-ecosystem:
+	@tools/install.sh build dotnet ecosystem
+	@$(PARALLEL_MAKE) all library
+	@$(PYTHON) tools/run_ecosystem.py $(CHECKS)
 
 miscompiles:
 	@tools/install.sh build dotnet

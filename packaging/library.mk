@@ -12,7 +12,7 @@ pkg_config_file = sed -e 's|@INCLUDE@|$(1)|' -e 's|@LIB@|$(2)|' -e 's|@VERSION@|
 	-e 's|@PRIVATE@|$(SYSTEM_LIBRARIES)|' packaging/brisk.pc.in
 
 .PHONY: library
-library: $(BUILD)/lib/libbrisk.so $(BUILD)/lib/libbrisk.a $(BUILD)/lib/pkgconfig/brisk.pc
+library: $(BUILD)/lib/libbrisk.so $(BUILD)/lib/libbrisk-coreclr.so $(BUILD)/lib/libbrisk.a $(BUILD)/lib/pkgconfig/brisk.pc
 
 # The runtime's threads and signal handlers outlive any dlclose, so the library stays loaded. Binding everything at once
 # keeps the dynamic linker out of signal handlers and of threads that a collection stops.
@@ -24,6 +24,11 @@ $(BUILD)/lib/$(SONAME): $(LIBRARY_OBJECTS) packaging/brisk.map
 
 $(BUILD)/lib/libbrisk.so: $(BUILD)/lib/$(SONAME)
 	@ln -sf $(SONAME) $@
+
+# What `brisk exec` preloads. It is always optimized, because its dlopen must end in a jump.
+$(BUILD)/lib/libbrisk-coreclr.so: src/preload/coreclr.c src/host/drop_in.h include/brisk.h $(BUILD)/lib/$(SONAME)
+	@echo "link $@"
+	@$(CC) $(LANGUAGE_FLAGS) -O2 -g -fPIC -fvisibility=hidden -Wall -Wextra -Werror -shared -Wl,-z,noexecstack $(LDFLAGS) -o $@ $<
 
 # One object: the linker then keeps the tables that nothing names, and every name but the API's can be local.
 $(BUILD)/lib/libbrisk.a: $(LIBRARY_OBJECTS)

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs what is missing. Usage: tools/install.sh [build] [dotnet] [lint] [test] [release]
+# Installs what is missing. Usage: tools/install.sh [build] [dotnet] [lint] [test] [release] [ecosystem]
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -61,6 +61,7 @@ install_commands() {
 
 install_test() { install_commands c++:g++ gdb:gdb pkg-config:pkg-config dpkg-shlibdeps:dpkg-dev; }
 install_release() { install_commands git:git man:man-db chromium:chromium perf:linux-perf; }
+install_ecosystem() { install_commands wrk:wrk; }
 
 has_sdk() { (cd tools && python3 -c 'import toolchain; toolchain.find_sdk()' 2>/dev/null); }
 

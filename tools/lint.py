@@ -17,7 +17,7 @@ from run_programs import Check, run_checks
 from toolchain import BUILD, CACHE, ROOT
 
 # A layer may include itself and those after it.
-LAYERS = "cli host inspect corelib interop engine jit code heap threads types image arch base".split()
+LAYERS = "preload cli host inspect corelib interop engine jit code heap threads types image arch base".split()
 INCLUDE = re.compile(r'^\s*#\s*include "([^"]+)"', re.MULTILINE)
 
 

@@ -17,6 +17,7 @@ from functools import partial
 from pathlib import Path
 
 import toolchain
+from drop_in_checks import drop_in_checks
 from run_programs import MODES, Check, Outcome, describe_status, difference, run_checks, run_process
 from toolchain import ToolchainError
 
@@ -146,6 +147,7 @@ def ecosystem_checks(brisk: Command, seconds: int) -> list[Check]:
         Check("fsc", partial(check_compiler, brisk, "FSharp/fsc.dll", fsharp)),
         Check("fsi", partial(same_behaviour, brisk, [sdk_program("FSharp/fsi.dll"), script])),
         Check("load", partial(check_load, brisk, seconds)),
+        *drop_in_checks(brisk),
     ]
 
 

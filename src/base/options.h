@@ -32,7 +32,8 @@ typedef struct {
     const char *explain_page_path;
     uint32_t explain_limit; // Of methods shown; zero for the default.
     bool wants_help, wants_version;
-    bool is_command; // The process is the `brisk` command, not another host.
+    bool is_command;          // The process is the `brisk` command, not another host.
+    const char *command_path; // That command's file, under it or under `brisk exec`; otherwise NULL.
 } Options;
 
 extern Options options;

@@ -5,11 +5,9 @@
 
 #include <stdio.h>
 
-static const char *const command_words[] = {[COMMAND_EXPLAIN] = "explain",
-                                            [COMMAND_IL] = "il",
-                                            [COMMAND_LAYOUT] = "layout",
-                                            [COMMAND_COMPILE] = "compile",
-                                            [COMMAND_CACHE] = "cache"};
+static const char *const command_words[] = {
+    [COMMAND_EXPLAIN] = "explain", [COMMAND_IL] = "il",       [COMMAND_LAYOUT] = "layout",
+    [COMMAND_COMPILE] = "compile", [COMMAND_CACHE] = "cache", [COMMAND_EXEC] = "exec"};
 
 void command_line_print_help(void) {
     printf("Runs a .NET 10 program.\n\n"
@@ -18,6 +16,7 @@ void command_line_print_help(void) {
            "  brisk layout APP.dll TYPE                            print a type's fields, method table and interfaces\n"
            "  brisk il APP.dll [PATTERN]                           print its IL\n"
            "  brisk compile APP.dll [PATTERN] [OPTION...]          compile and verify its methods, running none\n"
+           "  brisk exec [OPTION...] COMMAND...                    run a command with all its .NET processes on brisk\n"
            "  brisk cache list|clear                               show or empty the cache folder\n\n"
            "APP.cs, a single C# file, can stand in for APP.dll. A PATTERN is a glob on Type.Method.\n"
            "Options are also read from BRISK_OPTIONS.\n\n");
@@ -55,12 +54,13 @@ static bool check(const Command *command, Error *error) {
 bool command_line_parse(int count, char **words, Command *command, Error *error) {
     int rest;
     options.is_command = true;
+    options.command_path = "/proc/self/exe";
     TRY(option_words_read_environment(error) && option_words_read(count, words, false, &rest, error));
-    *command = (Command){.kind = rest < count ? find_command(words[rest]) : COMMAND_RUN};
+    *command = (Command){.words = words + 1, .kind = rest < count ? find_command(words[rest]) : COMMAND_RUN};
     if (command->kind != COMMAND_RUN) {
         words += rest;
         count -= rest;
-        TRY(option_words_read(count, words, true, &rest, error));
+        TRY(option_words_read(count, words, command->kind != COMMAND_EXEC, &rest, error));
     }
     if (options.wants_help || options.wants_version) {
         command->kind = options.wants_help ? COMMAND_HELP : COMMAND_VERSION;
@@ -68,6 +68,8 @@ bool command_line_parse(int count, char **words, Command *command, Error *error)
     }
     if (command->kind == COMMAND_CACHE && !is_cache_command(count - rest, words + rest))
         return error_set(error, ERROR_ARGUMENT, "use `brisk cache list` or `brisk cache clear`");
+    if (rest >= count && command->kind == COMMAND_EXEC)
+        return error_set(error, ERROR_ARGUMENT, "no command was named; run, say, `brisk exec dotnet build`");
     if (rest >= count)
         return error_set(error, ERROR_ARGUMENT, "no program was named; run `brisk app.dll`, or see brisk --help");
     command->subject = words[rest];

@@ -10,12 +10,14 @@ typedef enum {
     COMMAND_LAYOUT,
     COMMAND_COMPILE,
     COMMAND_CACHE,
+    COMMAND_EXEC,
     COMMAND_HELP,
     COMMAND_VERSION
 } CommandKind;
 
 typedef struct {
     CommandKind kind;
+    char **words;        // All of them, after brisk's own name.
     const char *subject; // The program; for `brisk cache`, what to do.
     // What follows the program: the program's arguments, or a pattern.
     char **arguments;

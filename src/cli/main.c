@@ -3,6 +3,7 @@
 #include "base/region.h"
 #include "brisk.h"
 #include "cli/command_line.h"
+#include "cli/exec.h"
 #include "cli/script.h"
 #include "host/cache_folder.h"
 #include "host/host.h"
@@ -92,5 +93,7 @@ int main(int count, char **words) {
     Error error;
     if (!command_line_parse(count, words, &command, &error))
         return report(&error, EXIT_USAGE);
+    if (command.kind == COMMAND_EXEC)
+        return report(&error, exec_command(&command, &error));
     return thread_run_on_large_stack(execute, &command);
 }

@@ -141,24 +141,88 @@ static bool locate(Application *application, const char *path, Error *error) {
     return true;
 }
 
-bool application_open(Application *application, const char *path, Error *error) {
-    Arena *arena = &application->arena;
-    TRY(locate(application, path, error));
+static const char *stem_of(Application *application) {
     const char *extension = strrchr(basename(application->path), '.') ?: strchr(application->path, '\0');
-    const char *stem = arena_format(arena, "%.*s", (int)(extension - application->path), application->path);
-    TRY(runtime_config_read(application, stem, error));
+    return arena_format(&application->arena, "%.*s", (int)(extension - application->path), application->path);
+}
 
-    application->deps_path = arena_format(arena, "%s.deps.json", stem);
+static bool read_dependencies(Application *application, Error *error) {
+    Arena *arena = &application->arena;
+    application->deps_path = arena_format(arena, "%s.deps.json", stem_of(application));
     TRY(deps_file_read(application, error));
     if (!application->has_deps) {
         LIST_PUSH(arena, application->native_folders, application->folder);
         LIST_PUSH(arena, application->resource_folders, application->folder);
     }
+    return true;
+}
+
+bool application_open_component(Application *component, const char *path, Error *error) {
+    return locate(component, path, error) && read_dependencies(component, error);
+}
+
+bool application_open(Application *application, const char *path, Error *error) {
+    Arena *arena = &application->arena;
+    TRY(locate(application, path, error) && runtime_config_read(application, stem_of(application), error));
+    TRY(read_dependencies(application, error));
     for (uint32_t index = 0; index < application->frameworks.count; index++) {
         const Framework *framework = &application->frameworks.items[index];
         LIST_PUSH(arena, application->native_folders, framework->folder);
         if (framework->folder != application->folder)
             TRY(drop_superseded_assets(application, framework, error));
+    }
+    return true;
+}
+
+static TextList listed_in(Application *application, const char *property, const char *separators) {
+    TextList items = {0};
+    char *rest = arena_format(&application->arena, "%s", application_property(application, property) ?: "");
+    for (const char *item; (item = strsep(&rest, separators)) != NULL;)
+        if (*item != '\0')
+            LIST_PUSH(&application->arena, items, item);
+    return items;
+}
+
+static const char *folder_of(Arena *arena, const char *path) {
+    return arena_format(arena, "%.*s", (int)(basename(path) - path), path);
+}
+
+// A framework's deps file is shared/NAME/VERSION/NAME.deps.json.
+static void adopt_frameworks(Application *application, const char *core_folder) {
+    Arena *arena = &application->arena;
+    TextList files = listed_in(application, "APP_CONTEXT_DEPS_FILES", ";");
+    for (uint32_t index = 0; index < files.count; index++) {
+        char *name = arena_format(arena, "%s", basename(files.items[index]));
+        *(strstr(name, ".deps.json") ?: name) = '\0';
+        const char *folder = folder_of(arena, files.items[index]);
+        if (!text_equals(folder, core_folder) && strstr(folder, arena_format(arena, "/shared/%s/", name)) != NULL)
+            LIST_PUSH(arena, application->frameworks, (Framework){name, folder});
+    }
+    bool is_self_contained = text_equals(core_folder, application->folder);
+    LIST_PUSH(arena, application->frameworks,
+              (Framework){CORE_FRAMEWORK_NAME, is_self_contained ? application->folder : core_folder});
+}
+
+bool application_adopt(Application *application, const char *path, Error *error) {
+    Arena *arena = &application->arena;
+    TRY(locate(application, path, error));
+    application->has_deps = application->is_resolved_by_host = true;
+    TextList files = listed_in(application, "TRUSTED_PLATFORM_ASSEMBLIES", ":");
+    for (uint32_t index = 0; index < files.count; index++) {
+        char *name = arena_format(arena, "%s", basename(files.items[index]));
+        *(strrchr(name, '.') ?: name) = '\0';
+        LIST_PUSH(arena, application->assets, (Asset){name, files.items[index], "", ""});
+    }
+    const Asset *corelib = find_asset(application, "System.Private.CoreLib");
+    if (corelib == NULL)
+        return error_set(error, ERROR_FILE_NOT_FOUND,
+                         "the host named no System.Private.CoreLib.dll among its assemblies");
+    adopt_frameworks(application, folder_of(arena, corelib->path));
+    TextList folders = listed_in(application, "NATIVE_DLL_SEARCH_DIRECTORIES", ":");
+    for (uint32_t index = 0; index < folders.count; index++) {
+        const char *folder = folders.items[index];
+        LIST_PUSH(arena, application->native_folders,
+                  arena_format(arena, "%s%s", folder, *basename(folder) != '\0' ? "/" : ""));
     }
     return true;
 }

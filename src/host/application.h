@@ -31,6 +31,7 @@ typedef struct {
     const char *folder;
     const char *deps_path;
     bool has_deps;
+    bool is_resolved_by_host;      // The stock host has chosen the files, and `properties` holds all that it gave.
     LIST_OF(Framework) frameworks; // The core framework is last.
     LIST_OF(Property) properties;  // From runtimeconfig files.
     LIST_OF(Asset) assets;         // Without those that a framework has a newer build of.
@@ -39,6 +40,10 @@ typedef struct {
 
 // Reads the configuration beside the assembly at `path`. Messages name the cause and the remedy.
 MUST_USE bool application_open(Application *application, const char *path, Error *error);
+// In its place: takes the files and frameworks from the properties that the stock host has set.
+MUST_USE bool application_adopt(Application *application, const char *path, Error *error);
+// The same for a plug-in, which has files of its own and no frameworks.
+MUST_USE bool application_open_component(Application *component, const char *path, Error *error);
 
 static inline const char *application_core_folder(const Application *application) {
     return application->frameworks.items[application->frameworks.count - 1].folder;

@@ -190,8 +190,8 @@ static void start_extending(CacheScope scope) {
     sigset_t no_signals;
     sigemptyset(&no_signals);
     sigprocmask(SIG_SETMASK, &no_signals, NULL);
-    execl("/proc/self/exe", "brisk", "cache", scope == CACHE_FRAMEWORKS ? "extend-frameworks" : "extend-application",
-          application->path, NULL);
+    execl(options.command_path, "brisk", "cache",
+          scope == CACHE_FRAMEWORKS ? "extend-frameworks" : "extend-application", application->path, NULL);
     _exit(EXIT_FAILURE);
 }
 

@@ -12,7 +12,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <link.h>
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
@@ -50,27 +50,11 @@ static uint64_t hash_text(uint64_t seed, const char *text) {
     return XXH3_64bits_withSeed(text, strlen(text), seed);
 }
 
-static bool holds_brisk(const struct dl_phdr_info *program) {
-    for (const ElfW(Phdr) *segment = program->dlpi_phdr; segment < program->dlpi_phdr + program->dlpi_phnum; segment++)
-        if (segment->p_type == PT_LOAD && (uintptr_t)magic - program->dlpi_addr - segment->p_vaddr < segment->p_memsz)
-            return true;
-    return false;
-}
-
-// The notes of the executable or library that brisk is part of hold its build ID.
-static int hash_program_notes(struct dl_phdr_info *program, UNUSED size_t size, void *context) {
-    uint64_t *key = context;
-    if (!holds_brisk(program))
-        return 0;
-    for (const ElfW(Phdr) *segment = program->dlpi_phdr; segment < program->dlpi_phdr + program->dlpi_phnum; segment++)
-        if (segment->p_type == PT_NOTE)
-            *key = XXH3_64bits_withSeed((const void *)(program->dlpi_addr + segment->p_vaddr), segment->p_filesz, *key);
-    return 1;
-}
+// A hash of the objects that both the command and the library are linked from. The Makefile defines it.
+extern const char runtime_identity[];
 
 uint64_t cache_file_key(const Application *application, CacheScope scope) {
-    uint64_t key = 0;
-    dl_iterate_phdr(hash_program_notes, &key);
+    uint64_t key = hash_text(0, runtime_identity);
     for (unsigned leaf = CPUID_INDEX_1; leaf <= CPUID_INDEX_7_ECX_1; leaf++) {
         const struct cpuid_feature *features = __x86_get_cpuid_feature_leaf(leaf);
         key = XXH3_64bits_withSeed(features->active_array, sizeof features->active_array, key);

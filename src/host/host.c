@@ -127,6 +127,10 @@ bool host_start_without_program(CacheMode cache_mode, Error *error) {
     return application_open(&application, "/proc/self/exe", error) && start_runtime(cache_mode, error);
 }
 
+bool host_start_resolved(const char *path, CacheMode cache_mode, Error *error) {
+    return application_adopt(&application, path ?: "/proc/self/exe", error) && start_runtime(cache_mode, error);
+}
+
 bool host_start_frameworks(const char *path, Error *error) {
     TRY(application_open(&application, path, error));
     application.assets.count = 0;

@@ -15,6 +15,8 @@ void host_set_property(const char *name, const char *value);
 MUST_USE bool host_start(const char *path, CacheMode cache_mode, Assembly **result, Error *error);
 // In its place: starts with no entry assembly, configured by the files beside the running executable.
 MUST_USE bool host_start_without_program(CacheMode cache_mode, Error *error);
+// Or: starts as the properties of the stock host say, and loads no program. `path` may be NULL.
+MUST_USE bool host_start_resolved(const char *path, CacheMode cache_mode, Error *error);
 // Or: starts with the application's frameworks alone, for cache_extend.
 MUST_USE bool host_start_frameworks(const char *path, Error *error);
 

@@ -67,6 +67,8 @@ bool properties_name_startup_hooks(const Application *application) {
 }
 
 const char *properties_value(const Application *application, Arena *arena, uint32_t index) {
+    if (application->is_resolved_by_host && index != PROPERTY_BRISK_VERSION)
+        return application_property(application, properties_name(application, index));
     switch (index) {
     case PROPERTY_TRUSTED_PLATFORM_ASSEMBLIES:
         return text_list_join(arena, application_list_assemblies(application, arena), ':');

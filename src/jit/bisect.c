@@ -22,7 +22,9 @@ static bool take_step(const char *action, const char *pass) {
 }
 
 bool bisect_allows_method(const Method *method) {
-    current_method = method;
+    // The collector scans thread-local variables with the stack, so this would keep a collectible method alive.
+    if (options.is_bisecting)
+        current_method = method;
     return take_step("the optimizing tier", "");
 }
 

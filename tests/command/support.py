@@ -48,7 +48,7 @@ class CommandTest(unittest.TestCase):
 
         def is_ours(process):
             with contextlib.suppress(OSError):
-                return (process / "cwd").readlink() == self.folder and (process / "exe").readlink() == BRISK
+                return (process / "cwd").readlink() == self.folder
             return False
 
         # A saver may start a successor and end in the middle of one look.

@@ -9,6 +9,7 @@
 #include "brisk.h"
 #include "corelib/reflection/internal.h"
 #include "engine/entry_frame.h"
+#include "host/cache.h"
 #include "inspect/member_text.h"
 
 // One call of the API, in managed mode.
@@ -40,6 +41,7 @@ void api_report(ApiCall *call);
 #define API_NEEDS(argument) \
     ((argument) != NULL || error_set(&call.error, ERROR_ARGUMENT_NULL, "%s was given no %s", __func__, #argument))
 
+CacheMode api_choose_cache_mode(void);
 // Opens the API, and puts the thread that started the runtime in native mode.
 void api_set_started(void);
 // Does nothing if `report` is NULL. A pending exception needs managed mode, and is taken.

@@ -16,15 +16,15 @@ const char *brisk_version(void) {
 
 // A report on compiling needs the compiler to run, and options for experiments should not fill the cache folder.
 // Saving copies the process, which a host other than the command must ask for.
-static CacheMode choose_cache_mode(void) {
+CacheMode api_choose_cache_mode(void) {
     if (options.forbids_cache || options.explain || options.perf_map || options.gdb_symbols)
         return CACHE_OFF;
     if (options.cache_path != NULL)
         return CACHE_NAMED_FILE;
     bool is_experiment = options.jit != JIT_TIERED || options.passes_off != NULL || options.stress_gc ||
-                         options.stress_tier || options.stress_deopt || options.stress_foreground || options.stress_registers ||
-                         options.stress_inline || options.is_bisecting;
-    return is_experiment || !options.is_command ? CACHE_OFF : CACHE_AUTOMATIC;
+                         options.stress_tier || options.stress_deopt || options.stress_foreground ||
+                         options.stress_registers || options.stress_inline || options.is_bisecting;
+    return is_experiment || options.command_path == NULL ? CACHE_OFF : CACHE_AUTOMATIC;
 }
 
 static bool set_properties(const char *const *properties, Error *error) {
@@ -46,8 +46,8 @@ static bool start(const BriskSettings *settings, Error *error) {
     TRY(set_properties(settings->properties, error));
     options.gdb_symbols |= gdb_symbols_are_awaited();
     Assembly *assembly;
-    TRY(settings->application != NULL ? host_start(settings->application, choose_cache_mode(), &assembly, error)
-                                      : host_start_without_program(choose_cache_mode(), error));
+    TRY(settings->application != NULL ? host_start(settings->application, api_choose_cache_mode(), &assembly, error)
+                                      : host_start_without_program(api_choose_cache_mode(), error));
     if (!options.is_command) {
         internal_calls_set_hooks();
         host_assemblies_set_hooks();
