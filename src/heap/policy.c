@@ -312,7 +312,9 @@ void policy_after_marking(bool releases_all, bool was_in_background) {
     size_t growth = policy.old_growth = MAXIMUM(live / 2 + root_bytes, SMALLEST_OLD_GROWTH);
     policy.old_budget = tenured_bytes() + growth;
     needs_blocking_collection = has_costly_residents();
-    policy.added_pressure = resident_debt = minors_since_full = 0;
+    resident_debt = minors_since_full = 0;
+    if (!was_in_background || !zones_exist())
+        policy.added_pressure = 0;
     allocated_at_last_full = policy.allocated;
     full_count++;
     size_t limit = old.used > MEGABYTE ? policy_limit() : SIZE_MAX, room = limit > old.used ? limit - old.used : 0;

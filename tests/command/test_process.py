@@ -49,7 +49,8 @@ class Process(CommandTest):
 
     def test_a_collection_may_come_inside_a_foreign_signal_handler(self):
         for is_on_alternate_stack in "01":
-            self.assertEqual(self.run_app("interrupted", is_on_alternate_stack), [str(LIST_SUM)])
+            output = self.run_app("interrupted", is_on_alternate_stack, BRISK_OPTIONS="--verify")
+            self.assertEqual(output, ["0"])
 
     def test_a_closed_pipe_is_an_exception(self):
         self.assertEqual(self.assert_as_stock(self.app, "closed-pipe").stdout, "Broken pipe\n")

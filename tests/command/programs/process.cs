@@ -15,11 +15,15 @@ record struct PointValue(short X, short Y);
 
 record PointObject(short X, short Y);
 
-record Link(Link Next, long Value);
+record Link(Link Next, long Value)
+{
+    // Never set. The heap verifier fills freed memory, so this shows an object that was put there.
+    public long Zero { get; init; }
+}
 
 static class Program
 {
-    [DllImport("foreign")] static extern void interrupt_often(int isOnAlternateStack);
+    [DllImport("foreign")] static extern void interrupt_main_thread(int isOnAlternateStack);
 
     static object held;
 
@@ -73,37 +77,33 @@ static class Program
         Console.WriteLine($"{GCSettings.LatencyMode} {GC.GetGCMemoryInfo().Concurrent} {table.Sum(row => row.Length)}");
     }
 
-    static long BuildLists()
+    static long BuildLists(int rounds)
     {
         long sum = 0;
-        for (int round = 0; round < 3000; round++)
+        for (int round = 0; round < rounds; round++)
         {
             Link list = null;
             for (int value = 0; value < 2000; value++) list = new Link(list, value);
-            for (; list != null; list = list.Next) sum += list.Value;
+            for (; list != null; list = list.Next) sum += list.Value + list.Zero;
         }
         return sum;
     }
 
-    // The kernel prefers the main thread for a timer's signal, and another thread stops it all the time.
     static void AllocateUnderSignals(int isOnAlternateStack)
     {
-        bool isDone = false;
         var collector = new Thread(() =>
         {
-            while (!Volatile.Read(ref isDone))
+            for (int round = 0; round < 60; round++)
             {
+                Thread.Sleep(1);
+                interrupt_main_thread(isOnAlternateStack);
                 GC.Collect(0);
-                Thread.SpinWait(1000);
             }
         });
+        long expected = BuildLists(10), wrong = 0;
         collector.Start();
-        interrupt_often(isOnAlternateStack);
-        long sum = BuildLists();
-        interrupt_often(-1);
-        Volatile.Write(ref isDone, true);
-        collector.Join();
-        Console.WriteLine(sum);
+        while (collector.IsAlive) wrong += BuildLists(10) == expected ? 0 : 1;
+        Console.WriteLine(wrong);
     }
 
     static void AwaitSignal(string handling)
@@ -156,7 +156,7 @@ static class Program
         case "interrupted": AllocateUnderSignals(int.Parse(args[1])); break;
         case "signal": AwaitSignal(args[1]); break;
         case "closed-pipe": WriteToClosedPipe(); break;
-        case "tasks": Console.WriteLine($"{Environment.ProcessorCount} {Task.WhenAll(Task.Run(BuildLists), Task.Run(BuildLists)).Result.Sum()}"); break;
+        case "tasks": Console.WriteLine($"{Environment.ProcessorCount} {Task.WhenAll(Task.Run(() => BuildLists(3000)), Task.Run(() => BuildLists(3000))).Result.Sum()}"); break;
         }
     }
 }

@@ -1,11 +1,13 @@
 // Threads and signal handlers that the runtime did not make.
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
 #include <pthread.h>
 #include <signal.h>
 #include <stddef.h>
-#include <sys/time.h>
 #include <unistd.h>
 
-enum { THREAD_COUNT = 4, CALLS_PER_THREAD = 50, HANDLER_SPINS = 20000, TIMER_MICROSECONDS = 300 };
+enum { THREAD_COUNT = 4, CALLS_PER_THREAD = 50, LINGER_MICROSECONDS = 3000 };
 
 static int (*work)(int);
 static int total;
@@ -37,15 +39,19 @@ void spin_deaf(volatile int *flag) {
     pthread_sigmask(SIG_SETMASK, &earlier, NULL);
 }
 
+static volatile sig_atomic_t has_entered;
+
 static void linger(int number) {
-    for (volatile int spin = number; spin < HANDLER_SPINS; spin++) {
-    }
+    has_entered = number;
+    usleep(LINGER_MICROSECONDS);
 }
 
-// As a sampling profiler does. A negative choice of stack ends it.
-void interrupt_often(int is_on_alternate_stack) {
-    struct timeval interval = {0, is_on_alternate_stack < 0 ? 0 : TIMER_MICROSECONDS};
+// As a sampling profiler does. Returns while the main thread is in the handler.
+void interrupt_main_thread(int is_on_alternate_stack) {
     struct sigaction action = {.sa_handler = linger, .sa_flags = SA_RESTART | (is_on_alternate_stack ? SA_ONSTACK : 0)};
-    sigaction(SIGALRM, &action, NULL);
-    setitimer(ITIMER_REAL, &(struct itimerval){interval, interval}, NULL);
+    sigaction(SIGPROF, &action, NULL);
+    has_entered = 0;
+    tgkill(getpid(), getpid(), SIGPROF);
+    while (!has_entered)
+        usleep(50);
 }
