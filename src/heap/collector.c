@@ -36,6 +36,14 @@ static void take_allocation_block(Thread *thread) {
     thread->allocation_next = thread->allocation_end = NULL;
 }
 
+static void take_allocation_blocks(void) {
+    policy.allocating_threads = 0;
+    for (Thread *thread = attached_threads; thread != NULL; thread = thread->next) {
+        policy.allocating_threads += thread->allocation_end != NULL;
+        take_allocation_block(thread);
+    }
+}
+
 void heap_forget_thread(void) {
     heap_lock();
     take_allocation_block(current_thread);
@@ -133,8 +141,7 @@ static void run_collection(CollectionKind kind, bool is_requested) {
     uint64_t start_time = clock_now();
 
     threads_stop();
-    for (Thread *thread = attached_threads; thread != NULL; thread = thread->next)
-        take_allocation_block(thread);
+    take_allocation_blocks();
     note_sizes(&record, false);
     size_t survivor_budget = policy_survivor_budget(is_requested);
     ScavengeResult result = scavenge((ScavengeRequest){survivor_budget, .keeps_weakly_reachable = kind >= COLLECT_ALL});

@@ -19,6 +19,7 @@ enum {
     SMALLEST_EDEN = 2 * MEGABYTE + SMALL_PAGE_PREFIX,
     USUAL_LARGEST_EDEN = 12 * MEGABYTE,
     LARGEST_EDEN = 32 * MEGABYTE,
+    MOST_COUNTED_PROCESSORS = 16,
     // But every minor collection scans all the stacks and roots, so eden may be a multiple of them.
     EDEN_PER_ROOT_BYTE = 2,
     LARGEST_EDEN_FOR_ROOTS = 1024 * MEGABYTE,
@@ -65,6 +66,7 @@ static uint64_t allocated_at_last_full, minors_since_full, full_count;
 static bool has_read_settings, marks_in_background, needs_blocking_collection;
 static size_t young_large_bytes; // Allocated since the last collection.
 static size_t bytes_to_pretenure;
+static uint32_t processors;
 
 // The environment gives hexadecimal numbers, and runtimeconfig.json Booleans and numbers as C writes them.
 static uint64_t read_setting(const char *variable, const char *property, uint64_t otherwise) {
@@ -95,6 +97,7 @@ void policy_read_settings(void) {
     if (has_read_settings)
         return;
     has_read_settings = true;
+    processors = processor_count();
     marks_in_background = read_setting("gcConcurrent", "System.GC.Concurrent", true) != 0;
     if (policy.limit == 0)
         policy.limit = work_out_limit(0, 0);
@@ -217,6 +220,9 @@ static void adapt_aging(const ScavengeResult *result) {
 
 static size_t largest_eden(void) {
     size_t largest = MINIMUM(MAXIMUM(old.used / 8, USUAL_LARGEST_EDEN), LARGEST_EDEN);
+    // A pause idles every processor that was allocating.
+    size_t busy = MINIMUM(MINIMUM(policy.allocating_threads, processors), MOST_COUNTED_PROCESSORS);
+    largest = MAXIMUM(largest, USUAL_LARGEST_EDEN * (busy + 1) / 2);
     largest = MAXIMUM(largest, MINIMUM(root_bytes * EDEN_PER_ROOT_BYTE, LARGEST_EDEN_FOR_ROOTS));
     largest = MINIMUM(largest, space.young_capacity / 4);
     size_t limit = policy_limit(), room = limit > old.used ? limit - old.used : 0;

@@ -13,6 +13,7 @@ typedef struct {
     size_t pressure, added_pressure;
     size_t aged_bytes; // In the survivor area.
     size_t resident_bytes;
+    uint32_t allocating_threads; // Between the last two collections.
 } Policy;
 
 extern Policy policy;
