@@ -40,7 +40,7 @@ objects: $(OBJECTS)
 units: $(UNIT_PROGRAMS)
 
 checked:
-	@$(MAKE) --no-print-directory BUILD=$(BUILD)/checked OPTIMIZATION='-O1 -DBRISK_CHECKED' all
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/checked OPTIMIZATION='-O1 -DBRISK_CHECKED' all fuzzer
 
 $(BUILD)/brisk: $(OBJECTS)
 	@echo "link $@"
@@ -126,5 +126,6 @@ clean:
 $(BUILD)/objects/src/inspect/explain/page.c.o: src/inspect/explain/page.html
 
 include packaging/library.mk packaging/install.mk
+include tests/fuzz/fuzz.mk
 
 -include $(OBJECTS:.o=.d) $(UNIT_OBJECTS:.o=.d)

@@ -11,13 +11,21 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+import fuzz
 import run_programs
 import toolchain
 from run_programs import Check, Settings
 from toolchain import BUILD, ROOT
 
 TIMEOUT = 180
-PARTS = ["corelib", "unit", "command", "programs", "checked", "generated"]
+PARTS = ["corelib", "unit", "command", "programs", "checked", "generated", "fuzz"]
+FUZZED_PROGRAMS = [
+    "core/exception-two-pass.cs",
+    "core/generic-virtual-methods.cs",
+    "il/flow-opcodes.il",
+    "interop/classic-marshalling.cs",
+    "types/method-impls.il",
+]
 
 
 def check_succeeds(*command: str | Path) -> str:
@@ -60,6 +68,12 @@ def checks_of(part: str) -> list[Check]:
     if part == "generated":
         hunt = [sys.executable, str(ROOT / "tools/hunt_miscompiles.py"), "--count=400", "--keep-going"]
         return [Check("generated programs agree with dotnet", partial(check_succeeds, *hunt))]
+    if part == "fuzz":
+        turns = fuzz.turns([ROOT / "tests/programs" / name for name in FUZZED_PROGRAMS])
+        return [
+            Check(f"damaged {name}", partial(fuzz.take_turn, turn, BUILD / "checked", 0))
+            for name, turn in turns.items()
+        ]
     sources = toolchain.find_programs([ROOT / "tests/programs"])
     if part == "programs":
         return run_programs.program_checks(sources, list(run_programs.MODES), Settings(brisk, ["--verify"], TIMEOUT))

@@ -9,7 +9,12 @@ struct ArenaChunk {
 };
 
 // Under malloc's threshold for mapping, so a released chunk is reused without page faults.
+// AddressSanitizer sees the edges of an allocation only if that is a chunk of its own.
+#ifdef __SANITIZE_ADDRESS__
+enum { CHUNK_SIZE = 0 };
+#else
 enum { CHUNK_SIZE = 32 * 1024 };
+#endif
 
 void *arena_allocate_in_new_chunk(Arena *arena, size_t size) {
     bool is_oversized = size > CHUNK_SIZE / 4;

@@ -26,8 +26,8 @@ enum {
     INITIAL_VALUES_PER_CHUNK = 255,
 };
 #define LOW_LIMIT ((uintptr_t)1 << 31)
-// Images go between 1 TB and 17 TB, far from where the kernel puts programs, libraries and stacks.
-#define LOWEST_IMAGE_BASE ((uintptr_t)1 << 40)
+// Images go between 32 and 48 TB: above AddressSanitizer's shadow, and below programs, libraries and stacks.
+#define LOWEST_IMAGE_BASE ((uintptr_t)1 << 45)
 #define IMAGE_BASE_SPREAD ((uintptr_t)1 << 44)
 
 #define AS_CAPACITY(name, megabytes) (size_t)(megabytes) * MEGABYTE,

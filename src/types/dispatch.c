@@ -250,9 +250,9 @@ static bool search_below_abstract_class(Search *search) {
         if (!is_inherited)
             continue;
         Signature *wanted, *offered;
-        MethodSearch methods = method_search(type->definition, search->declared->name);
+        MemberSearch methods = method_search(type->definition, search->declared->name);
         TRY(method_signature(search->declared, &wanted, search->error));
-        for (uint32_t row; (row = method_search_next(&methods, METHOD_VIRTUAL, METHOD_VIRTUAL)) != 0;) {
+        for (uint32_t row; (row = member_search_next(&methods, METHOD_VIRTUAL, METHOD_VIRTUAL)) != 0;) {
             TRY(method_signature(type_method_of_row(type, row), &offered, search->error));
             if (offered == wanted)
                 return follow_slot(search->receiver, type->definition, row, &search->found, search->error);

@@ -80,8 +80,8 @@ struct TypeDefinition {
     TypeKind kind;
     Role role;
     uint8_t forced_alignment; // Of Int128 and the vectors; otherwise 0.
-    uint8_t vector_bytes; // Of a type that is held in vector registers: their size, which is also its least.
-    uint8_t search_count;     // Of searches by name, until `method_index` is built.
+    uint8_t vector_bytes;     // Of a type that is held in vector registers: their size, which is also its least.
+    uint8_t search_count;     // Of searches by name, until the indices are built.
     RowList methods, fields;
 
     // These hold once `type` is set.
@@ -94,7 +94,7 @@ struct TypeDefinition {
 
     SlotLayout *slots;
     InterfaceMap *interfaces;
-    Table method_index; // From the hash of a name to rows.
+    Table method_index, field_index; // From the hash of a name to rows.
 };
 
 struct TypeDetails {
@@ -102,6 +102,7 @@ struct TypeDetails {
     const TypeList *interfaces, *constraints; // The latter of a variable.
     const Leaf *leaves;
     uint32_t field_bytes; // Inherited ones included; not padded in a class.
+    uint16_t nesting;     // How deep other types lie inside this one's name.
     uint8_t leaf_count;
     uint8_t field_alignment;      // The largest among the fields of a sequential or explicit class.
     TypeKind underlying;          // Of an enum.
@@ -169,6 +170,16 @@ static inline bool type_lists_equal(TypeList left, TypeList right) {
         TRY(left.types[index] == right.types[index]);
     return true;
 }
+
+static inline uint32_t type_list_nesting(TypeList list) {
+    uint32_t deepest = 0;
+    for (uint32_t index = 0; index < list.count; index++)
+        deepest = MAXIMUM(deepest, list.types[index]->details->nesting);
+    return deepest;
+}
+
+// Ends the generic code that calls itself with ever larger arguments.
+MUST_USE bool check_argument_nesting(const char *generic_name, TypeList arguments, Error *error);
 
 static inline uint32_t type_list_hash(uint32_t hash, TypeList list) {
     for (uint32_t index = 0; index < list.count; index++)
@@ -301,17 +312,19 @@ MUST_USE bool member_row_in(TypeDefinition *owner, Assembly *assembly, uint32_t 
 // The row behind a MethodDef, Field or MemberRef token whose class is not an array.
 MUST_USE bool member_row_of_token(Assembly *assembly, uint32_t token, MemberRow *result, Error *error);
 
-// Goes through the methods of one name that a definition declares, in order.
+// Goes through the methods or fields of one name that a definition declares, in order.
 typedef struct {
     TypeDefinition *definition;
     const char *name;
+    RowList rows;
+    MetadataColumn name_column;
     TableCursor cursor;
     uint32_t position;
-} MethodSearch;
+} MemberSearch;
 
-MethodSearch method_search(TypeDefinition *definition, const char *name);
-// The next row whose attributes, under the mask, are the given ones; or 0.
-uint32_t method_search_next(MethodSearch *search, uint16_t attribute_mask, uint16_t attributes);
+MemberSearch method_search(TypeDefinition *definition, const char *name);
+// The next row, or 0. A mask selects the methods whose attributes, under it, are the given ones.
+uint32_t member_search_next(MemberSearch *search, uint16_t attribute_mask, uint16_t attributes);
 
 static inline Pattern method_pattern(Assembly *assembly, uint32_t row, const Substitution *substitution) {
     return (Pattern){assembly, reader_of(metadata_blob(assembly->image, COLUMN_METHOD_DEF_SIGNATURE, row)),

@@ -4,14 +4,17 @@
 // its parameters. Custom modifiers count, as ECMA-335 II.7.1.1 requires.
 #include "types/internal.h"
 
-// A type with this many methods gets an index of their names once it has been searched this often.
-enum { INDEXED_METHOD_COUNT = 32, INDEXED_SEARCH_COUNT = 8 };
+// A type with this many methods, or fields, gets an index of their names once it has been searched this often.
+enum { INDEXED_MEMBER_COUNT = 32, INDEXED_SEARCH_COUNT = 8 };
+
+// Substitutions that repeat a variable can make two short signatures stand for types of exponential size.
+enum { MOST_STEPS = 1 << 20 };
 
 // The steps of a comparison return false both for a difference and for an error, which sets `has_failed`.
 typedef struct {
     Error *error;
     bool has_failed;
-    uint32_t depth;
+    uint32_t depth, steps;
 } Comparison;
 
 static bool succeeds(Comparison *comparison, bool has_succeeded) {
@@ -144,6 +147,9 @@ static bool same_elements(Comparison *comparison, Pattern *left, Pattern *right)
 static bool same_type(Comparison *comparison, Pattern *left, Pattern *right) {
     TRY(succeeds(comparison, comparison->depth < SIGNATURE_MAXIMUM_DEPTH + 2 * LOADER_MAXIMUM_DEPTH ||
                                  REFUSE_SIGNATURE(comparison->error)));
+    TRY(succeeds(comparison, comparison->steps++ < MOST_STEPS ||
+                                 error_set(comparison->error, ERROR_TYPE_LOAD,
+                                           "A signature expands to more than %d types.", MOST_STEPS)));
     comparison->depth++;
     bool is_same = same_elements(comparison, left, right);
     comparison->depth--;
@@ -178,40 +184,49 @@ bool substitution_read(Assembly *assembly, uint32_t token, const Substitution *o
     return signature_skip_type(reader, error) && reader_read_count(reader, &result->count, error);
 }
 
-static bool has_method_index(TypeDefinition *definition) {
-    if (LOAD_ACQUIRE(definition->method_index.storage) != NULL)
+static bool has_index(MemberSearch *search, Table *index) {
+    TypeDefinition *definition = search->definition;
+    if (LOAD_ACQUIRE(index->storage) != NULL)
         return true;
-    TRY(definition->methods.count >= INDEXED_METHOD_COUNT &&
-        __atomic_add_fetch(&definition->search_count, 1, __ATOMIC_RELAXED) == INDEXED_SEARCH_COUNT);
-    Table *index = NEW_BESIDE(definition, Table);
-    table_reserve(index, definition->methods.count);
-    for (uint32_t position = 0; position < definition->methods.count; position++) {
-        uint32_t row = row_list_at(definition->methods, position);
-        table_add(index, hash_text(metadata_string(definition_image(definition), COLUMN_METHOD_DEF_NAME, row)), row);
+    TRY(search->rows.count >= INDEXED_MEMBER_COUNT &&
+        __atomic_add_fetch(&definition->search_count, 1, __ATOMIC_RELAXED) % INDEXED_SEARCH_COUNT == 0);
+    Table *built = NEW_BESIDE(definition, Table);
+    table_reserve(built, search->rows.count);
+    for (uint32_t position = 0; position < search->rows.count; position++) {
+        uint32_t row = row_list_at(search->rows, position);
+        table_add(built, hash_text(metadata_string(definition_image(definition), search->name_column, row)), row);
     }
-    STORE_RELEASE(definition->method_index.storage, index->storage);
+    STORE_RELEASE(index->storage, built->storage);
     return true;
 }
 
-MethodSearch method_search(TypeDefinition *definition, const char *name) {
-    MethodSearch search = {.definition = definition, .name = name};
-    if (has_method_index(definition))
-        search.cursor = table_search(&definition->method_index, hash_text(name));
+static MemberSearch begin_search(MemberSearch search, Table *index) {
+    if (has_index(&search, index))
+        search.cursor = table_search(index, hash_text(search.name));
     return search;
 }
 
-uint32_t method_search_next(MethodSearch *search, uint16_t attribute_mask, uint16_t attributes) {
+MemberSearch method_search(TypeDefinition *definition, const char *name) {
+    return begin_search((MemberSearch){definition, name, definition->methods, .name_column = COLUMN_METHOD_DEF_NAME},
+                        &definition->method_index);
+}
+
+static MemberSearch field_search(TypeDefinition *definition, const char *name) {
+    return begin_search((MemberSearch){definition, name, definition->fields, .name_column = COLUMN_FIELD_NAME},
+                        &definition->field_index);
+}
+
+uint32_t member_search_next(MemberSearch *search, uint16_t attribute_mask, uint16_t attributes) {
     const Image *image = definition_image(search->definition);
-    RowList methods = search->definition->methods;
     for (;;) {
-        uint32_t row = search->cursor.storage != NULL     ? (uint32_t)table_next(&search->cursor)
-                       : search->position < methods.count ? row_list_at(methods, search->position++)
-                                                          : 0;
+        uint32_t row = search->cursor.storage != NULL          ? (uint32_t)table_next(&search->cursor)
+                       : search->position < search->rows.count ? row_list_at(search->rows, search->position++)
+                                                               : 0;
         if (row == 0)
             return 0;
         if (attribute_mask != 0 && (metadata_cell(image, COLUMN_METHOD_DEF_FLAGS, row) & attribute_mask) != attributes)
             continue;
-        const char *name = metadata_string(image, COLUMN_METHOD_DEF_NAME, row);
+        const char *name = metadata_string(image, search->name_column, row);
         if (name[0] == search->name[0] && text_equals(name, search->name))
             return row;
     }
@@ -221,8 +236,8 @@ uint32_t method_search_next(MethodSearch *search, uint16_t attribute_mask, uint1
 static bool match_declared(TypeDefinition *definition, const Substitution *substitution, const MethodQuery *query,
                            MemberRow *result, Error *error) {
     bool prefers_last = substitution != NULL && (query->attributes & METHOD_VIRTUAL) != 0;
-    MethodSearch search = method_search(definition, query->name);
-    for (uint32_t row; (row = method_search_next(&search, query->attribute_mask, query->attributes)) != 0;) {
+    MemberSearch search = method_search(definition, query->name);
+    for (uint32_t row; (row = member_search_next(&search, query->attribute_mask, query->attributes)) != 0;) {
         bool is_match;
         TRY(signatures_match(query->signature, method_pattern(definition->assembly, row, substitution), &is_match,
                              error));
@@ -257,10 +272,8 @@ bool match_method(TypeDefinition *definition, const MethodQuery *query, MemberRo
 static bool match_field(TypeDefinition *definition, const char *name, Pattern signature, MemberRow *result,
                         Error *error) {
     const Image *image = definition_image(definition);
-    for (uint32_t position = 0; position < definition->fields.count && result->definition == NULL; position++) {
-        uint32_t row = row_list_at(definition->fields, position);
-        if (!text_equals(metadata_string(image, COLUMN_FIELD_NAME, row), name))
-            continue;
+    MemberSearch search = field_search(definition, name);
+    for (uint32_t row; result->definition == NULL && (row = member_search_next(&search, 0, 0)) != 0;) {
         Pattern candidate = {definition->assembly, reader_of(metadata_blob(image, COLUMN_FIELD_SIGNATURE, row)), NULL};
         bool is_match;
         TRY(signatures_match(signature, candidate, &is_match, error));

@@ -141,8 +141,8 @@ Method *type_find_method(Type *owner, const char *name, int parameter_count) {
         }
         return NULL;
     }
-    MethodSearch search = method_search(owner->definition, name);
-    for (uint32_t row; (row = method_search_next(&search, 0, 0)) != 0;)
+    MemberSearch search = method_search(owner->definition, name);
+    for (uint32_t row; (row = member_search_next(&search, 0, 0)) != 0;)
         if (parameter_count < 0 ||
             read_method_header(owner->assembly->image, row).parameter_count == (uint32_t)parameter_count)
             return type_method_of_row(owner, row);
@@ -172,6 +172,7 @@ bool method_instantiate(Method *generic, TypeList arguments, Method **result, Er
         if (!type_can_be_argument(arguments.types[index]))
             return error_set(error, ERROR_BAD_IMAGE, "The method '%s' was used with an invalid instantiation.",
                              generic->name);
+    TRY(check_argument_nesting(generic->name, arguments, error));
     if (type_is_variable(arguments.types[0]) && type_lists_equal(arguments, method_variables(generic))) {
         *result = generic;
         return true;

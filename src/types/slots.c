@@ -7,7 +7,7 @@ enum { NO_SLOT = UINT16_MAX };
 
 // A method, by the depth of its class among the ancestors. `home` is the slot that the method itself was given.
 typedef struct {
-    uint32_t row;
+    uint32_t row : 24, is_abstract : 1;
     uint16_t depth, home;
 } Slot;
 
@@ -21,6 +21,10 @@ static bool definition_slots(TypeDefinition *definition, const SlotLayout **resu
 
 static uint32_t method_attributes(const TypeDefinition *definition, uint32_t row) {
     return metadata_cell(definition_image(definition), COLUMN_METHOD_DEF_FLAGS, row);
+}
+
+static Slot slot_of(const TypeDefinition *definition, uint32_t row, uint32_t home) {
+    return (Slot){row, (method_attributes(definition, row) & METHOD_ABSTRACT) != 0, definition->depth, (uint16_t)home};
 }
 
 static const TypeDefinition *slot_owner(const TypeDefinition *definition, Slot slot) {
@@ -74,7 +78,7 @@ static bool place_declared_methods(TypeDefinition *definition, Slot *slots, uint
                                   "allows.",
                                   error);
         homes[position] = (uint16_t)slot;
-        slots[slot] = (Slot){row, definition->depth, (uint16_t)slot};
+        slots[slot] = slot_of(definition, row, slot);
     }
     return true;
 }
@@ -131,7 +135,7 @@ static bool apply_method_impl(TypeDefinition *definition, uint32_t row, Slot *sl
     TRY(check_overridable(definition, declaration, error));
 
     // A covariant override also takes over the narrower slots that the method it replaces had filled.
-    Slot replaced = slots[target], replacement = {token_row(body.token), definition->depth, (uint16_t)home};
+    Slot replaced = slots[target], replacement = slot_of(definition, token_row(body.token), home);
     bool is_filled_twice =
         replaced.depth == definition->depth && replaced.home != target && !slots_equal(replaced, replacement);
     if (is_filled_twice && !preserves_base_overrides(definition, replaced))
@@ -251,10 +255,8 @@ bool type_find_abstract_method(Type *type, Method **result, Error *error) {
     const SlotLayout *layout;
     TRY(type_slots(type, &layout, error));
     *result = NULL;
-    for (uint32_t index = 0; index < layout->count; index++) {
-        Slot slot = layout->slots[index];
-        if ((method_attributes(slot_owner(type->definition, slot), slot.row) & METHOD_ABSTRACT) != 0)
+    for (uint32_t index = 0; index < layout->count; index++)
+        if (layout->slots[index].is_abstract)
             return type_slot_method(type, index, result, error);
-    }
     return true;
 }

@@ -139,6 +139,19 @@ static Type *create_around_element(const TypeKey *key) {
     return type;
 }
 
+static uint16_t nesting_of(const Type *type) {
+    uint32_t inner = type_list_nesting(type->signature != NULL ? type->signature->parameters : type->arguments);
+    const Type *core = type->signature != NULL ? type->signature->result : type->element;
+    return (uint16_t)MINIMUM(MAXIMUM(inner, core != NULL ? core->details->nesting : 0) + 1, UINT16_MAX);
+}
+
+bool check_argument_nesting(const char *generic_name, TypeList arguments, Error *error) {
+    enum { DEEPEST_ARGUMENT = 2000 };
+    return type_list_nesting(arguments) < DEEPEST_ARGUMENT ||
+           error_set(error, ERROR_TYPE_LOAD, "The generic arguments of '%s' are nested more than %d deep.",
+                     generic_name, DEEPEST_ARGUMENT);
+}
+
 static Type *find_type(const Table *table, const TypeKey *key, uint32_t hash) {
     TableCursor cursor = table_search(table, hash);
     Type *type;
@@ -159,6 +172,7 @@ static Type *intern_type(const TypeKey *key) {
         type = key->arguments.count != 0            ? create_instantiation(key->origin, key->arguments)
                : key->kind == KIND_FUNCTION_POINTER ? create_function_pointer(key->origin)
                                                     : create_around_element(key);
+        type->details->nesting = nesting_of(type);
         table_add_record(table, hash, type);
     }
     lock_release(&loader_lock);
@@ -180,6 +194,7 @@ bool type_instantiate(Type *definition, TypeList arguments, Type **result, Error
             return false;
         }
     }
+    TRY(check_argument_nesting(generic->name, arguments, error));
     *result = type_lists_equal(generic->arguments, arguments)
                   ? generic
                   : intern_type(&(TypeKey){.kind = generic->kind, .origin = generic, .arguments = arguments});

@@ -113,6 +113,10 @@ class Frameworks(CommandTest):
             (app.parent / file.name).symlink_to(file)
         write_config(app, framework=None, includedFrameworks=[{"name": CORE, "version": "10.0.0"}])
         self.assertEqual(self.output(app, "framework"), f"{app.parent}\n")
+        # As `dotnet publish` writes it, the deps file lists the runtime's own files too.
+        pack = {"runtime": {file.name: {} for file in app.parent.glob("*.dll")}, "native": {"libSystem.Native.so": {}}}
+        write_deps(app, Pack=pack)
+        self.assertEqual(self.output(app, "locate", "System.Linq", DOTNET_ROOT=""), f"{app.parent}/System.Linq.dll\n")
 
 
 class Dependencies(CommandTest):
@@ -154,6 +158,23 @@ class Dependencies(CommandTest):
         self.assertIn(
             "/linux-x64/native", self.assert_as_stock(app, "properties", "NATIVE_DLL_SEARCH_DIRECTORIES").stdout
         )
+
+    def test_satellites_and_native_assets_load(self):
+        app = self.install("assets.cs")
+        for name, folder in [("assets.resources.dll", "de"), ("libanswer.so", "runtimes/linux-x64/native")]:
+            (app.parent / folder).mkdir(parents=True)
+            app.with_name(name).rename(app.parent / folder / name)
+        satellite = app.parent / "de/assets.resources.dll"
+        invariant = {
+            "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": 1,
+            "DOTNET_SYSTEM_GLOBALIZATION_PREDEFINED_CULTURES_ONLY": 0,
+        }
+        self.assertEqual(self.assert_as_stock(app, "de", "fr", **invariant).stdout, f"{satellite}\nno fr\nno answer\n")
+        native = {"runtimes/linux-x64/native/libanswer.so": {"rid": "linux-x64", "assetType": "native"}}
+        write_deps(
+            app, Assets={"resources": {"lib/de/assets.resources.dll": {"locale": "de"}}, "runtimeTargets": native}
+        )
+        self.assertEqual(self.assert_as_stock(app, "de", **invariant).stdout, f"{satellite}\n42\n")
 
     def test_the_newer_of_two_copies_wins(self):
         app = self.install("probe.cs")

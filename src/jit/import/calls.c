@@ -1,6 +1,7 @@
 // calls.c: managed calls and returns, in the convention that graph.h describes.
 #include "jit/import/importer.h"
 
+#include "code/facts.h"
 #include "heap/object.h"
 #include "threads/thread.h"
 #include "types/array_stubs.h"
@@ -226,6 +227,20 @@ bool method_invokes_delegate(const Method *method) {
            text_equals(method->name, "Invoke");
 }
 
+// A call of C makes its method save every preserved register, which pays in a loop. A marshalling stub has no other
+// purpose than the call of its hidden twin.
+static bool calls_import_in_place(Importer *importer, Method *method) {
+    TRY((method->attributes & METHOD_PINVOKE) != 0);
+    if (method->is_hidden)
+        return true;
+    MethodBody *body;
+    Error ignored;
+    return importer->is_optimizing && importer->il_blocks != NULL &&
+           importer->il_blocks[importer->il_block].loop_depth != 0 && fact_native_slot_is_filled(method) &&
+           (!entry_initializes_class(method) || fact_class_is_initialized(method->owner)) &&
+           method_body(method, &body, &ignored) && body == NULL;
+}
+
 bool import_call_to(Importer *importer, Method *method, bool is_virtual) {
     Signature *signature;
     TRY(callee_signature(importer, method, &signature));
@@ -253,7 +268,7 @@ bool import_call_to(Importer *importer, Method *method, bool is_virtual) {
             type_has(method->owner, TRAIT_INTERFACE) || method->arguments.count != 0 ? CALL_DISPATCH : CALL_VIRTUAL;
         if (call.kind == CALL_VIRTUAL)
             TRY(method_slot(method, &call.slot, importer->error));
-    } else if (method_is_runtime_call(method)) {
+    } else if (method_is_runtime_call(method) || calls_import_in_place(importer, method)) {
         return import_native_method_call(importer, method);
     }
     return emit_call(importer, call, signature, NULL);
@@ -427,6 +442,9 @@ bool import_new_object(Importer *importer) {
     Signature *signature;
     TRY(operand_method(importer, &constructor));
     Type *type = constructor->owner;
+    if (!text_equals(constructor->name, ".ctor"))
+        return error_set(importer->error, ERROR_INVALID_PROGRAM, "`newobj` names %s, which is no constructor.",
+                         method_display_name(importer->arena, constructor));
     TRY(type_load(type, importer->error));
     TRY(callee_signature(importer, constructor, &signature));
     if (type_is_array(type)) {

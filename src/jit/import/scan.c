@@ -198,6 +198,16 @@ static void find_loops(Scan *scan) {
     }
 }
 
+// The clause that must protect a clause's handler: the innermost around it that is not one more of the same range.
+static int32_t clause_around(const Importer *importer, int32_t index) {
+    const Clause *clauses = importer->body->clauses;
+    int32_t around = importer->clause_parents[index];
+    while (around != NO_CLAUSE && clauses[around].try_start == clauses[index].try_start &&
+           clauses[around].try_end == clauses[index].try_end)
+        around = importer->clause_parents[around];
+    return around;
+}
+
 // Outer clauses come last, so going backwards paints inner ranges over outer ones.
 static bool paint_clauses(Importer *importer) {
     const MethodBody *body = importer->body;
@@ -214,12 +224,14 @@ static bool paint_clauses(Importer *importer) {
         const IlBlock first = blocks[at[clause->try_start]];
         importer->clause_parents[index] = first.try_clause;
         for (uint32_t block = at[clause->try_start]; block < at[clause->try_end]; block++) {
-            if (blocks[block].try_clause != first.try_clause || blocks[block].is_in_filter)
+            if (blocks[block].try_clause != first.try_clause || blocks[block].handler_clause != first.handler_clause ||
+                blocks[block].is_in_filter)
                 return malformed(importer, "exception clauses are not properly nested");
             blocks[block].try_clause = index;
         }
+        int32_t around = clause_around(importer, index);
         for (uint32_t block = at[handler_from]; block < at[clause->handler_end]; block++) {
-            if (blocks[block].handler_clause != first.handler_clause)
+            if (blocks[block].handler_clause != first.handler_clause || blocks[block].try_clause != around)
                 return malformed(importer, "exception clauses are not properly nested");
             blocks[block].handler_clause = index;
             blocks[block].is_in_filter = block < at[clause->handler_start];

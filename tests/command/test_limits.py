@@ -1,0 +1,82 @@
+"""Assemblies that are absurd rather than damaged: each is refused with an exception, and the program goes on."""
+
+import toolchain
+from support import CommandTest
+
+OBJECT = "[System.Runtime]System.Object"
+STRUCT = "extends [System.Runtime]System.ValueType"
+
+
+class Limits(CommandTest):
+    def outcome(self, declarations, body):
+        """What running the body throws, in the baseline tier, where the other must agree."""
+        source = self.folder / "limit.il"
+        source.write_text(
+            ".assembly extern System.Runtime { } .assembly extern System.Console { } .assembly limit { }\n"
+            f"{declarations}\n.method static void Body() noinlining {{ {body} ret }}\n"
+            ".method static void Main() { .entrypoint .try { call void Body() leave done }\n"
+            f"catch [System.Runtime]System.Exception {{ dup call instance class [System.Runtime]System.Type "
+            f"{OBJECT}::GetType() call void [System.Console]System.Console::WriteLine(object)\n"
+            "callvirt instance string [System.Runtime]System.Exception::get_Message()\n"
+            "call void [System.Console]System.Console::WriteLine(string) leave done } done: ret }\n"
+        )
+        assembly = toolchain.compile_into(source, self.folder)
+        output = self.output("--no-cache", "--jit=baseline", assembly)
+        self.assertEqual(self.output("--no-cache", "--jit=optimized", assembly), output)
+        return output
+
+    def assert_unloadable(self, declarations, name, reason=""):
+        self.assertRegex(self.outcome(declarations, f"ldtoken {name} pop"), f"^System.TypeLoadException\n.*{reason}")
+
+    def test_cycles(self):
+        self.assert_unloadable(".class A extends B { } .class B extends A { }", "A")
+        self.assert_unloadable(
+            ".class interface abstract A implements B { } .class interface abstract B implements A { }", "A"
+        )
+        self.assert_unloadable(
+            f".class sealed A {STRUCT} {{ .field valuetype B b }} .class sealed B {STRUCT} {{ .field valuetype A a }}",
+            "A",
+        )
+
+    def test_types_that_expand_without_end(self):
+        self.assert_unloadable(
+            ".class B<T> { } .class A<T> extends class B<class A<class A<!T>>> { }", "class A<int32>", "recursive"
+        )
+        self.assert_unloadable(
+            f".class sealed A<T> {STRUCT} {{ .field valuetype A<valuetype A<!T>> a }}", "valuetype A<int32>"
+        )
+
+    def test_code_that_expands_without_end(self):
+        for argument in ("class Pair<!!T, !!T>", "!!T[]"):
+            declarations = f".class Pair<T, U> {{ }} .method static void F<T>() {{ call void F<{argument}>() ret }}"
+            self.assertIn("nested more than 2000 deep", self.outcome(declarations, "call void F<int32>()"))
+
+    def test_signatures_of_exponential_size(self):
+        declarations = [".class Pair<T, U> { } .class interface abstract Top<T> { }"]
+        for side in "LR":
+            for level in range(40):
+                base = f"{side}{level - 1}" if level else "Top"
+                declarations.append(
+                    f".class interface abstract {side}{level}<T> implements class {base}<class Pair<!T, !T>> {{ }}"
+                )
+        declarations.append(".class A implements class L39<int32>, class R39<int32> { }")
+        self.assert_unloadable("\n".join(declarations), "A", "expands to more than")
+
+    def test_absurd_counts(self):
+        chain = "".join(f".class C{n + 1} extends C{n} {{ }}\n" for n in range(1200))
+        self.assert_unloadable(f".class C0 {{ }} {chain}", "C1200", "too many base classes")
+        doubling = "".join(
+            f".class sealed S{n + 1} {STRUCT} {{ .field valuetype S{n} a .field valuetype S{n} b }}\n"
+            for n in range(40)
+        )
+        self.assert_unloadable(f".class sealed S0 {STRUCT} {{ .field int32 a }} {doubling}", "S40", "too large")
+        variables = ",".join(["T"] * 65536)
+        self.assert_unloadable(f".class A<{variables}> {{ }}", "A", "more than 65535 generic parameters")
+
+    def test_malformed_code(self):
+        misplaced_handler = (
+            f"a: nop b: leave d c: pop leave d d: leave e e: leave g f: endfinally g: "
+            f".try a to c catch {OBJECT} handler c to d .try a to b finally handler f to g"
+        )
+        for body in (f"newobj instance string {OBJECT}::ToString() pop", misplaced_handler):
+            self.assertRegex(self.outcome("", body), "^System.InvalidProgramException\n")
