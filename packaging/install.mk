@@ -29,7 +29,7 @@ install: all library $(BUILD)/brisk.1
 	$(call pkg_config_file,$${pcfiledir}/../../include,$${pcfiledir}/..) >"$$target/lib/pkgconfig/brisk.pc"; \
 	put 644 $(BUILD)/brisk.1 share/man/man1/brisk.1; \
 	put 644 packaging/brisk.bash share/bash-completion/completions/brisk; \
-	for file in README.md CHANGELOG.md docs/*.md docs/internals/*.md examples/*/*.* examples/*/Makefile; do \
+	for file in README.md CHANGELOG.md docs/*.md docs/internals/*.md examples/*.cs examples/*/*.* examples/*/Makefile; do \
 		put 644 $$file share/doc/brisk/$$file; \
 	done; \
 	echo "installed $$target/bin/brisk"

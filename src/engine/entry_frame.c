@@ -13,22 +13,25 @@ _Static_assert(offsetof(EntryFrame, previous) == ENTRY_PREVIOUS_OFFSET &&
                    offsetof(EntryFrame, native_stack_pointer) == ENTRY_NATIVE_STACK_OFFSET,
                "callbacks read these");
 
+// Back in native mode, the thread will hold no references.
+__attribute__((noinline)) static void attach_and_enter(EntryFrame *entry, uintptr_t frame_pointer) {
+    Thread *thread = thread_attach();
+    *entry = (EntryFrame){frame_pointer, NULL, ENTRY_NATIVE, 0, thread->stack_high};
+    thread->entry_frame = entry;
+}
+
+// Each slow path is a last step, so the fast one needs no frame.
 void entry_frame_enter_from_native(EntryFrame *entry, uintptr_t frame_pointer) {
     Thread *thread = current_thread;
-    uintptr_t native_frame_pointer = 0, native_stack_pointer;
     if (UNLIKELY(thread == NULL)) {
-        // Back in native mode, the thread will hold no references.
-        native_stack_pointer = thread_attach()->stack_high;
-    } else {
-        native_frame_pointer = thread->native_frame_pointer;
-        // Atomic so that the two loads stay apart: one wide load would wait for the separate stores of the last return.
-        native_stack_pointer = LOAD_ACQUIRE(thread->native_stack_pointer);
-        thread_leave_native();
+        attach_and_enter(entry, frame_pointer);
+        return;
     }
-    entry_frame_push(entry, ENTRY_NATIVE);
-    entry->frame_pointer = frame_pointer;
-    entry->native_frame_pointer = native_frame_pointer;
-    entry->native_stack_pointer = native_stack_pointer;
+    // Atomic so that the two loads stay apart: one wide load would wait for the separate stores of the last return.
+    *entry = (EntryFrame){frame_pointer, thread->entry_frame, ENTRY_NATIVE, thread->native_frame_pointer,
+                          LOAD_ACQUIRE(thread->native_stack_pointer)};
+    thread->entry_frame = entry;
+    thread_leave_native();
 }
 
 void entry_frame_return_to_native(const EntryFrame *entry) {

@@ -18,6 +18,7 @@ typedef struct {
     uint16_t inline_frame;
     uint32_t il_offset;
     const char *subject; // What it concerns (a callee, a class, a value), or "".
+    bool is_cold;        // The code has never run, or is about to throw.
     // The report reads these two when the program ends. Either may be NULL.
     const uint32_t *count;    // How often the thing has happened.
     const DispatchCell *cell; // The cache that a call goes through.

@@ -147,7 +147,11 @@ const char *type_display_name(Arena *arena, const Type *type) {
 
 const char *method_display_name(Arena *arena, const Method *method) {
     Text text = {.arena = arena};
-    append_display_name(&text, method->owner);
+    // Object owns the stubs that belong to no class.
+    if (method->token == 0 && method->owner->definition != NULL && method->owner->definition->role == ROLE_OBJECT)
+        append(&text, "<stub>");
+    else
+        append_display_name(&text, method->owner);
     append(&text, ".");
     append(&text, method->name);
     append_list(&text, append_display_name, method->arguments, "<", ", ", ">");

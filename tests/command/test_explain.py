@@ -41,6 +41,7 @@ class Explain(CommandTest):
         self.assertRegex(hot, r"guarded: .*Circle for Circle.Area")
         self.assertRegex(hot, r"\n    IL_\w+  inlined: .*List<IShape>.get_Item\n      IL_")
         self.assertRegex(hot, r"shapes.cs:34 .*\n +IL_\w+  allocation kept: .*int\[\].*\n +hint: ")
+        self.assertRegex(hot, r"deoptimizes if the guards fail: .*\(happened (once|\d+ times)\)\n +hint: ")
         self.assertRegex(hot, r"range check kept: .*\n +hint: ")
 
     def test_a_call_shows_the_state_of_its_cache(self):

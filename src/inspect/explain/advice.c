@@ -6,13 +6,13 @@ static bool outcome_has(Reason reason, const char *words) {
     return found != NULL && found < strchrnul(text, ':');
 }
 
-Weight reason_weight(Reason reason) {
+static Weight reason_weight(Reason reason) {
     static const char *const gains[] = {"inlined", "devirtualized", "guarded",      "range check", "allocation",
                                         "box",     "vectorized",    "lock removed", "select"};
     if (reason == REASON_SELECT_PREDICTABLE)
         return WEIGHT_DETAIL;
     if (reason == REASON_NOT_GUARDED_FALLBACK || reason == REASON_NOT_INLINED_THROWS ||
-        reason == REASON_NOT_INLINED_COLD || outcome_has(reason, "dispatched"))
+        reason == REASON_NOT_INLINED_LONG || reason == REASON_NOT_INLINED_COLD || outcome_has(reason, "dispatched"))
         return WEIGHT_NOTE;
     if (outcome_has(reason, "kept") || outcome_has(reason, "not ") || outcome_has(reason, "deoptimiz"))
         return WEIGHT_SETBACK;
@@ -20,6 +20,15 @@ Weight reason_weight(Reason reason) {
         if (outcome_has(reason, gains[index]))
             return WEIGHT_GAIN;
     return WEIGHT_DETAIL;
+}
+
+// Code that never runs costs nothing, and so does a way out that was never taken. What stands behind a guard is still
+// part of the story of its call.
+Weight decision_weight(const Decision *decision) {
+    if (decision->count != NULL ? LOAD_ACQUIRE(*decision->count) != 0 : !decision->is_cold)
+        return reason_weight(decision->reason);
+    bool backs_guard = decision->reason == REASON_NOT_GUARDED_FALLBACK || decision->reason == REASON_EXIT_GUARD;
+    return backs_guard || decision->cell != NULL ? WEIGHT_NOTE : WEIGHT_DETAIL;
 }
 
 bool reason_rests_on_profile(Reason reason) {
@@ -41,6 +50,10 @@ const char *reason_advice(Reason reason) {
         [REASON_NOT_GUARDED_SPREAD] = "handle the objects in groups by class, or make the method generic over a struct",
         [REASON_NOT_GUARDED_NO_GAIN] =
             "the call is a small part of the work; shorten the target's common path to gain more",
+        [REASON_EXIT_GUARD] =
+            "a new class came after warm-up; this costs little once, and if it recurs the method is compiled again",
+        [REASON_EXIT_UNSEEN] =
+            "this path first ran after warm-up; that costs little once, and if it recurs the method is compiled again",
         [REASON_ALLOCATION_KEPT_PASSED] =
             "see why that call was not inlined, or pass the fields instead, or use a struct",
         [REASON_ALLOCATION_KEPT_STORED] = "it outlives this call; reuse one object, or store a struct",

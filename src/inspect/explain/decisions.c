@@ -48,7 +48,7 @@ static void gather_entries(Tree *tree, const Body *body) {
     }
     for (uint32_t index = 0; index < body->explanation.decision_count; index++) {
         const Decision *decision = &body->explanation.decisions[index];
-        if (options.explain_all || reason_weight(decision->reason) != WEIGHT_DETAIL)
+        if (options.explain_all || decision_weight(decision) != WEIGHT_DETAIL)
             add_entry(tree, (Entry){decision->inline_frame, decision->il_offset, .decision = decision});
     }
     // The list grows meanwhile, so the callers of these frames are added too.
@@ -122,11 +122,14 @@ static const char *cache_state(Arena *arena, const DispatchCell *cell) {
 
 static void describe_decision(Report *report, cJSON *item, const Decision *decision, const Method *method) {
     const char *text = reason_text(decision->reason), *colon = strchrnul(text, ':');
-    describe_outcome(report, item, reason_weight(decision->reason),
+    describe_outcome(report, item, decision_weight(decision),
                      arena_format(&report->arena, "%.*s", (int)(colon - text), text),
                      decision->cell != NULL ? cache_state(&report->arena, decision->cell) : decision->subject);
     describe_text(report, item, "reason", *colon != '\0' ? colon + 2 : NULL);
-    describe_text(report, item, "advice", method_is_of_library(method) ? NULL : reason_advice(decision->reason));
+    describe_text(report, item, "advice",
+                  decision_weight(decision) == WEIGHT_SETBACK && !method_is_of_library(method)
+                      ? reason_advice(decision->reason)
+                      : NULL);
     if (decision->count != NULL)
         cJSON_AddNumberToObject(item, "count", LOAD_ACQUIRE(*decision->count));
 }

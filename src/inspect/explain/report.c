@@ -13,7 +13,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { DEFAULT_LIMIT = 10, HOTTEST_LISTED = 10 };
+// With fewer samples than the last, a body that has none may still matter.
+enum { DEFAULT_LIMIT = 10, HOTTEST_LISTED = 10, TELLING_SAMPLE_COUNT = 100 };
 
 typedef struct {
     const Method *method;
@@ -152,7 +153,7 @@ static void describe_hottest(Report *report, cJSON *document) {
 
 static bool is_uneventful(const Body *body) {
     for (uint32_t index = 0; index < body->explanation.decision_count; index++)
-        TRY(reason_weight(body->explanation.decisions[index].reason) == WEIGHT_DETAIL);
+        TRY(decision_weight(&body->explanation.decisions[index]) == WEIGHT_DETAIL);
     return true;
 }
 
@@ -167,7 +168,8 @@ static void describe_bodies(Report *report, cJSON *document, Body *list, uint32_
     cJSON *methods = cJSON_AddArrayToObject(document, "methods");
     for (const Body *body = list; body < list + count && shown < limit; body++) {
         if (is_chosen || body->samples != 0 ||
-            (!method_is_of_library(body->explanation.code->method) && !is_uneventful(body))) {
+            (report->samples.in_code < TELLING_SAMPLE_COUNT && !method_is_of_library(body->explanation.code->method) &&
+             !is_uneventful(body))) {
             cJSON_AddItemToArray(methods, describe_body(report, body));
             shown++;
         }

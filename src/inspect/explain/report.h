@@ -38,7 +38,7 @@ typedef enum {
     WEIGHT_SETBACK, // Something that the optimizer could not do.
 } Weight;
 
-Weight reason_weight(Reason reason);
+Weight decision_weight(const Decision *decision);
 bool reason_rests_on_profile(Reason reason);
 // What a C# programmer can do about a setback, or NULL.
 const char *reason_advice(Reason reason);

@@ -86,8 +86,12 @@ static void put_decision(Printer *printer, const cJSON *item) {
         PUT(printer, NULL, ": %s", text_of(item, "reason"));
     if (member(item, "subject") != NULL)
         PUT(printer, NULL, ": %s", text_of(item, "subject"));
+    uint32_t count = number_of(item, "count");
     if (member(item, "count") != NULL)
-        PUT(printer, NULL, " (happened %u time%s)", number_of(item, "count"), number_of(item, "count") == 1 ? "" : "s");
+        put(printer, NULL,
+            count == 0   ? " (never happened)"
+            : count == 1 ? " (happened once)"
+                         : arena_format(&printer->arena, " (happened %u times)", count));
 }
 
 static void print_advice(Printer *printer, const char *advice, int indent) {

@@ -158,5 +158,6 @@ void graph_record_decision(Graph *graph, const Node *node, Reason reason, const 
     va_end(arguments);
     Decision decision = {reason, node->inline_frame, node->il_offset,
                          .subject = arena_format(graph->arena, "%s", text)};
+    decision.is_cold = node->block != NULL && node->block->frequency == 0;
     LIST_PUSH(graph->arena, graph->decisions, decision);
 }

@@ -51,6 +51,13 @@ static class Shapes
         double total = 0;
         for (int round = 0; round < 60000; round++)
             total += Hot(shapes, order);
+        shapes[0] = new Triangle();
+        total += Hot(shapes, order);
         Console.WriteLine($"{steps} {total > 0}");
     }
+}
+
+sealed class Triangle : IShape
+{
+    public double Area() => 0.5;
 }
