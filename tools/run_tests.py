@@ -87,10 +87,14 @@ def main() -> int:
     parser.add_argument("parts", nargs="*", help=f"some of {', '.join(PARTS)} (default: all)")
     parser.add_argument("-j", "--jobs", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("-v", "--verbose", action="store_true", help="also list what passes")
+    parser.add_argument("--class-library", metavar="VERSION", help="run brisk on this runtime pack, such as 10.0.0")
     arguments = parser.parse_args()
     if unknown := [part for part in arguments.parts if part not in PARTS]:
         parser.error(f"there is no part {unknown[0]}; choose from {', '.join(PARTS)}")
     toolchain.find_sdk()
+    if arguments.class_library:
+        # The dotnet command ignores this, so the oracle stays the installed one.
+        os.environ["DOTNET_ROOT_X64"] = str(toolchain.install_class_library(arguments.class_library))
     checks = [check for part in arguments.parts or PARTS for check in checks_of(part)]
     return run_programs.run_checks(checks, arguments.jobs, arguments.verbose)
 

@@ -20,12 +20,13 @@ BUILD = ROOT / "build"
 CACHE = Path(os.environ.get("BRISK_TEST_CACHE", BUILD / "test-cache")).resolve()
 SOURCE_SUFFIXES = (".cs", ".il")
 ILASM_PACKAGE = "runtime.linux-x64.Microsoft.NETCore.ILAsm"
+RUNTIME_PACKAGE = "Microsoft.NETCore.App.Runtime.linux-x64"
 ILASM_VERSION = "10.0.11"
 RUNTIME_CONFIG = {
     "runtimeOptions": {"tfm": "net10.0", "framework": {"name": "Microsoft.NETCore.App", "version": "10.0.0"}}
 }
 
-_ilasm_lock = threading.Lock()
+_restore_lock = threading.Lock()
 
 
 class ToolchainError(Exception):
@@ -71,22 +72,38 @@ def _run_tool(command: list[str | Path]) -> None:
         raise ToolchainError((result.stdout + result.stderr).strip())
 
 
-def find_ilasm() -> Path:
-    """Restores the IL assembler from NuGet on first use."""
+def restore_package(name: str, version: str) -> Path:
+    """The folder of a package's files for this platform, restored from NuGet on first use."""
     packages = CACHE / "packages"
-    ilasm = packages / ILASM_PACKAGE.lower() / ILASM_VERSION / "runtimes/linux-x64/native/ilasm"
-    with _ilasm_lock:
-        if not ilasm.exists():
+    files = packages / name.lower() / version / "runtimes/linux-x64"
+    with _restore_lock:
+        if not files.exists():
             with tempfile.TemporaryDirectory() as folder:
-                project = Path(folder, "ilasm.csproj")
+                project = Path(folder, "download.csproj")
                 project.write_text(
                     '<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup><TargetFramework>net10.0</TargetFramework>'
-                    f'</PropertyGroup><ItemGroup><PackageDownload Include="{ILASM_PACKAGE}" '
-                    f'Version="[{ILASM_VERSION}]" /></ItemGroup></Project>'
+                    f'</PropertyGroup><ItemGroup><PackageDownload Include="{name}" Version="[{version}]" />'
+                    "</ItemGroup></Project>"
                 )
                 _run_tool([find_sdk().dotnet, "restore", project, "--packages", packages, "--disable-build-servers"])
-        ilasm.chmod(0o755)
+    return files
+
+
+def find_ilasm() -> Path:
+    """The IL assembler."""
+    ilasm = restore_package(ILASM_PACKAGE, ILASM_VERSION) / "native/ilasm"
+    ilasm.chmod(0o755)
     return ilasm
+
+
+def install_class_library(version: str) -> Path:
+    """A .NET folder that holds only this version of the class library, from its runtime pack."""
+    files = restore_package(RUNTIME_PACKAGE, version)
+    root = CACHE / f"class-library-{version}"
+    framework = root / "shared/Microsoft.NETCore.App" / version
+    for part in ("lib/net10.0", "native"):
+        shutil.copytree(files / part, framework, dirs_exist_ok=True)
+    return root
 
 
 def directives(source: Path, name: str) -> list[str]:

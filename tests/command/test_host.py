@@ -86,6 +86,14 @@ class Frameworks(CommandTest):
         write_config(app, framework={"name": "Absent.App", "version": "10.0.0"})
         self.assert_refused(self.brisk(app), "Absent.App", "none")
 
+    def test_a_class_library_with_other_layouts_is_refused(self):
+        app = self.install("probe.cs")
+        name = "System.Private.CoreLib.dll"
+        contents = (toolchain.find_sdk().framework / name).read_bytes()
+        app.with_name(name).write_bytes(contents.replace(b"NullableValueSize\0", b"NullableValueBulk\0"))
+        write_config(app, framework=None, includedFrameworks=[{"name": CORE, "version": "10.0.0"}])
+        self.assert_refused(self.brisk(app), "MethodTable.NullableValueSize", "update brisk")
+
     def test_the_installation_is_found_through_the_path(self):
         root = self.installation("10.0.77")
         (root / "dotnet").touch(0o755)

@@ -313,7 +313,26 @@ static int32_t get_marshal_as(const uint8_t *bytes, uint32_t size, uint32_t *nat
     return true;
 }
 
-NATIVE_ENTRIES(metadata_import, {"MetadataImport.GetClassLayout", get_class_layout},
+// The form in the first patches of 10.0, whose texts end with a zero. They last until the thread's next call.
+static bool get_terminated_marshal_as(const uint8_t *bytes, uint32_t size, uint32_t *native_type,
+                                      uint32_t *variant_type, const uint8_t **variant_class, uint32_t *element_type,
+                                      uint32_t *length_parameter, uint32_t *length, const uint8_t **marshaler,
+                                      const uint8_t **cookie, uint32_t *interface_parameter) {
+    static __thread Arena arena;
+    arena_release(&arena);
+    const uint8_t **texts[] = {variant_class, marshaler, cookie};
+    uint32_t sizes[COUNT_OF(texts)] = {0};
+    *variant_class = *marshaler = *cookie = NULL;
+    TRY(get_marshal_as(bytes, size, native_type, variant_type, variant_class, &sizes[0], element_type, length_parameter,
+                       length, marshaler, &sizes[1], cookie, &sizes[2], interface_parameter));
+    for (size_t index = 0; index < COUNT_OF(texts); index++)
+        if (*texts[index] != NULL)
+            *texts[index] = (const uint8_t *)arena_format(&arena, "%.*s", (int)sizes[index], *texts[index]);
+    return true;
+}
+
+NATIVE_ENTRIES(metadata_import, {"MetadataImport.GetMarshalAs", get_terminated_marshal_as},
+               {"MetadataImport.GetClassLayout", get_class_layout},
                {"MetadataImport.GetCustomAttributeProps", get_custom_attribute},
                {"MetadataImport.GetDefaultValue", get_default_value}, {"MetadataImport.GetEventProps", get_event},
                {"MetadataImport.GetFieldDefProps", get_field_attributes},
