@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 enum { SIGNAL_WOKEN = 1, SIGNAL_INTERRUPTED = 2, SIGNAL_ASLEEP = 4 };
-enum { FINALIZER_ID = 2 };
+enum { FINALIZER_ID = 2, FIRST_CROWD = 256, CROWD_GROWTH = 16 };
 
 static pthread_mutex_t control_lock;
 static ThreadControl *free_controls;
@@ -22,6 +22,18 @@ static ThreadControl *reset_control(ThreadControl *control, int32_t id) {
     return control;
 }
 
+static void *make_room_for_crowd(void *count) {
+    futex_expect_sleepers((uintptr_t)count);
+    return NULL;
+}
+
+// The control lock is held.
+static void note_new_id(void) {
+    static size_t crowd = FIRST_CROWD;
+    if ((size_t)last_id >= crowd && thread_spawn(make_room_for_crowd, (void *)(crowd * CROWD_GROWTH), 1))
+        crowd *= CROWD_GROWTH;
+}
+
 ThreadControl *thread_control_new(void) {
     pthread_mutex_lock(&control_lock);
     ThreadControl *control = free_controls;
@@ -29,6 +41,7 @@ ThreadControl *thread_control_new(void) {
         free_controls = control->next_free;
     else
         last_id += last_id + 1 == FINALIZER_ID ? 2 : 1;
+    note_new_id();
     int32_t id = control != NULL ? control->managed_id : last_id;
     pthread_mutex_unlock(&control_lock);
     return reset_control(control, id);

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <linux/futex.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -19,6 +20,15 @@ bool futex_wait(uint32_t *word, uint32_t expected, uint64_t deadline) {
 
 void futex_wake_all(uint32_t *word) {
     syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX);
+}
+
+// Since Linux 6.17 a process has its own table of sleepers, sized by its processors, and a wake searches one slot's
+// whole chain. An earlier kernel refuses, and has one large table.
+void futex_expect_sleepers(size_t count) {
+    enum { FUTEX_HASH = 78, SET_SLOTS = 1, GET_SLOTS = 2 };
+    int slots = prctl(FUTEX_HASH, GET_SLOTS, 0UL, 0UL, 0UL);
+    if (slots > 0 && (size_t)slots < count)
+        prctl(FUTEX_HASH, SET_SLOTS, count, 0UL, 0UL);
 }
 
 static void *reserve_near(uintptr_t address, size_t size) {

@@ -9,6 +9,8 @@
 // Sleeps while the word holds `expected`, and may wake early. False once the deadline has passed.
 bool futex_wait(uint32_t *word, uint32_t expected, uint64_t deadline);
 void futex_wake_all(uint32_t *word);
+// Tells the kernel how many threads may sleep at once, a power of two. It takes some milliseconds.
+void futex_expect_sleepers(size_t count);
 
 // Zeroed, writable address space that costs nothing until it is touched. Failure is fatal.
 void *reserve_memory(size_t size, const char *purpose);
