@@ -55,7 +55,8 @@ typedef struct {
     int32_t offset;
     uint32_t size;
     bool is_shadow; // It has not been kept up: it is cleared, then filled from the exit's values.
-    bool is_object; // It stands for an object that must now be allocated, or for null if its header is zero.
+    bool is_object; // It stands for an object that must now be allocated, or for null if its type is zero. Its sync
+                    // word counts how often it is locked.
 } ExitLocal;
 
 typedef struct {

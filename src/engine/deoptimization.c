@@ -7,6 +7,7 @@
 #include "engine/tiering.h"
 #include "engine/x64/stubs.h"
 #include "heap/heap.h"
+#include "heap/monitor.h"
 
 enum { LONGEST_STRESS_INTERVAL = 1000 };
 
@@ -86,6 +87,8 @@ static bool rebuild_objects(Rebuilder *rebuilder, Object **objects) {
         size_t size = type_is_array(type) ? array_allocation_size(type, model->length) : type->allocation_size;
         heap_move_with_references(object_fields(objects[index]), object_fields(&model->header),
                                   align_up(size, sizeof(void *)) - sizeof(Object));
+        for (uint32_t entries = model->header.sync; entries > 0; entries--)
+            CHECK(monitor_try_enter(objects[index]));
     }
     return true;
 }

@@ -22,6 +22,11 @@ void call_helper(Emitter *emitter, Helper helper) {
     encode_unary(bytes(emitter), X64_CALL, SCALAR_I32, at_address(helper_slot(helper)));
 }
 
+static void load_receiver_class(Emitter *emitter, const Call *call) {
+    encode(bytes(emitter), X64_MOV, SCALAR_I32, RAX,
+           call->has_class_input ? in_register(R10) : at_offset(RDI, offsetof(Object, type)));
+}
+
 // A miss reads its target from the helper's slot as if that were an entry, so the site has one call and no branch.
 static Place look_up_dispatch_target(Emitter *emitter, const Call *call) {
     CodeBuffer *buffer = bytes(emitter);
@@ -30,7 +35,7 @@ static Place look_up_dispatch_target(Emitter *emitter, const Call *call) {
         explain(emitter->machine->graph, emitter->instruction->node, REASON_DISPATCHED_BY_CACHE, "%s", "");
         graph_last_decision(emitter->machine->graph)->cell = cell;
     }
-    encode(buffer, X64_MOV, SCALAR_I32, RAX, at_offset(RDI, offsetof(Object, type)));
+    load_receiver_class(emitter, call);
     encode(buffer, X64_MOV, SCALAR_I32, R11, at_address(&cell->entry));
     encode_constant(buffer, R10,
                     (intptr_t)helper_slot(HELPER_DISPATCH_MISS) - (intptr_t)offsetof(DispatchEntry, target));
@@ -49,7 +54,7 @@ static Place look_up_target(Emitter *emitter, const Call *call) {
         return at_address(helper_slot(call->helper));
     case CALL_VIRTUAL:
         explain(emitter->machine->graph, emitter->instruction->node, REASON_DISPATCHED_BY_SLOT, "slot %u", call->slot);
-        encode(bytes(emitter), X64_MOV, SCALAR_I32, RAX, at_offset(RDI, offsetof(Object, type)));
+        load_receiver_class(emitter, call);
         return at_offset(RAX, (int32_t)(offsetof(Type, vtable) + call->slot * sizeof(CodeAddress)));
     case CALL_DISPATCH:
         return look_up_dispatch_target(emitter, call);

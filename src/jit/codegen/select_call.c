@@ -70,7 +70,8 @@ static bool asks_for_collection(const Method *method) {
 void select_call(Selector *selector, Node *node) {
     const Call *call = node->call;
     bool is_tail = node->opcode == OP_TAIL_CALL;
-    bool has_target = call->kind == CALL_INDIRECT || call->kind == CALL_RUNTIME || call->kind == CALL_NATIVE;
+    bool has_target =
+        call->kind == CALL_INDIRECT || call->kind == CALL_RUNTIME || call->kind == CALL_NATIVE || call->has_class_input;
     uint32_t argument_count = node->input_count - has_target;
     Instruction *instruction = add_call(selector, is_tail ? FORM_TAIL_CALL : FORM_CALL, call,
                                         node->input_count + (is_tail ? 0 : call->result_count));

@@ -92,7 +92,7 @@ FrameState *capture_state_for_call(Importer *importer, Type *result) {
 
 static void emit_exit(Importer *importer, uint32_t il_offset) {
 
-        capture(importer, OP_EXIT, (ResumeSite){.kind = RESUME_AT_INSTRUCTION, .il_offset = il_offset}, il_offset);
+    capture(importer, OP_EXIT, (ResumeSite){.kind = RESUME_AT_INSTRUCTION, .il_offset = il_offset}, il_offset);
     flow_unreachable(importer);
 }
 
@@ -102,7 +102,8 @@ static bool is_harmless(Method *callee, bool is_dynamic) {
     Error ignored;
     if (method_is_intrinsic(callee) || method_never_returns(callee))
         return true;
-    return !is_dynamic && method_body(callee, &body, &ignored) && body != NULL && body->il_size <= TINY_CALLEE_SIZE;
+    return !is_dynamic && (callee->implementation_attributes & METHOD_IMPL_NO_INLINING) == 0 &&
+           method_body(callee, &body, &ignored) && body != NULL && body->il_size <= TINY_CALLEE_SIZE;
 }
 
 bool exit_before_unseen_call(Importer *importer, Method *callee, bool is_dynamic) {

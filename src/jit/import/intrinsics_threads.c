@@ -117,6 +117,22 @@ static bool expand_new_string(Expansion *expansion) {
     return true;
 }
 
+// The overload with a flag becomes the plain one, which escape analysis knows.
+static bool expand_enter_with_flag(Expansion *expansion) {
+    Importer *importer = expansion->importer;
+    if (!importer->is_optimizing || expansion->signature->parameters.count != 2)
+        return decline(expansion);
+    Place flag = pointer_place(importer, pop_node(importer));
+    Choice choice = choice_begin(importer, load_scalar(importer, flag, 0, SCALAR_U8), 0);
+    TRY(import_call_to(importer, corelib_method("System.Threading.Monitor", "ThrowLockTakenException", 0), false));
+    if (importer->builder.block != NULL)
+        flow_unreachable(importer);
+    block_start(importer, choice.otherwise);
+    TRY(import_call_to(importer, corelib_method("System.Threading.Monitor", "Enter", 1), false));
+    store_scalar(importer, flag, 0, SCALAR_U8, build_int32(expansion->builder, 1));
+    return true;
+}
+
 // clang-format off
 const IntrinsicClass thread_intrinsics[] = {
     {"System.Threading", "Interlocked", INTRINSICS(
@@ -130,6 +146,7 @@ const IntrinsicClass thread_intrinsics[] = {
         {"ReadBarrier", expand_fence, 0},
         {"WriteBarrier", expand_fence, 0})},
     {"System.Threading", "Monitor", INTRINSICS(
+        {"Enter", expand_enter_with_flag, 0},
         {"TryEnter_FastPath", expand_thin_lock, 1},
         {"Exit_FastPath", expand_thin_lock, 0})},
     // A signal can stop a thread anywhere, so it need not poll.

@@ -97,6 +97,7 @@ typedef struct {
     FrameState *frame;           // Of the state node that stands before it, or NULL.
     bool is_pure;                // It touches no memory and never throws, like a function of libm.
     bool is_guard_fallback;      // The likely targets have been tested for already.
+    bool has_class_input;        // Of a virtual or dispatched call: its last input is the receiver's class.
     bool is_settled;             // The inliner has decided against it for good.
     bool has_refusal;            // The inliner has looked at it, with this limit on size, and said no for this reason.
     uint32_t refused_limit;
@@ -204,7 +205,8 @@ typedef struct Graph {
     bool has_profile;    // Frequencies were measured, not guessed.
 
     bool has_stack_allocation;
-    bool is_native_entry; // Called from C, which need not keep vector state clean.
+    bool has_waiting_locks; // The inliner has left calls of Monitor for last.
+    bool is_native_entry;   // Called from C, which need not keep vector state clean.
     // The scalars that the method receives, used or not; for a native entry, also which of them are forced to the
     // stack.
     LIST_OF(Scalar) parameters;

@@ -6,15 +6,14 @@
 
 bool resolve_calls(Graph *graph) {
     bool changed = pass_is_enabled("escape") && remove_allocations(graph);
-    changed |= inline_calls(graph);
-    if (changed || !pass_is_enabled("guard"))
-        return changed;
-    if (split_paths(graph))
+    changed |= inline_calls(graph, true);
+    if (changed || (pass_is_enabled("guard") && split_paths(graph)))
         return true;
-    if (!guard_calls(graph))
-        return false;
-    inline_calls(graph);
-    return true;
+    if (pass_is_enabled("guard") && guard_calls(graph)) {
+        inline_calls(graph, true);
+        return true;
+    }
+    return graph->has_waiting_locks && inline_calls(graph, false);
 }
 
 void explain_calls_and_allocations(Graph *graph) {

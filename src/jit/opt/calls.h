@@ -29,10 +29,20 @@ static inline Node *call_selector(Node *call) {
     return node_input(call, call->call->kind == CALL_INDIRECT ? call->input_count - 1 : 0);
 }
 
+// By how much a call changes the count of times that its argument is locked: 1, -1, or 0 if it is no such call.
+static inline int call_lock_change(const Node *node) {
+    const Method *method = node->opcode == OP_CALL && node->call->kind == CALL_DIRECT ? node->call->method : NULL;
+    if (method == NULL || node->input_count != 1 || !type_has(method->owner, TRAIT_CORELIB) ||
+        !text_equals(method->owner->name, "Monitor"))
+        return 0;
+    return text_equals(method->name, "Enter") - text_equals(method->name, "Exit");
+}
+
 // inline.c
 
 // Inlines what pays, and what pays within that in turn.
-bool inline_calls(Graph *graph);
+// Calls that take or release a lock can be left for last, since escape analysis may yet remove them.
+bool inline_calls(Graph *graph, bool leaves_locks);
 // A quick estimate, from the IL alone, of whether a call that runs this often would be inlined.
 bool might_inline(Graph *graph, Node *call, Method *method, float frequency);
 

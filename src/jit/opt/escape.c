@@ -1,6 +1,7 @@
 #include "jit/opt/escape.h"
 
 #include "heap/object.h"
+#include "jit/opt/calls.h"
 #include "jit/opt/passes.h"
 
 enum { LARGEST_REMOVED_OBJECT = 400, MAXIMUM_SLOTS = 32, MAXIMUM_DELAYED_COPIES = 6 };
@@ -180,6 +181,9 @@ static bool needs_real_object(EscapeAnalysis *analysis, TrackedObject *object, c
     case OP_LOAD:
         object->web->has_unknown_accesses |= !use->is_offset_known;
         return false;
+    case OP_CALL:
+        object->web->is_locked |= call_lock_change(user) != 0;
+        return call_lock_change(user) == 0;
     case OP_STATE:
     case OP_EXIT:
         object->web->is_in_exit = true;
@@ -299,7 +303,7 @@ static void reduce_to_first_escapes(Web *web) {
 
 static bool can_delay(const EscapeAnalysis *analysis, Web *web) {
     enum { MAXIMUM_ESCAPES = 40 };
-    TRY(!web->has_unknown_accesses && web->escapes.count <= MAXIMUM_ESCAPES);
+    TRY(!web->has_unknown_accesses && !web->is_locked && web->escapes.count <= MAXIMUM_ESCAPES);
     reduce_to_first_escapes(web);
     float allocated = 0, escaped = 0;
     for (uint32_t index = 0; index < web->objects.count; index++) {
@@ -333,11 +337,11 @@ static void judge(EscapeAnalysis *analysis, Web *web) {
         }
     }
     if (!web->is_kept && web->escapes.count > 0) {
-        Reason reason = reason_for_escape(web->escapes.items[0].use.user);
+        web->escaping_user = web->escapes.items[0].use.user;
         if (!can_delay(analysis, web))
-            keep(web, reason);
+            keep(web, reason_for_escape(web->escaping_user));
     }
-    if (web->has_phis && web->has_unknown_accesses)
+    if (web->has_phis && (web->has_unknown_accesses || web->is_locked))
         keep(web, REASON_ALLOCATION_KEPT_MERGED);
     // Two copies of an object that never changes, and whose identity is never seen, do no harm.
     bool needs_one_name = web->has_phis && (web->is_changed_later || web->is_in_exit || web->escapes.count > 0);
@@ -360,14 +364,24 @@ EscapeAnalysis analyze_escapes(Graph *graph, Arena *scratch) {
     return analysis;
 }
 
+static void explain_kept(Graph *graph, Node *allocation, const Web *web) {
+    const Node *user = web->escaping_user;
+    const char *place = NULL;
+    if (web->reason == REASON_ALLOCATION_KEPT_PASSED && user->call->method != NULL)
+        place = arena_format(graph->arena, ", to %s", method_display_name(graph->arena, user->call->method));
+    else if (web->reason == REASON_ALLOCATION_KEPT_STORED && user->opcode == OP_STORE && user->memory.field != NULL)
+        place = arena_format(graph->arena, ", in %s", user->memory.field->name);
+    explain(graph, allocation, web->reason, "%s%s", type_display_name(graph->arena, allocation->class_type),
+            place != NULL ? place : "");
+}
+
 void explain_allocations(Graph *graph) {
     Arena scratch = {0};
     EscapeAnalysis analysis = analyze_escapes(graph, &scratch);
     FOR_EACH_BLOCK (graph, block) {
         for (Node *node = block->first; node != NULL; node = node->next) {
             if (node_is_allocation(node) && tracked_object(&analysis, node)->web->is_kept)
-                explain(graph, node, tracked_object(&analysis, node)->web->reason, "%s",
-                        type_display_name(graph->arena, node->class_type));
+                explain_kept(graph, node, tracked_object(&analysis, node)->web);
         }
     }
     arena_release(&scratch);

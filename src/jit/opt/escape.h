@@ -47,10 +47,12 @@ struct Web {
     uint32_t size; // Of its largest object.
     bool has_phis;
     bool has_unknown_accesses; // Through an index or a block copy, so `slots` is not the whole story.
+    bool is_locked;            // Its sync word counts how often.
     bool is_in_exit;           // Baseline code may get to see it.
     bool is_changed_later;     // Stored into outside the block of the allocation.
     bool is_kept;
     Reason reason; // Why it is kept.
+    const Node *escaping_user;
 };
 
 typedef struct {

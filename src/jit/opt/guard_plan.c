@@ -7,6 +7,7 @@ enum {
     FEWEST_SIGHTINGS = 4,
     FEWEST_TRUSTED_SIGHTINGS = 50,
     SHORT_CHAIN = 4,
+    MAXIMUM_STRAGGLERS = 4,
     LONG_CHAIN_IL_SIZE = 64, // Of each target beyond a short chain.
     FEWEST_CLASSES_FOR_METHOD_TEST = 3,
 };
@@ -16,6 +17,7 @@ enum {
 #define LEAST_GUARD_SHARE 0.2F
 #define LEAST_TOTAL_SHARE 0.45F
 #define LEAST_SHARE 0.02F
+#define STRAGGLER_SHARE 0.03F
 // A long chain is for a call in a loop.
 #define LEAST_LONG_CHAIN_FREQUENCY 4.0F
 // With this share, a class is worth knowing exactly even if others have the same target.
@@ -39,7 +41,7 @@ uint32_t read_value_profile(const ValueProfile *profile, Sighting sightings[VALU
     for (; total >= FEWEST_SIGHTINGS && count < VALUE_PROFILE_SIZE && seen.entries[count].value != 0; count++) {
         Sighting sighting = {seen.entries[count].value, (float)seen.entries[count].count / total};
         fact_note_guess(sighting.value);
- uint32_t position = count;
+        uint32_t position = count;
         for (; position > 0 && sightings[position - 1].share < sighting.share; position--)
             sightings[position] = sightings[position - 1];
         sightings[position] = sighting;
@@ -137,9 +139,14 @@ bool plan_guards(Graph *graph, Node *node, GuardPlan *plan, Reason *refusal) {
         const Guard *guard = &candidates.guards[index];
         // Even without inlining, a direct call to the one class that a site sees beats its dispatch cell.
         bool is_only = count == 1 && call->kind != CALL_VIRTUAL;
-        if (!earns_its_place(node, plan, guard))
+        // Guards for the last few stragglers let an exit take the fallback's place, so the next change is noticed too.
+        bool completes = plan->unguarded < STRAGGLER_SHARE && candidates.count - plan->count <= MAXIMUM_STRAGGLERS &&
+                         call->profile->others == 0 && call->frame != NULL &&
+                         node->block->frequency >= LEAST_LONG_CHAIN_FREQUENCY;
+        if (!completes && !earns_its_place(node, plan, guard))
             continue;
-        if (!is_only && !might_inline(graph, node, guard->target.method, node->block->frequency * guard->share)) {
+        if (!completes && !is_only &&
+            !might_inline(graph, node, guard->target.method, node->block->frequency * guard->share)) {
             *refusal = REASON_NOT_GUARDED_NO_GAIN;
             continue;
         }

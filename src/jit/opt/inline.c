@@ -278,7 +278,7 @@ static Node *take_hottest(NodeList *pending) {
     return call;
 }
 
-bool inline_calls(Graph *graph) {
+bool inline_calls(Graph *graph, bool leaves_locks) {
     Inliner inliner = {.graph = graph, .size = measure(graph, 0, 0).full_size};
     bool inlines = pass_is_enabled("inline");
     collect_calls(&inliner, 0, graph->blocks.count);
@@ -286,7 +286,9 @@ bool inline_calls(Graph *graph) {
         Node *call = take_hottest(&inliner.pending);
         if (call_is_dynamic(call))
             inliner.changed |= devirtualize(graph, call);
-        if (inlines && call->call->kind == CALL_DIRECT)
+        if (leaves_locks && call_lock_change(call) != 0)
+            graph->has_waiting_locks = true;
+        else if (inlines && call->call->kind == CALL_DIRECT)
             consider(&inliner, call);
     }
     if (inliner.changed)

@@ -2,6 +2,7 @@
 // Local is filled by copying on its incoming edges, and a zero header there stands for null. Where an object escapes
 // only on rarer paths, each of those allocates it and copies the fields in.
 #include "heap/object.h"
+#include "jit/opt/calls.h"
 #include "jit/opt/escape.h"
 #include "jit/opt/passes.h"
 
@@ -111,6 +112,21 @@ static Node *build_is_null(Builder *builder, const TrackedObject *object, Condit
     return build_compare(builder, condition, build_header(builder, object), build_int32(builder, 0));
 }
 
+// No other thread can see the object, so its lock is only a count.
+static void count_lock(Builder *builder, const TrackedObject *object, Node *call) {
+    Node *count = build_load_local(builder, object->local, offsetof(Object, sync), SCALAR_I32);
+    int change = call_lock_change(call);
+    if (change < 0)
+        BUILD(builder, OP_THROW_IF, SCALAR_NONE,
+              build_compare(builder, CONDITION_EQUAL, count, build_int32(builder, 0)))
+            ->error_kind = ERROR_SYNCHRONIZATION_LOCK;
+    else
+        explain(builder->graph, call, REASON_LOCK_REMOVED, "%s", "");
+    build_store_local(builder, object->local, offsetof(Object, sync), SCALAR_I32,
+                      build_with_constant(builder, OP_ADD, count, change));
+    node_remove(call);
+}
+
 static void rewrite_use(Graph *graph, const TrackedObject *object, const ObjectUse *use) {
     Node *user = use->user;
     if (user->block == NULL || user->opcode == OP_PHI)
@@ -118,6 +134,8 @@ static void rewrite_use(Graph *graph, const TrackedObject *object, const ObjectU
     Builder builder = builder_before(graph, user);
     if (user->opcode == OP_KEEP_ALIVE || (user->opcode == OP_STORE && use->input == 1)) {
         node_remove(user);
+    } else if (user->opcode == OP_CALL) {
+        count_lock(&builder, object, user);
     } else if (user->opcode == OP_CHECK_NULL) {
         BUILD(&builder, OP_THROW_IF, SCALAR_NONE, build_is_null(&builder, object, CONDITION_EQUAL))->error_kind =
             ERROR_NULL_REFERENCE;

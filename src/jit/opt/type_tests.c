@@ -170,6 +170,13 @@ static void lower_type_object(Graph *graph, Node *result) {
     chain_end(&chain, BUILD_HELPER(builder, HELPER_TYPE_OBJECT_OF_CLASS, SCALAR_REF, class));
 }
 
+// The load merges with that of the guards.
+static void lower_guard_fallback(Graph *graph, Node *call) {
+    Builder builder = builder_before(graph, call);
+    node_add_input(graph, call, build_class(&builder, node_input(call, 0)));
+    call->call->has_class_input = true;
+}
+
 typedef void Lowering(Graph *graph, Node *node);
 
 static Lowering *lowering_of(Node *node) {
@@ -181,6 +188,10 @@ static Lowering *lowering_of(Node *node) {
         return lower_unbox_check;
     case OP_CHECK_ARRAY_STORE:
         return lower_array_store_check;
+    case OP_CALL:
+        return node->call->is_guard_fallback && (node->call->kind == CALL_VIRTUAL || node->call->kind == CALL_DISPATCH)
+                   ? lower_guard_fallback
+                   : NULL;
     case OP_CALL_RESULT: {
         const Call *call = node_input(node, 0)->call;
         return call->kind == CALL_HELPER && call->helper == HELPER_TYPE_OBJECT_OF_CLASS ? lower_type_object : NULL;
