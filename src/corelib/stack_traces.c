@@ -32,9 +32,12 @@ static bool add_column(Object *helper, const char *field_name, uint32_t length, 
     return true;
 }
 
-// Whether the image embeds a portable PDB or has one beside it. Looking costs the class library far more than this.
+// Whether the image embeds a portable PDB or was given one or has one beside it. Looking costs the class library far
+// more than this.
 static bool may_have_symbols(const Image *image) {
     enum { DEBUG_ENTRY_SIZE = 28, DEBUG_KIND_OFFSET = 12, DEBUG_KIND_EMBEDDED_PDB = 17 };
+    if (image->symbols.size != 0)
+        return true;
     const Blob entries = image->debug_directory;
     for (uint32_t offset = 0; offset + DEBUG_ENTRY_SIZE <= entries.size; offset += DEBUG_ENTRY_SIZE) {
         if (load_u32(entries.bytes + offset + DEBUG_KIND_OFFSET) == DEBUG_KIND_EMBEDDED_PDB)
@@ -51,16 +54,17 @@ static bool may_have_symbols(const Image *image) {
 
 // What the class library needs to find files and lines. It skips the frames whose token is zero.
 typedef struct {
-    Array *tokens, *assemblies, *paths, *addresses, *sizes, *is_file_layout;
+    Array *tokens, *assemblies, *paths, *addresses, *sizes, *is_file_layout, *symbols, *symbol_sizes;
 } SourceColumns;
 
 static bool add_source_columns(Object *helper, uint32_t length, SourceColumns *columns, Error *error) {
-    static const char *const empty_columns[] = {"rgInMemoryPdbAddress", "rgiInMemoryPdbSize", "rgFilename",
-                                                "rgiLineNumber", "rgiColumnNumber"};
+    static const char *const empty_columns[] = {"rgFilename", "rgiLineNumber", "rgiColumnNumber"};
     Array *unused;
     for (size_t index = 0; index < COUNT_OF(empty_columns); index++)
         TRY(add_column(helper, empty_columns[index], length, &unused, error));
-    return add_column(helper, "rgiMethodToken", length, &columns->tokens, error) &&
+    return add_column(helper, "rgInMemoryPdbAddress", length, &columns->symbols, error) &&
+           add_column(helper, "rgiInMemoryPdbSize", length, &columns->symbol_sizes, error) &&
+           add_column(helper, "rgiMethodToken", length, &columns->tokens, error) &&
            add_column(helper, "rgAssembly", length, &columns->assemblies, error) &&
            add_column(helper, "rgAssemblyPath", length, &columns->paths, error) &&
            add_column(helper, "rgLoadedPeAddress", length, &columns->addresses, error) &&
@@ -80,6 +84,8 @@ static bool describe_source(const SourceColumns *columns, uint32_t index, const 
     ((const void **)columns->addresses->data)[index] = image->base;
     ((uint32_t *)columns->sizes->data)[index] = (uint32_t)image->identity.size;
     columns->is_file_layout->data[index] = true;
+    ((const void **)columns->symbols->data)[index] = image->symbols.bytes;
+    ((uint32_t *)columns->symbol_sizes->data)[index] = image->symbols.size;
     return true;
 }
 

@@ -48,6 +48,7 @@ struct Image {
     uint32_t cli_flags;
     uint32_t entry_point_token;
     Blob debug_directory, resources, metadata;
+    Blob symbols;                 // A portable PDB that came with the bytes of an image made in memory.
     const char *metadata_version; // "v4.0.30319".
     uint32_t table_version;       // The major number in the high half, the minor in the low.
 

@@ -3,6 +3,7 @@
 
 #include "engine/stack_walk.h"
 #include "heap/handle.h"
+#include "threads/thread.h"
 
 #define LOAD_CONTEXT "System.Runtime.Loader.AssemblyLoadContext"
 
@@ -48,8 +49,8 @@ static bool ask_context(LoadContext *context, const char *resolver, const Assemb
     return call_resolver(resolver, *context->managed_handle, managed_name, result, error);
 }
 
-bool reflection_resolve_assembly(LoadContext *context, const AssemblyName *name, Assembly *requester, ResolveStep step,
-                                 Assembly **result, Error *error) {
+static bool ask_handlers(LoadContext *context, const AssemblyName *name, Assembly *requester, ResolveStep step,
+                         Assembly **result, Error *error) {
     LoadContext *default_context = load_context_default();
     *result = NULL;
     if (step == RESOLVE_FIRST)
@@ -67,6 +68,36 @@ bool reflection_resolve_assembly(LoadContext *context, const AssemblyName *name,
     bool succeeded = raise_resolve_event("AssemblyResolve", requester, assembly_name_text(&arena, name), result, error);
     arena_release(&arena);
     return succeeded;
+}
+
+static bool is_pending(const Error *error, ErrorKind kind) {
+    return error->kind == ERROR_PENDING && type_is_instance_of(object_type(current_thread->pending_exception),
+                                                               corelib_type(error_exception_name(kind)));
+}
+
+// What a handler throws becomes the cause of a failure to load.
+static bool wrap_failure(const AssemblyName *name, Error *error) {
+    TRY(error->kind == ERROR_PENDING && !is_pending(error, ERROR_OUT_OF_MEMORY));
+    ErrorKind kind = is_pending(error, ERROR_FILE_NOT_FOUND) ? ERROR_FILE_NOT_FOUND
+                     : is_pending(error, ERROR_BAD_IMAGE)    ? ERROR_BAD_IMAGE
+                                                             : ERROR_FILE_LOAD;
+    Object *cause = error_catch(error);
+    Arena arena = {0};
+    const char *text = assembly_name_text(&arena, name);
+    String *file, *message;
+    bool has_texts = string_from_utf8(text, &file, error) &&
+                     string_from_utf8(arena_format(&arena, "Could not load file or assembly '%s'. A handler threw %s.",
+                                                   text, type_full_name(&arena, object_type(cause))),
+                                      &message, error);
+    arena_release(&arena);
+    Method *constructor = corelib_method(error_exception_name(kind), ".ctor", 3);
+    return has_texts &&
+           error_throw(error, constructor, ARGUMENTS((uintptr_t)message, (uintptr_t)file, (uintptr_t)cause));
+}
+
+bool reflection_resolve_assembly(LoadContext *context, const AssemblyName *name, Assembly *requester, ResolveStep step,
+                                 Assembly **result, Error *error) {
+    return ask_handlers(context, name, requester, step, result, error) || wrap_failure(name, error);
 }
 
 // As on stock, what a handler throws is dropped.
@@ -99,9 +130,32 @@ static void load_by_name(const AssemblyNameParts *parts, Object **requesting, co
     arena_release(&arena);
 }
 
+// These messages reach the program, so they are stock's.
+static bool refuse_file(const char *path, ErrorKind kind, Error *error) {
+    if (kind == ERROR_BAD_IMAGE)
+        return error_set(error, kind, "Bad IL format. The format of the file '%s' is invalid.", path);
+    return error_set(error, kind, "Could not load file or assembly '%s'. %s\n", path,
+                     kind == ERROR_FILE_NOT_FOUND ? "The system cannot find the file specified." : "Access is denied.");
+}
+
+// A scan of a folder for plug-ins meets both of these.
+static bool load_image(LoadContext *context, Image *image, Assembly **result, Error *error) {
+    const char *name = metadata_string(image, COLUMN_ASSEMBLY_NAME, 1);
+    if (context != load_context_default() && text_equals(name, assembly_corelib()->name.name))
+        return refuse_file(image->path, ERROR_FILE_NOT_FOUND, error);
+    if (metadata_find_attribute(image, token_make(TABLE_ASSEMBLY, 1), "System.Runtime.CompilerServices",
+                                "ReferenceAssemblyAttribute") != 0)
+        return error_set(error, ERROR_BAD_IMAGE,
+                         "Could not load file or assembly '%s'. Reference assemblies cannot be loaded for execution.",
+                         name);
+    return assembly_load_image(context, image, result, error);
+}
+
 static bool load_file(LoadContext *context, const char *path, Assembly **result, Error *error) {
     Image *image;
-    return image_open_transient(context, path, &image, error) && assembly_load_image(context, image, result, error);
+    if (image_open_transient(context, path, &image, error))
+        return load_image(context, image, result, error);
+    return error->kind != ERROR_OUT_OF_MEMORY && refuse_file(path, error->kind, error);
 }
 
 static void load_from_path(LoadContext *context, const uint16_t *path, const uint16_t *native_path, Object **result) {
@@ -115,12 +169,14 @@ static void load_from_path(LoadContext *context, const uint16_t *path, const uin
     arena_release(&arena);
 }
 
-static void load_from_bytes(LoadContext *context, const uint8_t *bytes, uint32_t size, UNUSED const uint8_t *symbols,
-                            UNUSED uint32_t symbols_size, Object **result) {
+static void load_from_bytes(LoadContext *context, const uint8_t *bytes, uint32_t size, const uint8_t *symbols,
+                            uint32_t symbols_size, Object **result) {
     Image *image;
     Assembly *assembly;
-    TRY_OR_RAISE(image_from_bytes(context, bytes, size, &image, error) &&
-                 assembly_load_image(context, image, &assembly, error) && assembly_object(assembly, result, error));
+    TRY_OR_RAISE(image_from_bytes(context, bytes, size, &image, error));
+    if (symbols_size != 0)
+        image->symbols = (Blob){copy_beside(image, symbols, symbols_size), symbols_size};
+    TRY_OR_RAISE(load_image(context, image, &assembly, error) && assembly_object(assembly, result, error));
 }
 
 static uintptr_t get_context(QCallAssembly handle) {

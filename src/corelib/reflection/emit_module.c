@@ -176,6 +176,10 @@ static char *unescape(char *text) {
 
 static uint32_t get_type_reference(QCallModule module, const uint16_t *full_name, QCallModule home,
                                    uint32_t enclosing) {
+    TRY_OR_RAISE(zone_of(module.assembly) != NULL || zone_of(home.assembly) == NULL ||
+                     error_set(error, ERROR_NOT_SUPPORTED,
+                               "A non-collectible assembly may not reference a collectible assembly."),
+                 0);
     OPEN_EMITTER(module);
     Reference reference = {.parent =
                                token_row(enclosing) != 0 ? enclosing : emit_assembly_reference(emitter, home.assembly)};

@@ -90,10 +90,18 @@ bool reflection_invoke(Method *method, Object *target, void **arguments, bool co
     return engine_call(invoker, ARGUMENTS((uintptr_t)target, (uintptr_t)arguments), (uintptr_t *)result, error);
 }
 
+// A Signature has a field that only the stock runtime uses. Here it keeps the stub's entry point, plus one if that stub
+// constructs.
+static Field *remembered_entry(void) {
+    return corelib_field("System.Signature", "_nSizeOfArgStack");
+}
+
 static CodeAddress get_invoker_entry(Object *signature, bool constructs) {
     Method *method = MANAGED_FIELD(Method *, signature, "System.Signature", "_pMethod"), *invoker;
     TRY_OR_RAISE(find_invoker(method, constructs, &invoker, error), 0);
-    return method_entry_point(invoker);
+    CodeAddress entry = method_entry_point(invoker);
+    OBJECT_FIELD(uint32_t, signature, remembered_entry()->offset) = (uint32_t)entry + constructs;
+    return entry;
 }
 
 // InvokeMethod(target, arguments, signature, constructs) calls the stub directly, so an exception passes no C frame.
@@ -101,8 +109,29 @@ static bool build_invoke_method(UNUSED Method *method, MethodBody **result, UNUS
     Signature *lookup =
         SIGNATURE_OF(false, primitive_type(KIND_NINT), known_type(KNOWN_OBJECT), primitive_type(KIND_BOOL));
     IlBuilder builder = {0};
-    il_load_arguments(&builder, 0, 4);
+    uint32_t entry = il_new_local(&builder, primitive_type(KIND_NINT));
+    IlLabel look_up = il_new_label(&builder), call = il_new_label(&builder);
+    il_load_argument(&builder, 2);
+    il_emit_field(&builder, IL_LDFLD, remembered_entry());
+    il_load_argument(&builder, 3);
+    il_emit(&builder, IL_SUB);
+    il_emit(&builder, IL_CONV_I);
+    il_store_local(&builder, entry);
+    il_load_local(&builder, entry);
+    il_branch(&builder, IL_BRFALSE, look_up);
+    il_load_local(&builder, entry);
+    il_load_int32(&builder, 1);
+    il_emit(&builder, IL_AND);
+    il_branch(&builder, IL_BRFALSE, call);
+
+    il_place_label(&builder, look_up);
+    il_load_arguments(&builder, 2, 2);
     il_emit_method(&builder, IL_CALL, method_create_internal_call("Reflection.GetInvokerEntry", lookup));
+    il_store_local(&builder, entry);
+
+    il_place_label(&builder, call);
+    il_load_arguments(&builder, 0, 2);
+    il_load_local(&builder, entry);
     il_emit_calli(&builder, invoker_signature());
     il_emit(&builder, IL_RET);
     *result = il_finish(&builder);

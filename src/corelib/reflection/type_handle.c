@@ -1,10 +1,7 @@
 // type_handle.c: RuntimeTypeHandle's questions about a type, and the types made from it.
 #include "corelib/reflection/internal.h"
 
-#include "base/table.h"
 #include "heap/handle.h"
-
-#include <stdio.h>
 
 enum { MAXIMUM_RANK = 32, MAXIMUM_ARRAY_ELEMENT_SIZE = 0xFFFF, ARRAY_ATTRIBUTES = 0x2101 };
 
@@ -184,49 +181,54 @@ static void instantiate(QCallTypeHandle handle, const uintptr_t *arguments, int3
     arena_release(&arena);
 }
 
-static bool refuse_element(Type *element, const char *suffix, const char *reason, Error *error) {
+// The format takes the type's name, then its assembly's.
+static bool refuse_construction(const Type *type, const char *format, Error *error) {
     Arena arena = {0};
-    error_format(error, ERROR_TYPE_LOAD, "Could not create type '%s%s' from assembly '%s' because %s.",
-                 type_full_name(&arena, element), suffix, assembly_name_text(&arena, &type_home(element)->name),
-                 reason);
+    error_format(error, ERROR_TYPE_LOAD, format, type_full_name(&arena, type),
+                 assembly_name_text(&arena, &type_home(type)->name));
     arena_release(&arena);
     return false;
 }
 
-static bool check_not_byref(Type *element, const char *suffix, Error *error) {
-    return element->kind != KIND_BYREF || refuse_element(element, suffix, "the element type is ByRef", error);
-}
+#define ARRAY_REFUSAL(reason) \
+    "Could not create array type '%s' from assembly '%s' because the element type is " reason "."
 
-static bool check_array_element(Type *element, uint32_t rank, Error *error) {
-    TRY(check_not_byref(element, "[]", error));
-    if (rank > MAXIMUM_RANK)
-        return refuse_element(element, "[]", "it has too many dimensions", error);
-    if (element->kind == KIND_VOID)
-        return refuse_element(element, "[]", "the element type is System.Void", error);
-    if (type_has(element, TRAIT_BYREF_LIKE))
-        return refuse_element(element, "[]", "the element type is ByRef-like", error);
-    return element->size <= MAXIMUM_ARRAY_ELEMENT_SIZE ||
-           refuse_element(element, "[]", "the element type is too large", error);
+static bool check_array(const Type *array, Error *error) {
+    const Type *element = array->element;
+    const char *refusal = element->kind == KIND_BYREF           ? ARRAY_REFUSAL("ByRef")
+                          : array->rank > MAXIMUM_RANK          ? "'%s' from assembly '%s' has too many dimensions."
+                          : element->kind == KIND_VOID          ? ARRAY_REFUSAL("System.Void")
+                          : type_has(element, TRAIT_BYREF_LIKE) ? ARRAY_REFUSAL("ByRef-like")
+                          : element->size > MAXIMUM_ARRAY_ELEMENT_SIZE ? ARRAY_REFUSAL("too large")
+                                                                       : NULL;
+    return refusal == NULL || refuse_construction(array, refusal, error);
 }
 
 static void make_array(QCallTypeHandle handle, uint32_t rank, Object **result) {
-    Type *element = type_of(handle);
-    TRY_OR_RAISE(check_array_element(element, rank, error) && type_expose(type_array_of(element, rank), result, error));
+    Type *array = type_array_of(type_of(handle), rank);
+    TRY_OR_RAISE(check_array(array, error) && type_expose(array, result, error));
 }
 
 static void make_vector(QCallTypeHandle handle, Object **result) {
-    Type *element = type_of(handle);
-    TRY_OR_RAISE(check_array_element(element, 1, error) && type_expose(type_vector_of(element), result, error));
+    Type *array = type_vector_of(type_of(handle));
+    TRY_OR_RAISE(check_array(array, error) && type_expose(array, result, error));
+}
+
+static bool check_not_byref(const Type *element, const char *format, Error *error) {
+    return element->kind != KIND_BYREF || refuse_construction(element, format, error);
 }
 
 static void make_byref(QCallTypeHandle handle, Object **result) {
     Type *element = type_of(handle);
-    TRY_OR_RAISE(check_not_byref(element, "&", error) && type_expose(type_byref_to(element), result, error));
+    TRY_OR_RAISE(check_not_byref(element, "Could not create a ByRef of a ByRef. Type: '%s'. Assembly: '%s'.", error) &&
+                 type_expose(type_byref_to(element), result, error));
 }
 
 static void make_pointer(QCallTypeHandle handle, Object **result) {
     Type *element = type_of(handle);
-    TRY_OR_RAISE(check_not_byref(element, "*", error) && type_expose(type_pointer_to(element), result, error));
+    TRY_OR_RAISE(
+        check_not_byref(element, "Could not create a pointer to a ByRef. Type: '%s'. Assembly: '%s'.", error) &&
+        type_expose(type_pointer_to(element), result, error));
 }
 
 static bool is_unmanaged_function_pointer(Object *object) {
@@ -250,36 +252,9 @@ static void get_interfaces(Type *type, Array **result) {
         TRY_OR_RAISE(types_expose(interfaces, false, result, error));
 }
 
-static bool read_guid_attribute(const Type *type, uint8_t *guid) {
-    enum { TEXT_OFFSET = 3, TEXT_LENGTH = 36 };
-    const Image *image = type->assembly->image;
-    uint32_t row = metadata_find_attribute(image, type->token, "System.Runtime.InteropServices", "GuidAttribute");
-    Blob value = metadata_blob(image, COLUMN_CUSTOM_ATTRIBUTE_VALUE, row);
-    if (value.size < TEXT_OFFSET + TEXT_LENGTH)
-        return false;
-    char text[TEXT_LENGTH + 1] = {0};
-    memcpy(text, value.bytes + TEXT_OFFSET, TEXT_LENGTH);
-    // The first three groups are little-endian numbers.
-    return sscanf(text, "%2hhx%2hhx%2hhx%2hhx-%2hhx%2hhx-%2hhx%2hhx-%2hhx%2hhx-%2hhx%2hhx%2hhx%2hhx%2hhx%2hhx",
-                  guid + 3, guid + 2, guid + 1, guid, guid + 5, guid + 4, guid + 7, guid + 6, guid + 8, guid + 9,
-                  guid + 10, guid + 11, guid + 12, guid + 13, guid + 14, guid + 15) == 16;
-}
-
-// A type without a GuidAttribute gets a value that depends only on its name and its assembly's.
-static void get_guid(Type *type, uint32_t *guid) {
-    if (read_guid_attribute(type, (uint8_t *)guid))
-        return;
-    Arena arena = {0};
-    for (uint32_t word = 0; word < 4; word++)
-        guid[word] =
-            hash_text(arena_format(&arena, "%u %s %s", word, type_full_name(&arena, type), type->assembly->name.name));
-    arena_release(&arena);
-}
-
 NATIVE_ENTRIES(
     type_handle, {"QCall_FreeGCHandleForTypeHandle", free_cache_handle},
-    {"QCall_GetGCHandleForTypeHandle", create_cache_handle}, {"ReflectionInvocation_GetGuid", get_guid},
-    {"RuntimeTypeHandle.CompareCanonicalHandles", are_same},
+    {"QCall_GetGCHandleForTypeHandle", create_cache_handle}, {"RuntimeTypeHandle.CompareCanonicalHandles", are_same},
     {"RuntimeTypeHandle.ContainsGenericVariables", contains_variables}, {"RuntimeTypeHandle.GetArrayRank", get_rank},
     {"RuntimeTypeHandle.GetAssemblyIfExists", get_assembly_if_exists},
     {"RuntimeTypeHandle.GetAttributes", get_attributes}, {"RuntimeTypeHandle.GetElementTypeHandle", get_element},
