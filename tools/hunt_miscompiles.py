@@ -19,7 +19,7 @@ MODES = {
     "baseline": "--jit=baseline",
     "tiered": "--jit=tiered",
     "optimized": "--jit=optimized",
-    "early": "--stress=tier,inline",
+    "early": "--stress=tier,inline,deopt",
     "profiled": "--stress=foreground,gc,registers",
 }
 
@@ -48,10 +48,7 @@ class Hunt:
     def compare(self, seeds: range) -> list[Difference]:
         """The first difference of each program. The modes take turns at --verify, which is slow."""
         programs = {seed: tree.render(Program(seed).generate(), {}) for seed in seeds}
-        batch = self.compiler.compile(programs)
-        for seed, error in batch.errors.items():
-            raise toolchain.ToolchainError(f"the program of seed {seed} is not valid C#: {error}")
-        expected = batches.run_oracle(batch)
+        batch, expected = batches.prepare(programs, self.compiler)
         differences: dict[int, Difference] = {}
         for index, mode in enumerate(self.modes):
             verifies = seeds.start // len(seeds) % len(self.modes) == index

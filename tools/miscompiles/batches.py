@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import bisect
+import hashlib
 import json
 import os
 import re
 import shlex
+import shutil
 import signal
 import subprocess
 from collections.abc import Iterator
@@ -115,3 +117,20 @@ def run_batch(batch: Batch, runtime: list[str], settings: dict[str, str] | None 
 def run_oracle(batch: Batch) -> dict[int, str]:
     """What dotnet gives."""
     return run_batch(batch, [str(toolchain.find_sdk().dotnet)], ORACLE_SETTINGS)
+
+
+def prepare(programs: dict[int, str], compiler: Compiler) -> tuple[Batch, dict[int, str]]:
+    """Compiles valid programs and runs the oracle, unless the cache has both. That is over half of a hunt's work."""
+    key = hashlib.sha256(f"{toolchain.find_sdk()}{source_of(programs)}".encode()).hexdigest()[:16]
+    folder = toolchain.CACHE / "generated" / key
+    record = folder / "oracle.json"
+    if not record.exists():
+        batch = compiler.compile(programs)
+        for number, error in batch.errors.items():
+            raise ToolchainError(f"the program of seed {number} is not valid C#: {error}")
+        folder.mkdir(parents=True, exist_ok=True)
+        for path in (batch.assembly, batch.assembly.with_suffix(".runtimeconfig.json")):
+            shutil.copy(path, folder)
+        record.with_suffix(".new").write_text(json.dumps(list(run_oracle(batch).items())))
+        record.with_suffix(".new").replace(record)
+    return Batch(folder / "batch.dll", list(programs), {}), dict(json.loads(record.read_text()))

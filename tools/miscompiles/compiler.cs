@@ -21,7 +21,7 @@ static class Program
 
     static void Serve(string referenceFolder)
     {
-        string[] names = ["Runtime", "Collections", "Console", "Memory", "Runtime.InteropServices"];
+        string[] names = ["Runtime", "Collections", "Console", "Memory", "Threading", "Runtime.InteropServices"];
         var references = names.Select(name => MetadataReference.CreateFromFile($"{referenceFolder}/System.{name}.dll")).ToArray();
         var options = new CSharpCompilationOptions(
             OutputKind.ConsoleApplication, optimizationLevel: OptimizationLevel.Release, warningLevel: 0, concurrentBuild: false);

@@ -175,7 +175,9 @@ class Program:
             return statement(f"scoped ref {variable.type} {variable.name} = ref $;", place)
         if not is_span(variable.type):
             depth = 1 if variable.type in self.world.fields or self.world.chance(0.3) else 0
-            return statement(f"{variable.type} {variable.name} = $;", self.make.operand(scope, variable.type, depth))
+            is_new = not is_number(variable.type) and variable.type != "bool" and self.world.chance(0.3)
+            value = (self.make.created if is_new else self.make.operand)(scope, variable.type, depth)
+            return statement(f"{variable.type} {variable.name} = $;", value)
         span = self.make.span(scope, variable.type)
         if self.world.chance(0.2):
             span = fixed(f"stackalloc {element_of(variable.type)}[{self.world.length}]")
@@ -212,6 +214,18 @@ class Program:
         declared = ", ".join(f"{'ref ' if p.is_ref else ''}{p.type} {p.name}" for p in parameters)
         return statement(f"{attribute}static {result} {name}({declared}) $", body)
 
+    def _recursion(self) -> Code:
+        world = self.world
+        name, parameter = world.name("M"), Variable("x", "int")
+        scope = Scope([*self.statics, Variable("depth", "int", is_writable=False), parameter], "int", may_call=False)
+        values = [self.make.value(scope, "int", 1) for _ in range(3)]
+        world.methods.append(Method(name, "int", [parameter], 150))
+        form = (
+            "static int #(int x, int depth = 3) { unchecked {\nif (depth <= 0) return $;\n$"
+            f"return #($, depth - 1) {world.choice('+-^')} #($, depth - 2);\n}} }}"
+        )
+        return statement(form.replace("#", name), values[0], self.statements.any(scope, 0), *values[1:])
+
     def _iterator(self) -> Code:
         name = self.world.name("Items")
         scope = Scope([*self.statics, Variable("x", "int")], may_call=False, may_yield=True, runs=8)
@@ -236,6 +250,7 @@ class Program:
         members += [*self._types(), *self._makers(), self._reset()]
         members += [self._iterator()] if world.chance(0.15) else []
         members += [self._method(1, world.choice(["", "", INLINING, NO_INLINING])) for _ in range(world.between(0, 2))]
+        members += [self._recursion()] if world.chance(0.15) else []
         first_top = len(world.methods)
         members += [self._method(world.between(2, 4), "") for _ in range(world.between(1, 3))]
         members += [self._step(method) for method in world.methods[first_top:]]

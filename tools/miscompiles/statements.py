@@ -58,11 +58,17 @@ class Statements:
         rules += [(1, self.exchange), (1, self.retarget), (1, self.guarded_access), (1.5, self.departure)]
         rules += [(6, self.yielding)] if scope.may_yield else []
         if depth > 0 and self.world.cost < MOST_COST_OF_METHOD:
-            rules += [(6, self.choice), (1, self.switch), (2.5, self.protected), (0.7, self.jumps)]
+            rules += [(6, self.choice), (1, self.switch), (2.5, self.protected), (0.7, self.jumps), (4, self.temporary)]
             if scope.runs * 4 <= MOST_RUNS:
                 rules += [(1.5, self.short_loop), (0.5, self.tangle)]
             if scope.runs * self.world.length <= MOST_RUNS:
-                rules += [(4, self.counted_loop), (4, self.kernel), (1.5, self.enumeration), (1, self.wrapping_loop)]
+                rules += [
+                    (4, self.counted_loop),
+                    (4, self.kernel),
+                    (1.5, self.enumeration),
+                    (1, self.wrapping_loop),
+                    (1.5, self.scan),
+                ]
         return self.world.favourite(rules)(scope, depth - 1)
 
     def _type(self, scope: Scope) -> str:
@@ -176,7 +182,8 @@ class Statements:
             return statement("using (new Scope($)) {\n$}", self.make.value(scope, "int", 1), self.block(scope, depth))
         if roll < 0.35:
             return statement("try {\n$} finally {\n$}", self.block(scope, depth, 4), self.block(sealed, depth - 1, 2))
-        body = joined([self.block(plain, depth, 3), self.departure(sealed, 0), self.block(plain, 0, 2)])
+        first = self.protected(plain, 0) if world.chance(0.25) else self.block(plain, depth, 3)
+        body = joined([first, self.departure(sealed, 0), self.block(plain, 0, 2)])
         guard = fixed(" when ($)", self._condition(plain.inner())) if world.chance(0.2) else ""
         again = statement("if ($) throw;", self._rare_condition(plain.inner())) if world.chance(0.15) else ""
         form = f"try {{\n$}} catch ({world.choice(CAUGHT)} {name})$ {{\n$$$}}"
@@ -197,6 +204,39 @@ class Statements:
         blocks = [self.block(inner, depth, 2), self.block(inner, depth, 2)]
         return statement(form.replace("#", name), self._condition(scope), *blocks)
 
+    def temporary(self, scope: Scope, depth: int) -> Code:
+        """A new object that is used, may be locked, and escapes rarely or never."""
+        world = self.world
+        kinds = [name for name in ("Base", "object", "IWorker", "Func<int, int>", "int[]") if name in world.storable]
+        variable = Variable(world.name("o"), world.choice(kinds + ["Base"] * 3 * bool(world.classes)))
+        inner = scope.inner(variable)
+        parts = [self.block(inner, depth, 2), *[self._use(inner, variable) for _ in range(world.between(1, 3))]]
+        if world.chance(0.5):
+            target = self.make.place(scope, variable.type)
+            parts.append(statement(f"if ($) $ = {variable.name};", self._rare_condition(inner), target))
+        if world.chance(0.3):
+            other = self.make.value(inner, variable.type, 1)
+            parts.append(statement(f"if ($) {variable.name} = $;", self._rare_condition(inner), other))
+        world.random.shuffle(parts)
+        lock = f"lock ({variable.name}) " if world.chance(0.15) and not scope.may_yield else ""
+        form = f"{{\n{variable.type} {variable.name} = $;\n{lock}{{\n$}}\n$}}"
+        return statement(form, self.make.created(scope, variable.type, 1), joined(parts), self._use(inner, variable))
+
+    def _use(self, scope: Scope, variable: Variable) -> Code:
+        world = self.world
+        forms = {
+            "object": ["Note((@ is int ? (int)@ : -1) + $);", "if (@ is Small) Note(((Small)@).Work($));"],
+            "IWorker": ["Note(@.Work($));"],
+            "Func<int, int>": ["Note(@($));"],
+            "int[]": ["@[$ & 3]++;", "@[1] += $;", "Note(@[1] + @[2] + $);"],
+            "Base": ["Note(@.Play($));"],
+        }[variable.type]
+        for name, kind in world.fields["Base"].items() if variable.type == "Base" else []:
+            forms += [f"@.{name} += unchecked(({kind})$);", f"Note(@.{name} + ({kind})$);"] if is_number(kind) else []
+        # A call could come back to the method that makes it.
+        form = world.choice(forms) if scope.may_call else "Note(@ != null && $ > 0);"
+        return statement(form.replace("@", variable.name), self.make.value(scope, "int", 1))
+
     # Loops.
 
     def _body_scope(self, scope: Scope, trips: int, variable: Variable, counter: Counter | None = None) -> Scope:
@@ -215,7 +255,13 @@ class Statements:
         is_over_sequence = world.chance(0.55)
         form = world.choice(COUNTED_LOOPS).replace("#", name).replace("@", str(margin))
         head = fixed(form, fixed("$.Length", sequence) if is_over_sequence else "size")
-        counter = Counter(name, sequence if is_over_sequence else None, type_name, margin)
+        index = name
+        if world.chance(0.2):
+            head = fixed(f"for (int {name} = 1; {name} < $ / 3 - 1; {name}++)", *head.children)
+            index = world.choice(["(# * 3)", "(# * (size & 3))", "(# + size / 2)", "(size / 3 - # + 1)"]).replace(
+                "#", name
+            )
+        counter = Counter(index, sequence if is_over_sequence else None, type_name, margin)
         return head, self._body_scope(scope, world.length, Variable(name, "int", is_writable=False), counter)
 
     def counted_loop(self, scope: Scope, depth: int) -> Code:
@@ -230,6 +276,19 @@ class Statements:
         count = self.world.choice([1, 1, 2, 3])
         body = [self.world.choice([self.assignment, self.update])(inner, 0) for _ in range(count)]
         return statement("$ {\n$}", head, joined(body))
+
+    def scan(self, scope: Scope, depth: int) -> Code:
+        """A counted loop that passes over most elements."""
+        world = self.world
+        head, inner = self._counted(scope)
+        type_name, kernel = world.choice(world.integers), replace(inner, is_kernel=True, may_call=False)
+        elements = [self.make.element(kernel, type_name, 1) or "0" for _ in range(2)]
+        wanted = world.choice([elements[1], f"({type_name}){world.choice([3, 7, 50, 97])}", f"({type_name})size"])
+        test = fixed(f"$ {world.choice(['==', '==', '==', '!=', '>', '<='])} $", elements[0], wanted)
+        use = statement(f"Note({inner.counters[-1].name});")
+        return statement(
+            "$ {\nif ($) {\n$$$}\n}", head, test, use, self.block(inner, depth - 1, 1), self.departure(inner, 0)
+        )
 
     def short_loop(self, scope: Scope, depth: int) -> Code:
         """A few trips, with the test at the top or at the bottom."""

@@ -269,7 +269,8 @@ static RegisterSet place_uses(Allocator *allocator, Instruction *instruction, co
         if (!operand_is(operand, ROLE_ANYWHERE))
             reg = take_register(allocator, value, ~(used | clobbers), used, NO_REGISTER);
         else if (later_uses[operand - instruction->operands] - allocator->position <= NEAR_DISTANCE &&
-                 !form_has(instruction->form, FORM_HAS_LIST) && (value->home == HOME_SLOT || value->bits != 0))
+                 !form_has(instruction->form, FORM_HAS_LIST) && instruction->form != FORM_KEEP_ALIVE &&
+                 (value->home == HOME_SLOT || value->bits != 0))
             reg =
                 choose_free_register(allocator, value, ~(used | clobbers | unsaved_registers(allocator)), NO_REGISTER);
         if (reg == NO_REGISTER)
@@ -423,6 +424,18 @@ static void allocate_block(Allocator *allocator, Block *block, InstructionList *
     allocator->state = (RegisterState){0};
 }
 
+static void explain_allocation(const Allocator *allocator) {
+    Graph *graph = allocator->machine->graph;
+    uint32_t split = 0;
+    for (uint32_t index = 0; index < allocator->machine->values.count; index++)
+        split += allocator->lifetimes[index].needs_slot;
+    if (split > 0)
+        explain(graph, graph->entry->first, REASON_LIFETIMES_SPLIT, "%u", split);
+    if (allocator->coalesced_inputs > 0)
+        explain(graph, graph->entry->first, REASON_COPIES_COALESCED, "%u of %u", allocator->coalesced_inputs,
+                allocator->phi_inputs);
+}
+
 bool allocate_registers(Machine *machine) {
     Allocator allocator = {.machine = machine,
                            .arena = machine->arena,
@@ -436,5 +449,7 @@ bool allocate_registers(Machine *machine) {
     resolve_edges(&allocator);
     assign_slots(&allocator);
     place_stores(&allocator);
+    if (machine->graph->is_explained)
+        explain_allocation(&allocator);
     return true;
 }

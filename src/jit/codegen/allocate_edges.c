@@ -29,6 +29,8 @@ static void resolve_phis(Allocator *allocator, Block *from, uint32_t successor_i
                 web_of(lifetime_of(allocator, input)) == web_of(lifetime_of(allocator, phi)))
                 source = NO_REGISTER;
         }
+        allocator->phi_inputs += input->home == HOME_SLOT;
+        allocator->coalesced_inputs += input->home == HOME_SLOT && destination == source && source != NO_REGISTER;
         add_pair(allocator, pairs, phi, destination, input, source);
     }
 }

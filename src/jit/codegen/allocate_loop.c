@@ -69,6 +69,8 @@ static Candidate *add_candidate(LoopPlan *plan, Candidate candidate) {
 // What it is worth, in loads, to have the operand in a register already.
 static float operand_weight(const Instruction *instruction, const Operand *operand, bool is_variable) {
     const Value *value = operand->value;
+    if (instruction->form == FORM_KEEP_ALIVE)
+        return 0;
     if (is_variable || !operand_is(operand, ROLE_ANYWHERE))
         return is_variable ? 1.5F : value->home == HOME_SLOT ? 1 : 0.75F;
     bool is_moved_anyway = form_has(instruction->form, FORM_HAS_LIST) ||

@@ -65,8 +65,9 @@ typedef struct {
     ScanBlock *blocks;   // By order.
     Lifetime *lifetimes; // By value id.
     uint32_t latest_mark;
-    LiveList live_out;         // The result of gather_live_out.
-    uint32_t *candidate_table; // Scratch for planning loops; all zero between them.
+    LiveList live_out;                     // The result of gather_live_out.
+    uint32_t *candidate_table;             // Scratch for planning loops; all zero between them.
+    uint32_t phi_inputs, coalesced_inputs; // Constants apart.
     // The walk:
     Block *block;
     RegisterState state; // Value.current mirrors it.

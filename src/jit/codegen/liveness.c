@@ -216,7 +216,7 @@ static void end_life(Allocator *allocator, Lifetime *lifetime, ClobberCount coun
 
 static void weigh_use(Allocator *allocator, Instruction *instruction, Operand *operand, float frequency) {
     Lifetime *lifetime = lifetime_of(allocator, operand->value);
-    lifetime->use_weight += frequency;
+    lifetime->use_weight += instruction->form == FORM_KEEP_ALIVE ? 0 : frequency;
     if (operand->hint != NO_REGISTER && frequency >= lifetime->hint_weight) {
         operand->value->hint = operand->hint;
         lifetime->hint_weight = frequency;

@@ -73,7 +73,7 @@ static void select_multiply(Selector *selector, Node *left, Node *right, bool is
         select_multiply(selector, right, left, is_checked);
     } else if (!is_immediate(right)) {
         add_binary(selector, X64_IMUL, left, right);
-    } else if (!is_checked && (right->integer == 3 || right->integer == 5 || right->integer == 9)) {
+    } else if (!is_checked && is_scaled_sum_factor(right)) {
         Value *value = value_of(selector, left);
         Address sum = {.base = value, .index = value, .shift = __builtin_ctzll(right->integer - 1)};
         set_address(add_operation(selector, FORM_COMPUTE, X64_LEA, type), sum, ROLE_USE);

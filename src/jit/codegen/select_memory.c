@@ -132,6 +132,14 @@ Address address_of(Selector *selector, Node *pointer, int32_t offset) {
 bool match_scaled_sum(Selector *selector, Node *node, Address *address) {
     Node *left = operand_node(node, 0), *right = operand_node(node, 1);
     *address = (Address){0};
+    if (is_immediate(right) && can_absorb(selector, left, OP_MULTIPLY) && is_scaled_sum_factor(operand_node(left, 1))) {
+        Value *value = value_of(selector, operand_node(left, 0));
+        *address = (Address){.shift = __builtin_ctzll(operand_node(left, 1)->integer - 1),
+                             .displacement = (int32_t)right->integer,
+                             .base = value,
+                             .index = value};
+        return true;
+    }
     if (is_immediate(right)) {
         if (!can_absorb(selector, left, OP_ADD) || node_is_constant(operand_node(left, 1)) ||
             source_would_be_memory(selector, operand_node(left, 1)))

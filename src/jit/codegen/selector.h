@@ -51,6 +51,11 @@ static inline bool is_integer(const Node *node, int64_t value) {
     return is_immediate(node) && node->integer == value;
 }
 
+// LEA multiplies by these.
+static inline bool is_scaled_sum_factor(const Node *node) {
+    return is_integer(node, 3) || is_integer(node, 5) || is_integer(node, 9);
+}
+
 // Instructions (select.c).
 
 Instruction *add_list_instruction(Selector *selector, Form form, uint32_t operand_count);

@@ -126,6 +126,33 @@ static bool expand_length(Expansion *expansion) {
     return true;
 }
 
+enum { BOUND_LENGTH, BOUND_LOWER, BOUND_UPPER };
+
+// A rectangular array has its lengths, then its lower bounds, where a vector has its elements.
+static bool expand_array_bound(Expansion *expansion) {
+    Importer *importer = expansion->importer;
+    const Type *type = node_resolve(stack_at(importer, 1)->nodes[0])->known_class;
+    const Node *dimension = node_resolve(stack_at(importer, 0)->nodes[0]);
+    if (type == NULL || type->kind != KIND_ARRAY || type->rank < 2 || !node_is_constant(dimension) ||
+        (uint64_t)dimension->integer >= type->rank)
+        return decline(expansion);
+    pop_node(importer);
+    Node *array = pop_as(importer, SCALAR_REF), *bounds[2];
+    build_check_null(expansion->builder, array);
+    for (int64_t part = 0; part < 2; part++) {
+        int32_t offset = (int32_t)(VECTOR_DATA_OFFSET + (part * type->rank + dimension->integer) * sizeof(int32_t));
+        bounds[part] = build_load(expansion->builder, array, (MemoryAccess){.offset = offset, .scalar = SCALAR_I32});
+        bounds[part]->flags |= NODE_IMMUTABLE;
+    }
+    if (expansion->variant == BOUND_UPPER) {
+        Node *end = build_binary(expansion->builder, OP_ADD, bounds[BOUND_LOWER], bounds[BOUND_LENGTH]);
+        push_node(importer, build_binary(expansion->builder, OP_ADD, end, build_int32(expansion->builder, -1)));
+    } else {
+        push_node(importer, bounds[expansion->variant]);
+    }
+    return true;
+}
+
 static bool expand_string_character(Expansion *expansion) {
     Importer *importer = expansion->importer;
     Node *index = pop_node(importer), *string = pop_as(importer, SCALAR_REF);
@@ -249,7 +276,11 @@ const IntrinsicClass memory_intrinsics[] = {
     {"System", "String", INTRINSICS(
         {"get_Length", expand_length, 0},
         {"get_Chars", expand_string_character, 0})},
-    {"System", "Array", INTRINSICS({"get_Length", expand_length, 0})},
+    {"System", "Array", INTRINSICS(
+        {"get_Length", expand_length, 0},
+        {"GetLength", expand_array_bound, BOUND_LENGTH},
+        {"GetLowerBound", expand_array_bound, BOUND_LOWER},
+        {"GetUpperBound", expand_array_bound, BOUND_UPPER})},
     {"System", "SpanHelpers", INTRINSICS(
         {"Memmove", expand_copy_block, 0},
         {"ClearWithoutReferences", expand_clear, 0})},

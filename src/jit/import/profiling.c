@@ -107,14 +107,17 @@ static bool is_reached_only_one_way(const Importer *importer, uint32_t il_block)
     return importer->il_blocks[il_block].predecessor_count == 1;
 }
 
-// The header of a loop is left out: once its continuation exists, baseline code stops counting it.
-static bool taken_count_tells(const Importer *importer, uint32_t taken) {
-    return is_reached_only_one_way(importer, taken) && importer->il_blocks[taken].loop_end == 0;
+// Whether the count of a branch's target is that of the edge. Once a loop has a continuation, baseline code no longer
+// counts its header, but still counts the blocks at which the continuation leaves.
+static bool count_tells(const Importer *importer, uint32_t target) {
+    const IlBlock *block = &importer->il_blocks[target];
+    return is_reached_only_one_way(importer, target) && block->loop_end == 0 &&
+           block->loop_depth >= importer->il_blocks[importer->il_block].loop_depth;
 }
 
 uint32_t *profile_fall_through_counter(Importer *importer, uint32_t taken, uint32_t following) {
-    if (!is_instrumenting(importer) || !is_measured(importer) || is_reached_only_one_way(importer, following) ||
-        taken_count_tells(importer, taken))
+    if (!is_instrumenting(importer) || !is_measured(importer) || count_tells(importer, following) ||
+        count_tells(importer, taken))
         return NULL;
     return run_count(importer, importer->il_block) + 1;
 }
@@ -153,12 +156,15 @@ float profile_branch_probability(Importer *importer, uint32_t taken, uint32_t fo
     float runs = (float)measured_runs(importer, importer->il_block), probability;
     if (runs == 0)
         return guess_branch_probability(importer, taken, following);
-    if (is_reached_only_one_way(importer, following))
+    float fall_throughs = (float)run_count(importer, importer->il_block)[1], trips = (float)*run_count(importer, taken);
+    if (count_tells(importer, following))
         probability = 1 - (float)*run_count(importer, following) / runs;
-    else if (taken_count_tells(importer, taken))
-        probability = (float)*run_count(importer, taken) / runs;
+    else if (count_tells(importer, taken))
+        probability = trips / runs;
+    else if (is_reached_only_one_way(importer, taken) && importer->il_blocks[taken].loop_end != 0 && trips > 0)
+        probability = trips / (trips + fall_throughs); // A run that goes on in the continuation adds to neither.
     else
-        probability = 1 - (float)run_count(importer, importer->il_block)[1] / runs;
+        probability = 1 - fall_throughs / runs;
     // Baseline code goes on counting while the counts are read, and an exception ends a block early: a side that has
     // never run must not be given a share by that.
     if (*run_count(importer, taken) == 0 || *run_count(importer, following) == 0)

@@ -103,8 +103,7 @@ bool carry_loads(Graph *graph) {
     bool changed = false;
     for (uint32_t index = 0; index < forest.loops.count; index++) {
         const Loop *loop = forest.loops.items[index];
-        if (loop->is_innermost && !loop->is_irreducible && !loop->has_regions &&
-            (loop->latch->last->flags & NODE_IN_FALLBACK) == 0 && loop_expected_trips(loop) >= 2)
+        if (loop_is_worth_tuning(loop))
             changed |= carry_in_loop(graph, loop);
     }
     return changed;

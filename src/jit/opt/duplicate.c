@@ -126,7 +126,7 @@ static void connect_copied_block(Graph *graph, const Loop *loop, Block *block, B
     }
 }
 
-Block *duplicate_loop(Graph *graph, const Loop *loop, float share, NodeTable *copies) {
+static Block *copy_loop(Graph *graph, const Loop *loop, float share, unsigned flags, NodeTable *copies) {
     Block *preheader = block_create(graph, loop->header->region, loop->preheader->frequency * share);
     node_append(preheader, node_clone(graph, loop->preheader->last));
     preheader->loop = loop->parent;
@@ -135,7 +135,7 @@ Block *duplicate_loop(Graph *graph, const Loop *loop, float share, NodeTable *co
         Block *copy = block_create(graph, block->region, block->frequency * share);
         for (Node *node = block->first; node != NULL; node = node->next) {
             Node *clone = node_clone(graph, node);
-            clone->flags |= clone->type == SCALAR_NONE ? NODE_IN_FALLBACK : 0;
+            clone->flags |= clone->type == SCALAR_NONE ? flags : 0;
             node_append(copy, clone);
             node_table_set(copies, node, clone);
         }
@@ -144,4 +144,20 @@ Block *duplicate_loop(Graph *graph, const Loop *loop, float share, NodeTable *co
         connect_copied_block(graph, loop, loop->blocks.items[index], preheader, copies);
     LIST_PUSH(graph->arena, preheader->successors, copy_of_block(copies, loop->header));
     return preheader;
+}
+
+Block *duplicate_loop(Graph *graph, const Loop *loop, float share, NodeTable *copies) {
+    return copy_loop(graph, loop, share, NODE_IN_FALLBACK, copies);
+}
+
+void peel_iteration(Graph *graph, Loop *loop, float share, NodeTable *copies) {
+    Block *entry = copy_loop(graph, loop, share, 0, copies), *header = copy_of_block(copies, loop->header);
+    Block *latch = copy_of_block(copies, loop->latch),
+          *after = edge_split(graph, latch, block_successor_index(latch, header));
+    uint32_t back_edge = edge_predecessor_index(after, 0);
+    FOR_EACH_PHI (loop->header, phi)
+        node_add_input(graph, phi, ((Node *)node_table_get(copies, phi))->inputs[back_edge]);
+    edge_redirect(graph, after, 0, loop->header);
+    edge_redirect(graph, loop->preheader, 0, entry);
+    loop->preheader = after;
 }

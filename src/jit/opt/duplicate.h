@@ -22,3 +22,5 @@ Block *duplicate_on_edge(Graph *graph, Block *from, uint32_t edge, int only_succ
 // Copies a canonical loop that is one group, with `share` of its frequency. Returns the preheader of the copy, which
 // nothing reaches yet.
 Block *duplicate_loop(Graph *graph, const Loop *loop, float share, NodeTable *copies);
+// Puts a copy of one iteration, with `share` of the frequency, in front of such a loop.
+void peel_iteration(Graph *graph, Loop *loop, float share, NodeTable *copies);

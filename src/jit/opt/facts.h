@@ -33,7 +33,7 @@ typedef struct {
     NodeTable relations, classes;
     // For ranges.c.
     bool is_complete; // Every block's facts are in, so loops can be reasoned about.
-    NodeTable phi_ranges;
+    NodeTable phi_ranges, plain_ranges;
     int fuel, phi_depth, oldest_open_phi;
 } Facts;
 
@@ -98,6 +98,8 @@ typedef struct {
     int64_t low, high;
 } Range;
 
+// Lets later questions see through expressions of any depth.
+void range_note_definitions(Facts *facts, Graph *graph);
 Range range_of(Facts *facts, Place at, Node *value);
 // Whether left + margin <= right, without wrapping.
 bool range_proves_order(Facts *facts, Place at, Node *left, int64_t margin, Node *right);

@@ -2,7 +2,7 @@
 
 #define UNLIKELY_SHARE 0.02F
 
-static bool is_simple(const Loop *loop) {
+bool loop_is_simple(const Loop *loop) {
     CountedExit exit;
     return loop->blocks.count == 1 && (loop->header->last->flags & NODE_IN_FALLBACK) == 0 &&
            loop->header->frequency >= 0.5F && find_counted_exit(&(Induction){.loop = loop}, loop->header, &exit);
@@ -36,7 +36,7 @@ LoopForest find_simple_loops(Graph *graph, bool (*is_wanted)(Graph *, const Loop
         block->mark = 0;
     for (uint32_t index = 0; index < all.loops.count; index++) {
         Loop *loop = all.loops.items[index];
-        if (!is_simple(loop) || !is_wanted(graph, loop))
+        if (!loop_is_simple(loop) || !is_wanted(graph, loop))
             continue;
         loop->header->mark = 1;
         edge_split(graph, loop->header, (uint32_t)loop_exit_index(loop, loop->header));

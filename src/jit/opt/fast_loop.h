@@ -21,6 +21,8 @@ typedef struct {
     NodeTable results;   // For nodes of the loop, their values in the fast loop's last iteration.
 } FastLoop;
 
+// Whether a canonical loop qualifies.
+bool loop_is_simple(const Loop *loop);
 // Finds the loops that qualify and that `is_wanted` accepts. Each gets an exit block of its own, whose phis are the
 // only outside uses of its values.
 LoopForest find_simple_loops(Graph *graph, bool (*is_wanted)(Graph *, const Loop *));

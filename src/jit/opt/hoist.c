@@ -70,6 +70,14 @@ static void test_last_value(Hoister *hoister, Requirement requirement, Node *fir
     add_test(hoister, passes);
 }
 
+// What a dividend must stay below, for it to be non-negative and its quotient below the length.
+static Node *build_dividend_bound(Builder *builder, Node *length, int64_t divisor) {
+    Node *fits = build_compare(builder, CONDITION_BELOW_OR_EQUAL, length,
+                               build_integer(builder, SCALAR_I32, INT32_MAX / divisor));
+    return BUILD(builder, OP_SELECT, SCALAR_I32, fits, build_with_constant(builder, OP_MULTIPLY, length, divisor),
+                 build_int32(builder, INT32_MAX));
+}
+
 static void test_before_loop(Hoister *hoister, const HoistStep *step) {
     const Induction *induction = &hoister->plan->induction;
     Requirement requirement = requirement_of(induction, step);
@@ -78,6 +86,8 @@ static void test_before_loop(Hoister *hoister, const HoistStep *step) {
     Node *first = build_first_value(induction, &builder, requirement.left);
     Node *bound = requirement.right != NULL ? build_first_value(induction, &builder, requirement.right)
                                             : build_constant(&builder, first->type, 0);
+    if (requirement.divisor != 0)
+        bound = build_dividend_bound(&builder, bound, requirement.divisor);
     add_test(hoister, build_compare(&builder, requirement.condition, first, bound));
     if (step->kind == HOIST_TEST_AT_ENDS)
         test_last_value(hoister, requirement, first, bound);
@@ -85,7 +95,7 @@ static void test_before_loop(Hoister *hoister, const HoistStep *step) {
     if (step->kind == HOIST_TEST_AT_ENDS || node->opcode == OP_CHECK_BOUNDS)
         explain(hoister->graph, node, REASON_RANGE_CHECK_HOISTED, "%s", "");
     else
-        explain(hoister->graph, node, REASON_GUARD_HOISTED, "%s", opcode_info[node->opcode].text);
+        explain(hoister->graph, node, REASON_GUARD_HOISTED, "%s", node_source_words(node));
     if (node->opcode == OP_BRANCH) {
         builder = builder_before(hoister->graph, node);
         node->inputs[0] = build_int32(&builder, step->way == 0);
@@ -99,7 +109,7 @@ static void carry_out(Graph *graph, Loop *loop, const HoistPlan *plan, Block *fa
     for (uint32_t index = 0; index < plan->steps.count; index++) {
         const HoistStep *step = &plan->steps.items[index];
         if (step->kind == HOIST_MOVE) {
-            explain(graph, step->node, REASON_INVARIANT_HOISTED, "%s", opcode_info[step->node->opcode].text);
+            explain(graph, step->node, REASON_INVARIANT_HOISTED, "%s", node_source_words(step->node));
             move_out(&hoister, step->node);
         } else if (step->kind == HOIST_TEST_APART) {
             Builder builder = builder_before_loop(&hoister);

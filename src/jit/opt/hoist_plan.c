@@ -206,28 +206,43 @@ static void plan_value(Planner *planner, Node *node, Reach reach) {
         add_step(planner, HOIST_MOVE, node);
 }
 
+static Requirement requirement_of_index(const Induction *induction, Node *index, Node *length) {
+    int64_t amount = 0;
+    bool is_shift = index->opcode == OP_SHIFT_RIGHT || index->opcode == OP_SHIFT_RIGHT_UNSIGNED;
+    bool shrinks = is_shift || index->opcode == OP_DIVIDE || index->opcode == OP_DIVIDE_UNSIGNED;
+    if (!shrinks || index->type != SCALAR_I32 || is_invariant(induction, index) || !is_invariant(induction, length) ||
+        !node_has_constant(index, index->opcode, &amount) || amount <= 0)
+        return (Requirement){CONDITION_BELOW, index, length, 0};
+    return (Requirement){CONDITION_BELOW, node_input(index, 0), length,
+                         is_shift ? INT64_C(1) << (amount & 31) : amount};
+}
+
 Requirement requirement_of(const Induction *induction, const HoistStep *step) {
     Node *node = step->node, *first = node_input(node, 0);
-    Requirement requirement = {CONDITION_NOT_EQUAL, first, NULL};
+    Requirement requirement = {CONDITION_NOT_EQUAL, first, NULL, 0};
     if (node->opcode == OP_CHECK_BOUNDS) {
-        requirement = (Requirement){CONDITION_BELOW, first, node_input(node, 1)};
+        requirement = requirement_of_index(induction, first, node_input(node, 1));
     } else if (node->opcode == OP_CHECK_DIVISION) {
         requirement =
-            (Requirement){node->is_unsigned ? CONDITION_NOT_EQUAL : CONDITION_GREATER, node_input(node, 1), NULL};
+            (Requirement){node->is_unsigned ? CONDITION_NOT_EQUAL : CONDITION_GREATER, node_input(node, 1), NULL, 0};
     } else if (node->opcode != OP_CHECK_NULL) {
         if (first->opcode == OP_COMPARE)
-            requirement = (Requirement){first->condition, node_input(first, 0), node_input(first, 1)};
+            requirement = (Requirement){first->condition, node_input(first, 0), node_input(first, 1), 0};
         if (node->opcode == OP_THROW_IF || step->way == 1)
             requirement.condition = condition_negated(requirement.condition, requirement.left->type);
     }
     if (requirement.right != NULL && !is_invariant(induction, requirement.right))
-        return (Requirement){condition_swapped(requirement.condition), requirement.right, requirement.left};
+        return (Requirement){condition_swapped(requirement.condition), requirement.right, requirement.left, 0};
     return requirement;
 }
 
-// The limit must be invariant by now, as the tests that follow use it.
+// The limit of the loop is read last, yet the tests need it first.
 static bool has_counted_exit(Planner *planner) {
     const Loop *loop = planner->loop;
+    for (Node *node = loop->latch->first; !planner->has_exit && node != NULL; node = node->next) {
+        if (node_is_removable(node))
+            plan_value(planner, node, REACHED_MAYBE);
+    }
     if (!planner->has_exit)
         planner->has_exit = find_counted_exit(&planner->plan.induction, loop->latch, &planner->plan.exit);
     return planner->has_exit;
@@ -336,11 +351,6 @@ static void attempt_plan(Planner *planner) {
     forget_marks(planner);
     find_active_blocks(planner);
     find_writes(planner);
-    // The limit of the loop is read last, yet the tests need it first.
-    for (Node *node = planner->loop->latch->first; planner->may_version && node != NULL; node = node->next) {
-        if (node_is_removable(node))
-            plan_value(planner, node, REACHED_MAYBE);
-    }
     for (uint32_t index = 0; index < planner->loop->blocks.count; index++) {
         if (planner->blocks[index].is_active)
             plan_block(planner, planner->loop->blocks.items[index]);

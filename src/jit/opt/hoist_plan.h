@@ -37,6 +37,7 @@ HoistPlan plan_hoisting(Facts *facts, NodeTable *hoisted, const Loop *loop, bool
 typedef struct {
     Condition condition;
     Node *left, *right; // Without `right`, the comparison is with zero.
+    int64_t divisor;    // If not zero, it is `left` divided by this that must be below `right`.
 } Requirement;
 
 Requirement requirement_of(const Induction *induction, const HoistStep *step);

@@ -20,7 +20,8 @@ enum {
     HARD_BUDGET = 6000,
     LONG_RUN = 400, // Units executed per call, beyond which a call's own cost is lost in the noise.
     MAXIMUM_DEPTH = 30,
-    MAXIMUM_NESTED_COPIES = 2, // Of one stub.
+    MAXIMUM_NESTED_COPIES = 2, // Of one stub, or of a small method that calls itself.
+    LARGEST_RECURSIVE_IL = 64,
     MAXIMUM_FRAMES = 4000,
 };
 
@@ -102,7 +103,9 @@ static bool fits_inline_stack(const Graph *graph, Node *call, const Method *meth
         return refuse(REASON_NOT_INLINED_DEEP, reason);
     bool is_wrapper =
         copies <= MAXIMUM_NESTED_COPIES && method->body->il_size <= TINY_IL_SIZE * 2 && method->token == 0;
-    return copies == 0 || is_wrapper || refuse(REASON_NOT_INLINED_RECURSIVE, reason);
+    bool is_small_recursion =
+        copies <= MAXIMUM_NESTED_COPIES && method->body->il_size <= LARGEST_RECURSIVE_IL && graph->has_profile;
+    return copies == 0 || is_wrapper || is_small_recursion || refuse(REASON_NOT_INLINED_RECURSIVE, reason);
 }
 
 static bool is_worth_importing(const Graph *graph, const Method *method, float frequency, bool is_revealing,

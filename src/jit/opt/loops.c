@@ -146,6 +146,12 @@ float loop_expected_trips(const Loop *loop) {
     return loop->header->frequency / MAXIMUM(loop->preheader->frequency, 1e-9F);
 }
 
+bool loop_is_worth_tuning(const Loop *loop) {
+    return loop->is_innermost && !loop->is_irreducible && !loop->has_regions &&
+           (loop->latch->last->flags & NODE_IN_FALLBACK) == 0 && loop->header->frequency > COLD_FREQUENCY &&
+           loop_expected_trips(loop) >= 2;
+}
+
 int loop_exit_index(const Loop *loop, const Block *block) {
     if (block->last->opcode != OP_BRANCH)
         return -1;

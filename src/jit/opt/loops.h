@@ -58,5 +58,7 @@ static inline Node *loop_next_value(const Loop *loop, Node *phi) {
 uint32_t loop_cost(const Loop *loop);
 // The expected iterations per entry of a canonical loop.
 float loop_expected_trips(const Loop *loop);
+// Whether a canonical loop is an innermost one that runs, and is not the plain copy of a faster one.
+bool loop_is_worth_tuning(const Loop *loop);
 // If the block ends in a branch with one side outside the loop, that side's index; otherwise -1.
 int loop_exit_index(const Loop *loop, const Block *block);

@@ -22,6 +22,7 @@ bool thread_jumps(Graph *graph);
 bool remove_range_checks(Graph *graph);
 // Records why the remaining range checks remain.
 void explain_range_checks(Graph *graph);
+bool join_tests(Graph *graph);
 bool convert_to_selects(Graph *graph);
 bool lower_division(Graph *graph);
 bool remove_barriers(Graph *graph);
@@ -34,7 +35,12 @@ bool hoist_invariants(Graph *graph);
 bool version_loops(Graph *graph);
 bool vectorize_loops(Graph *graph);
 bool carry_loads(Graph *graph);
+bool flatten_loops(Graph *graph);
+bool reassociate(Graph *graph);
+bool reduce_strength(Graph *graph);
 bool unroll_loops(Graph *graph);
+bool scan_loops(Graph *graph);
+bool share_indices(Graph *graph);
 
 // Calls and objects. They do their best on a graph whose locals are promoted and whose nodes are simplified.
 

@@ -27,12 +27,18 @@
     X(ASSUMPTIONS, NULL, remove_assumptions)    \
     X(RANGES, "ranges", remove_range_checks)    \
     X(MERGE_GUARDS, "branchless", merge_guards) \
+    X(JOIN, "join", join_tests)                 \
     X(SELECT, "select", convert_to_selects)     \
     X(INVERT, "invert", invert_loops)           \
     X(HOIST, "hoist", hoist_invariants)         \
     X(VERSION, "version", version_loops)        \
     X(VECTORIZE, "vectorize", vectorize_loops)  \
     X(CARRY, "carry", carry_loads)              \
+    X(FLATTEN, "flatten", flatten_loops)        \
+    X(REASSOCIATE, "reassociate", reassociate)  \
+    X(STRENGTH, "strength", reduce_strength)    \
+    X(SCAN, "scan", scan_loops)                 \
+    X(INDICES, "indices", share_indices)        \
     X(UNROLL, "unroll", unroll_loops)           \
     X(DIVISION, "division", lower_division)     \
     X(BARRIERS, "barriers", remove_barriers)    \
@@ -55,6 +61,7 @@ enum {
     MAXIMUM_PROMOTION_ROUNDS = 6,
     MAXIMUM_THREADING_ROUNDS = 4,
     MAXIMUM_INVERSION_ROUNDS = 3,
+    MAXIMUM_FLATTENING_ROUNDS = 2,
     MAXIMUM_SELECT_ROUNDS = 3
 };
 
@@ -136,15 +143,39 @@ static bool has_cycle(Graph *graph) {
     return false;
 }
 
+static void convert_branches(Graph *graph) {
+    run(graph, PASS_ASSUMPTIONS);
+    if (run(graph, PASS_MERGE_GUARDS)) {
+        tidy(graph);
+        run(graph, PASS_ASSUMPTIONS);
+    }
+    if (run(graph, PASS_JOIN)) {
+        run(graph, PASS_DEAD_CODE);
+        run(graph, PASS_CONTROL_FLOW);
+    }
+    for (int round = 0; round < MAXIMUM_SELECT_ROUNDS && run(graph, PASS_SELECT); round++)
+        tidy(graph);
+}
+
 static void optimize_loops(Graph *graph) {
     for (int round = 0; round < MAXIMUM_INVERSION_ROUNDS && run(graph, PASS_INVERT); round++)
         tidy(graph);
     run(graph, PASS_ASSUMPTIONS);
     run(graph, PASS_FREQUENCIES);
+    for (int round = 0; round < MAXIMUM_FLATTENING_ROUNDS && run(graph, PASS_FLATTEN); round++) {
+        tidy(graph);
+        run(graph, PASS_RANGES);
+        settle(graph);
+        convert_branches(graph);
+        run(graph, PASS_FREQUENCIES);
+    }
+    run(graph, PASS_ASSUMPTIONS);
     if (run(graph, PASS_VERSION)) {
         tidy(graph);
         run(graph, PASS_RANGES);
         tidy(graph);
+        // Without their checks, more branches have cheap sides.
+        convert_branches(graph);
         run(graph, PASS_ASSUMPTIONS);
     }
     if (run(graph, PASS_HOIST))
@@ -152,17 +183,10 @@ static void optimize_loops(Graph *graph) {
     run(graph, PASS_ASSUMPTIONS);
     run(graph, PASS_VECTORIZE);
     run(graph, PASS_CARRY);
+    if (run(graph, PASS_REASSOCIATE) | run(graph, PASS_STRENGTH))
+        run(graph, PASS_DEAD_CODE);
     run(graph, PASS_UNROLL);
-}
-
-static void convert_branches(Graph *graph) {
-    run(graph, PASS_ASSUMPTIONS);
-    if (run(graph, PASS_MERGE_GUARDS)) {
-        tidy(graph);
-        run(graph, PASS_ASSUMPTIONS);
-    }
-    for (int round = 0; round < MAXIMUM_SELECT_ROUNDS && run(graph, PASS_SELECT); round++)
-        tidy(graph);
+    run(graph, PASS_SCAN);
 }
 
 static void work_on_calls(Graph *graph) {
@@ -187,7 +211,8 @@ void optimize(Graph *graph) {
     if (run(graph, PASS_RANGES))
         tidy(graph);
     convert_branches(graph);
-    if (has_cycle(graph))
+    bool has_loops = has_cycle(graph);
+    if (has_loops)
         optimize_loops(graph);
     run(graph, PASS_DIVISION);
     tidy(graph);
@@ -197,6 +222,8 @@ void optimize(Graph *graph) {
     if (graph->is_explained)
         explain_range_checks(graph);
     run(graph, PASS_FREQUENCIES);
+    if (has_loops && run(graph, PASS_INDICES))
+        run(graph, PASS_DEAD_CODE);
     run(graph, PASS_LAYOUT);
     graph_apply_replacements(graph);
 }

@@ -34,6 +34,7 @@ typedef struct {
     LIST_OF(Undo) undo;
     uint32_t first_phi_id;
     LIST_OF(Slice *) slice_of_phi; // By id, from first_phi_id.
+    LIST_OF(Type *) explained;
     bool changed;
 } Promotion;
 
@@ -226,6 +227,20 @@ static bool is_reloaded_around(const Promotion *promotion, const Block *block, c
     return false;
 }
 
+// Once for each type in a run of the pass, since one struct is often copied through many Locals.
+static void explain_promotion(Promotion *promotion, const Node *store, const Local *local) {
+    if (local->type == NULL || local->is_object || !type_has(local->type, TRAIT_VALUE_TYPE) ||
+        local->type->scalar != SCALAR_NONE)
+        return;
+    for (uint32_t index = 0; index < promotion->explained.count; index++) {
+        if (promotion->explained.items[index] == local->type)
+            return;
+    }
+    LIST_PUSH(promotion->scratch, promotion->explained, local->type);
+    explain(promotion->graph, store, REASON_LOCAL_PROMOTED, "%s",
+            type_display_name(promotion->graph->arena, local->type));
+}
+
 static void rename_access(Promotion *promotion, Node *node, const Slice *slice) {
     Graph *graph = promotion->graph;
     Node *whole = reads_slice(slice, node) ? value_before(promotion, slice, node) : NULL;
@@ -236,6 +251,8 @@ static void rename_access(Promotion *promotion, Node *node, const Slice *slice) 
         node_replace(node, slice_extract(graph, slice, node, whole));
         return;
     }
+    if (graph->is_explained)
+        explain_promotion(promotion, node, slice->local);
     define(promotion, slice, slice_insert(graph, slice, node, whole));
     if (!is_reloaded_around(promotion, node->block, slice))
         node_remove(node);

@@ -85,6 +85,7 @@ bool remove_range_checks(Graph *graph) {
     graph_compute_dominators(graph);
     Arena scratch = {0};
     Facts facts = facts_collect(graph, &scratch);
+    range_note_definitions(&facts, graph);
     bool changed = false;
     FOR_EACH_BLOCK (graph, block) {
         if (block->last->opcode == OP_UNREACHABLE && block->frequency == 0 && block != graph->entry)

@@ -226,6 +226,10 @@ static Range range_of_operation(Facts *facts, Place at, Node *node, int depth) {
     switch (node->opcode) {
     case OP_PHI:
         return range_of_phi(facts, node);
+    case OP_NEGATE: {
+        Range inner = range_at(facts, at, node_operand(node, 0), depth);
+        return unless_wrapped(node->type, -(Wide)inner.high, -(Wide)inner.low);
+    }
     case OP_ADD:
     case OP_SUBTRACT:
     case OP_MULTIPLY:
@@ -256,6 +260,11 @@ static Range range_of_operation(Facts *facts, Place at, Node *node, int depth) {
     }
 }
 
+static Range range_anywhere(const Facts *facts, const Node *node) {
+    const Range *range = node_table_get(&facts->plain_ranges, node);
+    return range != NULL ? *range : full_range(node->type);
+}
+
 static Range range_by_definition(Facts *facts, Place at, Node *node, int depth) {
     switch (node->opcode) {
     case OP_LENGTH:
@@ -273,7 +282,8 @@ static Range range_by_definition(Facts *facts, Place at, Node *node, int depth) 
     case OP_LOAD_LOCAL:
         return range_of_scalar(node->memory.scalar);
     default:
-        return depth > 0 && facts->fuel-- > 0 ? range_of_operation(facts, at, node, depth - 1) : full_range(node->type);
+        return depth > 0 && facts->fuel-- > 0 ? range_of_operation(facts, at, node, depth - 1)
+                                              : range_anywhere(facts, node);
     }
 }
 
@@ -325,6 +335,25 @@ static Range range_at(Facts *facts, Place at, Node *value, int depth) {
         range = narrowed_by(range, fact->condition, other);
     }
     return range;
+}
+
+// One step from what is known of the inputs, with no facts, so each node costs the same.
+void range_note_definitions(Facts *facts, Graph *graph) {
+    Facts plain = {.arena = facts->arena, .plain_ranges = node_table_create(graph, facts->arena)};
+    FOR_EACH_BLOCK (graph, block) {
+        for (Node *node = block->first; node != NULL; node = node->next) {
+            if ((node->type != SCALAR_I32 && node->type != SCALAR_I64) || node->input_count == 0)
+                continue;
+            plain.fuel = 1;
+            Range range = range_by_definition(&plain, (Place){.block = block}, node, 1), full = full_range(node->type);
+            if (range.low == full.low && range.high == full.high)
+                continue;
+            Range *kept = ARENA_NEW(facts->arena, Range);
+            *kept = range;
+            node_table_set(&plain.plain_ranges, node, kept);
+        }
+    }
+    facts->plain_ranges = plain.plain_ranges;
 }
 
 Range range_of(Facts *facts, Place at, Node *value) {

@@ -61,6 +61,47 @@ uint32_t block_cost(const Block *block) {
     return cost;
 }
 
+const char *node_source_words(const Node *node) {
+    static const char *const words[OPCODE_COUNT] = {
+        [OP_ADD] = "+",
+        [OP_SUBTRACT] = "-",
+        [OP_MULTIPLY] = "*",
+        [OP_DIVIDE] = "/",
+        [OP_DIVIDE_UNSIGNED] = "/",
+        [OP_REMAINDER] = "%",
+        [OP_REMAINDER_UNSIGNED] = "%",
+        [OP_NEGATE] = "-",
+        [OP_AND] = "&",
+        [OP_OR] = "|",
+        [OP_XOR] = "^",
+        [OP_NOT] = "~",
+        [OP_SHIFT_LEFT] = "<<",
+        [OP_SHIFT_RIGHT] = ">>",
+        [OP_SHIFT_RIGHT_UNSIGNED] = ">>>",
+        [OP_COMPARE] = "a comparison",
+        [OP_SELECT] = "?:",
+        [OP_LENGTH] = "Length",
+        [OP_LOAD_CLASS] = "an object's class",
+        [OP_CHECK_NULL] = "a null check",
+        [OP_CHECK_BOUNDS] = "a range check",
+        [OP_CHECK_DIVISION] = "a check of a divisor",
+        [OP_CHECK_CAST] = "a cast",
+        [OP_BRANCH] = "a branch",
+        [OP_INITIALIZE_CLASS] = "a static constructor's check",
+        [OP_NEW_OBJECT] = "new",
+        [OP_NEW_ARRAY] = "new",
+        [OP_LOAD] = "a read",
+        [OP_STORE] = "a write",
+        [OP_LOAD_LOCAL] = "a read of a local",
+        [OP_STORE_LOCAL] = "a write to a local",
+    };
+    if (node->opcode == OP_LOAD && node->memory.field != NULL)
+        return node->memory.field->name;
+    if (node->opcode >= OP_NARROW && node->opcode <= OP_BIT_CAST)
+        return "a conversion";
+    return words[node->opcode] != NULL ? words[node->opcode] : opcode_info[node->opcode].text;
+}
+
 Node *block_first_ordinary(const Block *block) {
     Node *node = block->first;
     while (node->opcode == OP_PHI || node->opcode == OP_PARAMETER || node->opcode == OP_CAUGHT_EXCEPTION ||

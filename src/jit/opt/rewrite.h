@@ -102,6 +102,9 @@ bool node_is_never_null(Node *value);
 uint32_t node_cost(const Node *node);
 uint32_t block_cost(const Block *block);
 
+// What a C# programmer would call the operation, for explanations.
+const char *node_source_words(const Node *node);
+
 // The first node that need not be at the head of the block: not a phi, a parameter or what a handler receives.
 Node *block_first_ordinary(const Block *block);
 // The first position of `successor` among the block's successors.

@@ -1,11 +1,20 @@
-// Replaces a branch whose sides only compute a few cheap values with selects, which cannot be mispredicted.
+// Replaces a branch with selects, which cannot be mispredicted, if its sides only compute a few cheap values, or make
+// the same accesses with different values, as the step of a merge does.
+#include "jit/opt/loops.h"
 #include "jit/opt/passes.h"
-#include "jit/opt/rewrite.h"
 
-enum { MAXIMUM_SIDE_COST = 4, MAXIMUM_SELECTS = 3 };
+enum {
+    MAXIMUM_SIDE_COST = 4,
+    MAXIMUM_TWIN_COST = 10,
+    MAXIMUM_SELECTS = 3,
+    MAXIMUM_TWIN_SELECTS = 4,
+    MAXIMUM_MAP_BLOCKS = 8,
+    SEARCH_DEPTH = 4
+};
 
 // A branch that goes its rarer way less often than this costs less than waiting for both sides.
 #define PREDICTABLE_SHARE 0.08F
+#define PREDICTABLE_TWIN_SHARE 0.25F
 
 typedef struct {
     Block *head, *join;
@@ -13,16 +22,23 @@ typedef struct {
     uint32_t positions[2]; // Among the join's predecessors.
 } Diamond;
 
-static bool is_cheap_side(const Block *side, const Block *head) {
-    if (side->predecessors.count != 1 || side->last->opcode != OP_JUMP || side->region != head->region ||
-        block_cost(side) > MAXIMUM_SIDE_COST)
-        return false;
-    for (const Node *node = side->first; node != side->last; node = node->next) {
-        bool is_slow = node->opcode == OP_SQUARE_ROOT || node->opcode == OP_IS_INSTANCE || node->opcode == OP_LOAD_LAZY;
-        if (!node_is_pure(node) || is_slow)
-            return false;
-    }
-    return true;
+static bool is_cheap_anywhere(Node *node) {
+    int64_t divisor;
+    if (node->opcode >= OP_DIVIDE && node->opcode <= OP_REMAINDER_UNSIGNED)
+        return node_has_constant(node, node->opcode, &divisor) && divisor > 0 && (divisor & (divisor - 1)) == 0;
+    return node_is_pure(node) && node->opcode != OP_SQUARE_ROOT && node->opcode != OP_IS_INSTANCE &&
+           node->opcode != OP_LOAD_LAZY;
+}
+
+// The first node from here on that must not run when the other side is taken; at the latest, the jump.
+static Node *next_bound_node(Node *node) {
+    while (is_cheap_anywhere(node))
+        node = node->next;
+    return node;
+}
+
+static bool is_cheap_side(const Block *side) {
+    return side == NULL || (block_cost(side) <= MAXIMUM_SIDE_COST && next_bound_node(side->first) == side->last);
 }
 
 static bool find_diamond(Block *head, Diamond *diamond) {
@@ -30,30 +46,82 @@ static bool find_diamond(Block *head, Diamond *diamond) {
     Block *ends[2];
     for (uint32_t edge = 0; edge < 2; edge++) {
         Block *side = block_successor(head, edge);
-        diamond->sides[edge] = is_cheap_side(side, head) ? side : NULL;
-        ends[edge] = diamond->sides[edge] != NULL ? block_successor(side, 0) : side;
-        diamond->positions[edge] =
-            diamond->sides[edge] != NULL ? edge_predecessor_index(side, 0) : edge_predecessor_index(head, edge);
+        bool is_side = side->predecessors.count == 1 && side->last->opcode == OP_JUMP && side->region == head->region;
+        diamond->sides[edge] = is_side ? side : NULL;
+        ends[edge] = is_side ? block_successor(side, 0) : side;
     }
     diamond->join = ends[0];
-    return ends[0] == ends[1] && (diamond->sides[0] != NULL || diamond->sides[1] != NULL);
+    TRY(ends[0] == ends[1] && (diamond->sides[0] != NULL || diamond->sides[1] != NULL));
+    for (uint32_t edge = 0; edge < 2; edge++) {
+        Block *side = diamond->sides[edge];
+        diamond->positions[edge] = side != NULL ? edge_predecessor_index(side, 0) : edge_predecessor_index(head, edge);
+    }
+    return true;
 }
 
-// A minimum, a maximum or a count takes as few instructions as the branch did, and lets a loop be vectorized.
-static bool is_always_worthwhile(Node *condition, Node *one, Node *other) {
+static bool is_mixed(const Node *branch, float share) {
+    return MINIMUM(branch->probability, 1 - branch->probability) >= share && (branch->flags & NODE_PREDICTABLE) == 0;
+}
+
+// Sides that only compute.
+
+static bool is_step_or_negation(Node *changed, const Node *original) {
     int64_t step;
+    return ((node_has_constant(changed, OP_ADD, &step) && step == 1) || changed->opcode == OP_NEGATE) &&
+           node_input(changed, 0) == original;
+}
+
+// A minimum, a maximum, a magnitude or a count takes as few instructions as the branch did, and lets a loop be
+// vectorized.
+static bool is_always_worthwhile(Node *condition, Node *one, Node *other) {
     if (!scalar_is_integer(one->type) || one->type == SCALAR_REF || condition->opcode != OP_COMPARE)
         return false;
     Node *left = node_input(condition, 0), *right = node_input(condition, 1);
     if ((one == left && other == right) || (one == right && other == left))
         return true;
-    if (node_is_constant(one) && node_is_constant(other))
-        return true;
-    return (node_has_constant(one, OP_ADD, &step) && node_input(one, 0) == other && step == 1) ||
-           (node_has_constant(other, OP_ADD, &step) && node_input(other, 0) == one && step == 1);
+    return (node_is_constant(one) && node_is_constant(other)) || is_step_or_negation(one, other) ||
+           is_step_or_negation(other, one);
 }
 
-static bool pays(Graph *graph, const Diamond *diamond) {
+static bool depends_on_block(Node *value, const Block *block, int depth) {
+    if (value->opcode == OP_PHI)
+        return value->block == block;
+    for (uint32_t index = 0; depth > 0 && index < value->input_count; index++) {
+        if (depends_on_block(node_input(value, index), block, depth - 1))
+            return true;
+    }
+    return false;
+}
+
+// In a small loop that carries none of the selected values on, no iteration waits for a select, and the loop may
+// become a single block that can be vectorized.
+static bool is_in_map(const Diamond *diamond) {
+    const Loop *loop = diamond->head->loop;
+    TRY(loop != NULL && loop->latch != NULL && loop->blocks.count <= MAXIMUM_MAP_BLOCKS &&
+        diamond->join->loop == loop && diamond->join != loop->header);
+    uint32_t back_edge = edge_predecessor_index(loop->latch, block_successor_index(loop->latch, loop->header));
+    FOR_EACH_PHI (loop->header, phi)
+        TRY(!depends_on_block(node_input(phi, back_edge), diamond->join, SEARCH_DEPTH));
+    for (uint32_t index = 0; index < loop->blocks.count; index++) {
+        for (Node *node = loop->blocks.items[index]->first; node != NULL; node = node->next) {
+            bool steers = node->opcode == OP_BRANCH || node->opcode == OP_ELEMENT_ADDRESS;
+            TRY(node->opcode != OP_CALL && !(steers && depends_on_block(node, diamond->join, SEARCH_DEPTH)));
+        }
+    }
+    return true;
+}
+
+// A flag that is tested in every iteration is easy to predict from the branch that set it, and hard without.
+static bool changes_tested_flag(const Diamond *diamond, Node *flag, const Node *other) {
+    if (!node_is_constant(other) || flag->opcode != OP_PHI || !block_is_loop_header(flag->block) ||
+        diamond->head->predecessors.count != 1)
+        return false;
+    Node *test = block_predecessor(diamond->head, 0)->last;
+    return test->opcode == OP_BRANCH && (node_input(test, 0) == flag || (test->inputs[0]->opcode == OP_COMPARE &&
+                                                                         node_input(test->inputs[0], 0) == flag));
+}
+
+static bool computing_both_pays(Graph *graph, const Diamond *diamond) {
     Node *branch = diamond->head->last;
     uint32_t selects = 0;
     bool is_worthwhile = true;
@@ -61,50 +129,140 @@ static bool pays(Graph *graph, const Diamond *diamond) {
         Node *one = node_input(phi, diamond->positions[0]), *other = node_input(phi, diamond->positions[1]);
         if (one == other)
             continue;
-        if (phi->type >= SCALAR_V128)
-            return false;
+        TRY(phi->type < SCALAR_V128 && !changes_tested_flag(diamond, one, other) &&
+            !changes_tested_flag(diamond, other, one));
         selects += scalar_is_float(phi->type) ? 2 : 1;
         is_worthwhile &= is_always_worthwhile(node_input(branch, 0), one, other);
     }
-    if (selects > MAXIMUM_SELECTS)
-        return false;
-    bool is_mixed = MINIMUM(branch->probability, 1 - branch->probability) >= PREDICTABLE_SHARE;
-    if (is_worthwhile || (is_mixed && (branch->flags & NODE_PREDICTABLE) == 0))
-        return true;
-    explain(graph, branch, REASON_SELECT_PREDICTABLE, "%s", "");
-    return false;
+    TRY(selects <= MAXIMUM_SELECTS);
+    bool pays = is_worthwhile || is_mixed(branch, PREDICTABLE_SHARE) ||
+                ((branch->flags & NODE_PREDICTABLE) == 0 && is_in_map(diamond));
+    explain(graph, branch, pays ? REASON_SELECT_MADE : REASON_SELECT_PREDICTABLE, "%s", "");
+    return pays;
+}
+
+// Twin sides: the nodes that are bound to one side pair up with those of the other.
+
+static bool are_twins(const Node *one, const Node *other) {
+    bool is_simple = one->opcode == OP_CHECK_NULL || one->opcode == OP_CHECK_BOUNDS || one->opcode == OP_LENGTH ||
+                     one->opcode == OP_ELEMENT_ADDRESS || one->opcode == OP_LOAD || one->opcode == OP_STORE;
+    return is_simple && one->opcode == other->opcode && one->type == other->type && one->flags == other->flags &&
+           one->known_class == other->known_class && one->inline_frame == other->inline_frame &&
+           memcmp(one->payload, other->payload, sizeof one->payload) == 0;
+}
+
+// An estimate: 0 for values that will turn out equal.
+static uint32_t selects_between(Node *one, Node *other, const Diamond *diamond) {
+    if (one == other || (one->block == diamond->sides[0] && are_twins(one, other)))
+        return 0;
+    if (!scalar_is_integer(one->type) || scalar_size(one->type) != scalar_size(other->type))
+        return MAXIMUM_TWIN_SELECTS + 1;
+    bool is_same = one->block == diamond->sides[0] && one->opcode == OP_ADD && other->opcode == OP_ADD &&
+                   node_input(one, 0) == node_input(other, 0) && node_input(one, 1) == node_input(other, 1);
+    return is_same ? 0 : 1;
+}
+
+static bool merging_pays(Graph *graph, const Diamond *diamond) {
+    Block *const *sides = diamond->sides;
+    TRY(sides[0] != NULL && sides[1] != NULL && graph->has_profile && diamond->head->loop != NULL);
+    TRY(is_mixed(diamond->head->last, PREDICTABLE_TWIN_SHARE) &&
+        MAXIMUM(block_cost(sides[0]), block_cost(sides[1])) <= MAXIMUM_TWIN_COST);
+    uint32_t selects = 0;
+    Node *one = next_bound_node(sides[0]->first), *other = next_bound_node(sides[1]->first);
+    for (; one != sides[0]->last || other != sides[1]->last;
+         one = next_bound_node(one->next), other = next_bound_node(other->next)) {
+        TRY(are_twins(one, other));
+        for (uint32_t index = 0; index < one->input_count; index++)
+            selects += selects_between(node_input(one, index), node_input(other, index), diamond);
+    }
+    FOR_EACH_PHI (diamond->join, phi)
+        selects +=
+            selects_between(node_input(phi, diamond->positions[0]), node_input(phi, diamond->positions[1]), diamond);
+    TRY(selects <= MAXIMUM_TWIN_SELECTS);
+    explain(graph, diamond->head->last, REASON_SIDES_MERGED, "%s", "");
+    return true;
+}
+
+// Converting.
+
+static Node *build_choice(Builder *builder, Scalar type, Node *one, Node *other) {
+    return one == other ? one : BUILD(builder, OP_SELECT, type, node_input(builder->before, 0), one, other);
+}
+
+// Returns whether anything but the jump is left.
+static bool move_cheap_nodes(Block *side, Node *position) {
+    while (side != NULL && is_cheap_anywhere(side->first))
+        node_move_before(position, side->first);
+    return side != NULL && side->first != side->last;
 }
 
 static void convert(Graph *graph, const Diamond *diamond) {
     Node *branch = diamond->head->last;
-    explain(graph, branch, REASON_SELECT_MADE, "%s", "");
-    for (uint32_t edge = 0; edge < 2; edge++) {
-        for (Block *side = diamond->sides[edge]; side != NULL && side->first != side->last;)
-            node_move_before(branch, side->first);
-    }
     Builder builder = builder_before(graph, branch);
+    for (;;) {
+        move_cheap_nodes(diamond->sides[1], branch);
+        if (!move_cheap_nodes(diamond->sides[0], branch))
+            break;
+        Node *one = diamond->sides[0]->first, *other = diamond->sides[1]->first;
+        for (uint32_t index = 0; index < one->input_count; index++)
+            one->inputs[index] =
+                build_choice(&builder, node_input(one, index)->type, one->inputs[index], node_input(other, index));
+        node_move_before(branch, one);
+        node_replace(other, one);
+    }
     FOR_EACH_PHI (diamond->join, phi) {
-        Node *one = node_input(phi, diamond->positions[0]), *other = node_input(phi, diamond->positions[1]);
-        if (one == other)
-            continue;
-        Node *select = BUILD(&builder, OP_SELECT, phi->type, node_input(branch, 0), one, other);
-        phi->inputs[diamond->positions[0]] = phi->inputs[diamond->positions[1]] = select;
+        Node *chosen = build_choice(&builder, phi->type, node_input(phi, diamond->positions[0]),
+                                    node_input(phi, diamond->positions[1]));
+        phi->inputs[diamond->positions[0]] = phi->inputs[diamond->positions[1]] = chosen;
     }
     block_keep_successor(diamond->head, 0);
     if (diamond->sides[0] != NULL)
         diamond->sides[0]->frequency = diamond->head->frequency;
 }
 
+static bool only_returns_a_value(const Block *side) {
+    return side->predecessors.count == 1 && side->last->opcode == OP_RETURN && side->last->input_count == 1 &&
+           is_cheap_side(side);
+}
+
+// `return c ? a : b` is compiled to two returns, which become a diamond by sharing one.
+static void share_return(Graph *graph, Block *head) {
+    Block *one = block_successor(head, 0), *other = block_successor(head, 1);
+    if (!only_returns_a_value(one) || !only_returns_a_value(other) || one->region != other->region)
+        return;
+    Node *kept = one->last, *dropped = other->last;
+    Builder builder = builder_before(graph, kept);
+    Block *join = block_split_before(graph, kept);
+    node_remove(dropped);
+    builder.before = NULL;
+    for (uint32_t edge = 0; edge < 2; edge++) {
+        builder.block = block_successor(head, edge);
+        build_jump(&builder, join);
+    }
+    Node *phi = block_add_phi(graph, join, node_input(kept, 0)->type);
+    phi->inputs[0] = kept->inputs[0];
+    phi->inputs[1] = node_input(dropped, 0);
+    kept->inputs[0] = phi;
+}
+
 bool convert_to_selects(Graph *graph) {
     bool changed = false;
     FOR_EACH_BLOCK (graph, block) {
+        if (block->last->opcode == OP_BRANCH && graph->has_profile && is_mixed(block->last, PREDICTABLE_SHARE))
+            share_return(graph, block);
+    }
+    find_loops(graph);
+    FOR_EACH_BLOCK (graph, block) {
         Diamond diamond;
-        if (block->last->opcode == OP_BRANCH && block->frequency > 0 && find_diamond(block, &diamond) &&
-            pays(graph, &diamond)) {
+        if (block->last->opcode != OP_BRANCH || block->frequency == 0 || !find_diamond(block, &diamond))
+            continue;
+        bool is_cheap = is_cheap_side(diamond.sides[0]) && is_cheap_side(diamond.sides[1]);
+        if (is_cheap ? computing_both_pays(graph, &diamond) : merging_pays(graph, &diamond)) {
             convert(graph, &diamond);
             changed = true;
         }
     }
-    graph_order_blocks(graph);
+    if (changed)
+        graph_order_blocks(graph);
     return changed;
 }

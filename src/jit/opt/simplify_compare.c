@@ -57,6 +57,10 @@ static Node *simplify_test_of_zero(Builder *builder, Node *node, Node *left, Nod
         return wants_zero ? build_opposite(builder, left) : left;
     if (!wants_zero && left->opcode == OP_IS_INSTANCE)
         return left;
+    int64_t divisor;
+    if (node_has_constant(left, OP_REMAINDER, &divisor) && divisor > 0 && (divisor & (divisor - 1)) == 0)
+        return build_compare(builder, node->condition,
+                             build_with_constant(builder, OP_AND, node_input(left, 0), divisor - 1), zero);
     if (left->opcode == OP_XOR || left->opcode == OP_SUBTRACT)
         return build_compare(builder, node->condition, node_input(left, 0), node_input(left, 1));
     return NULL;

@@ -104,9 +104,9 @@ static void explain_removal(Graph *graph, const Node *node) {
     if (node->opcode == OP_CHECK_BOUNDS)
         explain(graph, node, REASON_RANGE_CHECK_DOMINATED, "%s", "");
     else if (node->opcode == OP_INITIALIZE_CLASS || node->opcode == OP_CHECK_CAST)
-        explain(graph, node, REASON_CHECK_DOMINATED, "%s", opcode_info[node->opcode].text);
+        explain(graph, node, REASON_CHECK_DOMINATED, "%s", node_source_words(node));
     else if (node->opcode != OP_PHI && node_cost(node) > 0)
-        explain(graph, node, REASON_VALUE_REUSED, "%s", opcode_info[node->opcode].text);
+        explain(graph, node, REASON_VALUE_REUSED, "%s", node_source_words(node));
 }
 
 static bool reuse_value(Numbering *numbering, Node *node) {
@@ -277,5 +277,13 @@ bool number_values(Graph *graph) {
     }
     arena_release(&scratch);
     graph_order_blocks(graph);
+    // The walk met these before it had seen what comes round the loop.
+    FOR_EACH_BLOCK (graph, block) {
+        for (Node *phi = block->first, *next;
+             numbering.simplifies && block_is_loop_header(block) && phi->opcode == OP_PHI; phi = next) {
+            next = phi->next;
+            numbering.changed |= simplify_node(graph, phi);
+        }
+    }
     return numbering.changed;
 }

@@ -27,7 +27,7 @@ typedef struct {
 } Job;
 
 static bool decline(Graph *graph, const Node *node, Reason reason) {
-    explain(graph, node, reason, "%s", opcode_info[node->opcode].text);
+    explain(graph, node, reason, "%s", reason == REASON_VECTOR_NO_FORM ? node_source_words(node) : "");
     return false;
 }
 
@@ -48,16 +48,55 @@ static bool is_stream(const Induction *induction, Node *node) {
            find_stride(induction, node, &stride) && (stride == size || (stride == -size && size >= 4));
 }
 
+static Reason reason_against_effect(const Node *node) {
+    if (node->opcode == OP_CALL)
+        return REASON_VECTOR_HAS_CALL;
+    return node_effects(node) == EFFECT_THROWS ? REASON_VECTOR_HAS_CHECK : REASON_VECTOR_NO_FORM;
+}
+
+static void explain_shape(Graph *graph, const Loop *loop) {
+    const Node *check = NULL;
+    for (uint32_t index = 0; index < loop->blocks.count; index++) {
+        for (const Node *node = loop->blocks.items[index]->first; node != NULL; node = node->next) {
+            if (node->opcode == OP_CALL && !node->call->is_pure && node->block->frequency > 0) {
+                decline(graph, node, REASON_VECTOR_HAS_CALL);
+                return;
+            }
+            check = check == NULL && node->opcode == OP_CHECK_BOUNDS ? node : check;
+        }
+    }
+    CountedExit exit;
+    if (loop->blocks.count > 1)
+        decline(graph, loop->header->last, REASON_VECTOR_HAS_BRANCH);
+    else if (!find_counted_exit(&(Induction){.loop = loop}, loop->header, &exit))
+        decline(graph, loop->header->last, REASON_VECTOR_NOT_COUNTED);
+    else
+        decline(graph, check != NULL ? check : loop->header->last,
+                check != NULL ? REASON_VECTOR_HAS_CHECK : REASON_VECTOR_FEW_TRIPS);
+}
+
+// For the innermost loops that do not even get looked at.
+static void explain_other_loops(Graph *graph) {
+    LoopForest forest = find_canonical_loops(graph);
+    for (uint32_t index = 0; index < forest.loops.count; index++) {
+        const Loop *loop = forest.loops.items[index];
+        if (loop->is_innermost && (loop->latch->last->flags & NODE_IN_FALLBACK) == 0 && !loop_is_simple(loop))
+            explain_shape(graph, loop);
+    }
+}
+
 static bool is_candidate(Graph *graph, const Loop *loop) {
-    if (block_cost(loop->header) > MAXIMUM_VECTORIZED_COST || loop_expected_trips(loop) < MINIMUM_TRIPS)
-        return false;
+    if (loop_expected_trips(loop) < MINIMUM_TRIPS)
+        return decline(graph, loop->header->last, REASON_VECTOR_FEW_TRIPS);
+    if (block_cost(loop->header) > MAXIMUM_VECTORIZED_COST)
+        return decline(graph, loop->header->last, REASON_VECTOR_TOO_LARGE);
     uint32_t accesses = 0;
     for (Node *node = loop->header->first; node != loop->header->last; node = node->next) {
         if (node->opcode == OP_LOAD || node->opcode == OP_STORE) {
             if (!is_stream(&(Induction){.loop = loop}, node) || ++accesses > MAXIMUM_ACCESSES)
                 return decline(graph, node, REASON_VECTOR_NOT_CONSECUTIVE);
         } else if ((node_effects(node) & ~(unsigned)(EFFECT_GUARDED | EFFECT_COMMUTES)) != 0) {
-            return decline(graph, node, REASON_VECTOR_NO_FORM);
+            return decline(graph, node, reason_against_effect(node));
         }
     }
     return true;
@@ -338,6 +377,8 @@ static bool vectorize(Job *job, Graph *graph, Arena *arena) {
 bool vectorize_loops(Graph *graph) {
     if (!cpu_has(CPU_AVX2))
         return false;
+    if (graph->is_explained)
+        explain_other_loops(graph);
     LoopForest forest = find_simple_loops(graph, is_candidate);
     if (forest.loops.count == 0)
         return false;
