@@ -67,6 +67,18 @@ static bool asks_for_collection(const Method *method) {
            (strstr(method->name, "Collect") != NULL || strstr(method->name, "GetTotalMemory") != NULL);
 }
 
+// For the same reason, a long call would keep what the call before it built until it came to the same slots, and so
+// double the heap. Baseline code does not know how long it runs, and starts clean if it has a loop.
+static bool runs_long(const Graph *graph) {
+    enum { LONG_RUN_BLOCKS = 500 };
+    if (graph->tier == TIER_BASELINE)
+        return graph->has_loops;
+    float blocks = 0;
+    FOR_EACH_BLOCK (graph, block)
+        blocks += block->frequency;
+    return graph->loop != NULL || blocks > LONG_RUN_BLOCKS * graph->entry->frequency;
+}
+
 void select_call(Selector *selector, Node *node) {
     const Call *call = node->call;
     bool is_tail = node->opcode == OP_TAIL_CALL;
@@ -118,7 +130,7 @@ uint32_t incoming_argument_size(const Graph *graph) {
 static void select_parameters(Selector *selector) {
     Graph *graph = selector->machine->graph;
     uint32_t count = graph->parameters.count;
-    selector->machine->frame.starts_clean |= asks_for_collection(graph->method);
+    selector->machine->frame.starts_clean |= asks_for_collection(graph->method) || runs_long(graph);
     Value **values = ARENA_ZEROED(graph->arena, Value *, count);
     FOR_EACH_NODE (selector->block, node)
         if (node->opcode == OP_PARAMETER && selector->values[node->id] != NULL)

@@ -249,6 +249,7 @@ bool scan_body(Importer *importer) {
     TRY(mark_instructions(&scan, mark_clauses(&scan)));
     TRY(make_blocks(&scan));
     importer->has_loops = scan.backward_branches.count != 0;
+    importer->graph->has_loops |= importer->has_loops;
     if (importer->has_loops)
         find_loops(&scan);
     return paint_clauses(importer);

@@ -205,6 +205,7 @@ typedef struct Graph {
     bool has_profile;    // Frequencies were measured, not guessed.
 
     bool has_stack_allocation;
+    bool has_loops;         // In any IL that was imported.
     bool has_waiting_locks; // The inliner has left calls of Monitor for last.
     bool is_native_entry;   // Called from C, which need not keep vector state clean.
     // The scalars that the method receives, used or not; for a native entry, also which of them are forced to the

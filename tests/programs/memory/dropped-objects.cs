@@ -67,6 +67,22 @@ static class Program
         return new(used);
     }
 
+    // Called again at the same depth, it must not hold on to the table of the call before.
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static WeakReference BuildTable(WeakReference earlier, ref int freed)
+    {
+        var table = new Dictionary<string, List<int>>();
+        for (int index = 0; index < 30_000; index++)
+        {
+            string key = "k" + index % 500;
+            if (!table.TryGetValue(key, out List<int> values)) table[key] = values = [];
+            values.Add(index);
+            if (index == 29_000 && earlier != null && IsGone(earlier)) freed++;
+        }
+        foreach (var (key, values) in table) values.Add(key.GetHashCode() + values[^1]);
+        return new(table);
+    }
+
     static void Main()
     {
         // Often enough for the methods to be optimized on the way.
@@ -89,6 +105,11 @@ static class Program
             gone[8] += stayed && IsGone(weak) ? 1 : 0;
         }
         Console.WriteLine(string.Join(" ", gone));
+
+        WeakReference table = null;
+        int freed = 0;
+        for (int round = 0; round < 8; round++) table = BuildTable(table, ref freed);
+        Console.WriteLine(freed);
 
         var log = new List<string>();
         MakeFinalizable(log);
