@@ -35,10 +35,11 @@ typedef struct ResumeSite {
     CodeAddress resumption; // Or 0.
 } ResumeSite;
 
+// A *place* is a negative offset from RBP, or a positive one in the buffer, which ends with room for the shadows.
 typedef enum __attribute__((packed)) {
-    SOURCE_REGISTER, // By encoding number, with the vector registers from 16.
+ SOURCE_REGISTER, // By encoding number, with the vector registers from 16.
     SOURCE_FRAME,
-    SOURCE_FRAME_ADDRESS,
+ SOURCE_ADDRESS, // Of a place.
     SOURCE_INTEGER,
     SOURCE_LITERAL, // At an address below 2 GB.
 } ValueSource;
@@ -47,14 +48,14 @@ typedef struct {
     ValueSource source;
     uint8_t size;
     int32_t where;
-    int32_t destination; // The offset from RBP of a field to fill, or 0 for the buffer's next slot.
+    int32_t destination; // The place of a field to fill, or 0 for the buffer's next slot.
 } ExitValue;
 
-// Memory in the optimized frame that needs more than to be left where it is.
+// A removed object, or a *shadow*: new memory for what was kept in registers, cleared and then filled from the values.
 typedef struct {
-    int32_t offset;
+ int32_t place;
     uint32_t size;
-    bool is_shadow; // It has not been kept up: it is cleared, then filled from the exit's values.
+    
     bool is_object; // It stands for an object that must now be allocated, or for null if its type is zero. Its sync
                     // word counts how often it is locked.
 } ExitLocal;

@@ -14,13 +14,17 @@ enum { LONGEST_STRESS_INTERVAL = 1000 };
 typedef struct {
     const Exit *exit;
     const ExitRegisters *registers;
-    char *frame;
+    char *frame, *buffer;
     Object **objects; // By local. They are allocated only after the fields have been filled once.
     uint32_t next_value;
 } Rebuilder;
 
+static char *address_of(const Rebuilder *rebuilder, int32_t place) {
+    return (place > 0 ? rebuilder->buffer : rebuilder->frame) + place;
+}
+
 static void read_value(const Rebuilder *rebuilder, const ExitValue *value, void *destination) {
-    intptr_t word = value->where + (value->source == SOURCE_FRAME_ADDRESS ? (intptr_t)rebuilder->frame : 0);
+    intptr_t word = value->source == SOURCE_ADDRESS ? (intptr_t)address_of(rebuilder, value->where) : value->where;
     const void *source = &word;
     if (value->source == SOURCE_REGISTER && value->where < REGISTER_COUNT)
         source = &rebuilder->registers->general[value->where];
@@ -42,7 +46,7 @@ static void copy_value(const Rebuilder *rebuilder, const ExitValue *value, void 
         if (!local->is_object || value->size != sizeof pointer)
             continue;
         memcpy(&pointer, destination, sizeof pointer);
-        uintptr_t offset = pointer - (uintptr_t)(rebuilder->frame + local->offset);
+        uintptr_t offset = pointer - (uintptr_t)address_of(rebuilder, local->place);
         pointer = (uintptr_t)rebuilder->objects[index] + offset;
         if (offset < local->size)
             memcpy(destination, &pointer, sizeof pointer);
@@ -52,18 +56,18 @@ static void copy_value(const Rebuilder *rebuilder, const ExitValue *value, void 
 static void fill_shadows(const Rebuilder *rebuilder) {
     const Exit *exit = rebuilder->exit;
     for (uint32_t index = 0; index < exit->local_count; index++) {
-        if (exit->locals[index].is_shadow)
-            memset(rebuilder->frame + exit->locals[index].offset, 0, exit->locals[index].size);
+        if (exit->locals[index].place > 0)
+ memset(address_of(rebuilder, exit->locals[index].place), 0, exit->locals[index].size);
     }
     for (uint32_t index = 0; index < exit->value_count; index++) {
         if (exit->values[index].destination != 0)
-            copy_value(rebuilder, &exit->values[index], rebuilder->frame + exit->values[index].destination);
+            copy_value(rebuilder, &exit->values[index], address_of(rebuilder, exit->values[index].destination));
     }
 }
 
 static Array *stand_in(const Rebuilder *rebuilder, uint32_t index) {
     const ExitLocal *local = &rebuilder->exit->locals[index];
-    Array *object = (Array *)(rebuilder->frame + local->offset);
+    Array *object = (Array *)address_of(rebuilder, local->place);
     return local->is_object && object->header.type != 0 ? object : NULL;
 }
 
@@ -94,8 +98,8 @@ static bool rebuild_objects(Rebuilder *rebuilder, Object **objects) {
 }
 
 // Returns the end of the site's part of the buffer.
-static char *fill_buffer(Rebuilder *rebuilder, const ResumeSite *site, char *buffer) {
-    char *next = site->caller != NULL ? fill_buffer(rebuilder, site->caller, buffer) : buffer;
+static char *fill_buffer(Rebuilder *rebuilder, const ResumeSite *site) {
+ char *next = site->caller != NULL ? fill_buffer(rebuilder, site->caller) : rebuilder->buffer;
     *(CodeAddress *)next = LOAD_ACQUIRE(site->resumption);
     next += sizeof(CodeAddress);
     for (uint32_t left = site->value_count; left > 0;) {
@@ -137,10 +141,10 @@ uintptr_t helper_exit(const Exit *exit, const ExitRegisters *registers, char *bu
         choose_next_stress_exit();
     tiering_exit_was_taken(code_find(return_address - 1), exit);
     TRY(compile_resumptions(exit->innermost));
-    Rebuilder rebuilder = {exit, registers, (char *)registers->general[FRAME_POINTER_REGISTER], NULL, 0};
+    Rebuilder rebuilder = {exit, registers, (char *)registers->general[FRAME_POINTER_REGISTER], buffer, NULL, 0};
     Object *objects[exit->local_count + 1];
     fill_shadows(&rebuilder);
     TRY(rebuild_objects(&rebuilder, objects));
-    fill_buffer(&rebuilder, exit->innermost, buffer);
+    fill_buffer(&rebuilder, exit->innermost);
     return true;
 }

@@ -3,6 +3,8 @@
 #include "jit/codegen/emitter.h"
 #include "jit/ir/state.h"
 
+enum { BUFFER_ALIGNMENT = 16 };
+
 static void *copy_to_code_data(const Emitter *emitter, const void *items, size_t size) {
     return size == 0 ? NULL : memcpy(allocate_code_data(emitter, size, sizeof(void *)), items, size);
 }
@@ -18,14 +20,10 @@ static ResumeSite *publish_site(const Emitter *emitter, FrameState *frame) {
     return frame->published = copy_to_code_data(emitter, &site, sizeof site);
 }
 
-static int32_t offset_of_local(const Emitter *emitter, const Local *local) {
-    return emitter->machine->frame.local_positions[local->id] - emitter->locals_top;
-}
-
 static ExitValue locate(Emitter *emitter, const Operand *operand) {
     const Value *value = operand->value;
     if (value->home == HOME_LOCAL_ADDRESS)
-        return (ExitValue){.source = SOURCE_FRAME_ADDRESS, .where = value->slot - emitter->locals_top};
+        return (ExitValue){.source = SOURCE_ADDRESS, .where = value->slot - emitter->locals_top};
     if (value->home == HOME_CONSTANT && value->type < SCALAR_V128 && value->bits == (int32_t)value->bits)
         return (ExitValue){.source = SOURCE_INTEGER, .where = (int32_t)value->bits};
     if (operand->reg != NO_REGISTER)
@@ -35,38 +33,68 @@ static ExitValue locate(Emitter *emitter, const Operand *operand) {
     return (ExitValue){.source = value->home == HOME_SLOT ? SOURCE_FRAME : SOURCE_LITERAL, .where = place.displacement};
 }
 
-static void describe_values(Emitter *emitter, const Instruction *instruction, Exit *exit) {
+// The locals of the exit that is being described.
+typedef struct {
+    const Local **locals;
+    ExitLocal *descriptions;
+    uint32_t count;
+} LocalList;
+
+static int32_t place_of(const LocalList *list, const Local *local) {
+    for (uint32_t index = 0; index < list->count; index++)
+        if (list->locals[index] == local)
+            return list->descriptions[index].place;
+    return 0;
+}
+
+static uint32_t size_of_parts(const Node *node) {
+    uint32_t size = 0;
+    for (const FrameState *frame = node->state.frame; frame != NULL; frame = frame->caller)
+        size += sizeof(CodeAddress);
+    for (uint32_t index = 0; index < node->input_count; index++)
+        if (node->state.roles[index].role <= STATE_PLACE)
+            size += exit_slot_size(scalar_size(node_resolve(node->inputs[index])->type));
+    return size;
+}
+
+static LocalList describe_locals(const Emitter *emitter, const Node *node, Exit *exit) {
+    const Machine *machine = emitter->machine;
+    LocalList list = {ARENA_ZEROED(machine->arena, const Local *, node->input_count), ARENA_ZEROED(machine->arena, ExitLocal, node->input_count), 0};
+    exit->buffer_size = (uint32_t)align_up(size_of_parts(node), BUFFER_ALIGNMENT);
+    for (uint32_t index = 0; index < node->input_count; index++) {
+        const Node *input = node_origin(node->inputs[index]);
+        const Local *local = input->opcode == OP_LOCAL_ADDRESS ? input->memory.local : NULL;
+        if (local == NULL || !(local->is_shadow || local->is_object) || place_of(&list, local) != 0)
+            continue;
+        int32_t place = local->is_shadow ? (int32_t)exit->buffer_size : machine->frame.local_positions[local->id] - emitter->locals_top;
+        exit->buffer_size += local->is_shadow ? (uint32_t)align_up(local->size, BUFFER_ALIGNMENT) : 0;
+        list.descriptions[list.count] = (ExitLocal){place, local->size, local->is_object};
+        list.locals[list.count++] = local;
+    }
+    exit->local_count = list.count;
+    exit->locals = copy_to_code_data(emitter, list.descriptions, list.count * sizeof(ExitLocal));
+    return list;
+}
+
+static void describe_values(Emitter *emitter, const Instruction *instruction, const LocalList *locals, Exit *exit) {
     const Node *node = instruction->node;
     ExitValue *values = ARENA_ZEROED(emitter->machine->arena, ExitValue, node->input_count);
     for (uint32_t index = 0; index < node->input_count; index++) {
         const StateInput *role = &node->state.roles[index];
-        ExitValue value = locate(emitter, &instruction->operands[index]);
+        const Node *input = node_origin(node->inputs[index]);
+        ExitValue value = {.source = SOURCE_ADDRESS};
+        if (shadow_at(input) != NULL)
+            value.where = place_of(locals, shadow_at(input)) + input->memory.offset;
+        else
+            value = locate(emitter, &instruction->operands[index]);
         bool is_field = role->role == STATE_FIELD;
         if (role->role == STATE_OBJECT || (is_field && value.source == SOURCE_INTEGER && value.where == 0))
             continue;
-        value.size = (uint8_t)scalar_size(is_field ? role->scalar : node_resolve(node->inputs[index])->type);
-        value.destination = is_field ? offset_of_local(emitter, role->shadow) + role->offset : 0;
-        exit->buffer_size += is_field ? 0 : exit_slot_size(value.size);
+        value.size = (uint8_t)scalar_size(is_field ? role->scalar : input->type);
+        value.destination = is_field ? place_of(locals, role->shadow) + role->offset : 0;
         values[exit->value_count++] = value;
     }
     exit->values = copy_to_code_data(emitter, values, exit->value_count * sizeof *values);
-}
-
-static void describe_locals(const Emitter *emitter, const Node *node, Exit *exit) {
-    ExitLocal *locals = ARENA_ZEROED(emitter->machine->arena, ExitLocal, node->input_count);
-    for (uint32_t index = 0; index < node->input_count; index++) {
-        const Node *input = node_origin(node->inputs[index]);
-        const Local *local = input->opcode == OP_LOCAL_ADDRESS ? input->memory.local : NULL;
-        if (local == NULL || !(local->is_shadow || local->is_object))
-            continue;
-        uint32_t position = 0;
-        while (position < exit->local_count && locals[position].offset != offset_of_local(emitter, local))
-            position++;
-        locals[position] =
-            (ExitLocal){offset_of_local(emitter, local), local->size, local->is_shadow, local->is_object};
-        exit->local_count = MAXIMUM(exit->local_count, position + 1);
-    }
-    exit->locals = copy_to_code_data(emitter, locals, exit->local_count * sizeof *locals);
 }
 
 // Whether the nearest block before it that is expected to run, runs more than once per call.
@@ -82,11 +110,8 @@ static const Exit *publish_exit(Emitter *emitter, const Instruction *instruction
                  .count = STATE_BESIDE(emitter->machine->graph->owner, uint32_t),
                  .innermost = publish_site(emitter, node->state.frame),
                  .loop = emitter->machine->graph->loop};
-    describe_values(emitter, instruction, &exit);
-    describe_locals(emitter, node, &exit);
-    for (const ResumeSite *site = exit.innermost; site != NULL; site = site->caller)
-        exit.buffer_size += sizeof(CodeAddress);
-    exit.buffer_size = (uint32_t)align_up(exit.buffer_size, 16);
+    LocalList locals = describe_locals(emitter, node, &exit);
+ describe_values(emitter, instruction, &locals, &exit);
     return copy_to_code_data(emitter, &exit, sizeof exit);
 }
 

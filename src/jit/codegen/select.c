@@ -1,5 +1,6 @@
 // select.c: the walk over the graph, its values, and the instructions that serve the runtime.
 #include "jit/codegen/selector.h"
+#include "jit/ir/state.h"
 #include "threads/thread.h"
 
 Value *value_create(Selector *selector, Scalar type) {
@@ -144,7 +145,8 @@ static void select_check_division(Selector *selector, Node *node) {
 static void select_exit(Selector *selector, Node *node) {
     Instruction *exit = add_list_instruction(selector, FORM_EXIT, node->input_count);
     for (uint32_t index = 0; index < node->input_count; index++)
-        set_operand(exit, index, value_of(selector, node->inputs[index]), ROLE_ANYWHERE);
+        if (shadow_at(operand_node(node, index)) == NULL)
+            set_operand(exit, index, value_of(selector, node->inputs[index]), ROLE_ANYWHERE);
 }
 
 static void select_runtime_operation(Selector *selector, Node *node) {

@@ -34,6 +34,11 @@ static inline bool node_has_state(const Node *node) {
     return node->opcode == OP_STATE || node->opcode == OP_EXIT;
 }
 
+// The shadow that an input points into, or NULL. A shadow takes no room in the frame.
+static inline Local *shadow_at(const Node *input) {
+    return input->opcode == OP_LOCAL_ADDRESS && input->memory.local->is_shadow ? input->memory.local : NULL;
+}
+
 // The inputs that are to be added to a node, whose own list of roles may be shared with others.
 typedef struct {
     NodeList values;

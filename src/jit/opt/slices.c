@@ -210,9 +210,7 @@ static void pin_vectors_with_stray_accesses(Cutter *cutter) {
 // The Local to be promoted that an input of a state points into, or NULL.
 static Local *mentioned_local(const Cutter *cutter, Node *state, uint32_t index) {
     const Node *input = node_input(state, index);
-    return input->opcode == OP_LOCAL_ADDRESS && !input->memory.local->is_shadow && is_private_address(cutter, input)
-               ? input->memory.local
-               : NULL;
+    return shadow_at(input) == NULL && is_private_address(cutter, input) ? input->memory.local : NULL;
 }
 
 // Baseline code needs a Local whole: all in its own memory, or all in a shadow.

@@ -1,14 +1,14 @@
 // Each method runs until it is optimized, and then takes a path that it has never taken, with something in flight that
 // baseline code must find just as it was.
-// explain Program.Objects has: deoptimizes if the guards fail.*happened [1-9]
+// explain Program.Objects has: deoptimizes if the guards fail.*happened (once|[1-9])
 // explain Program.Objects has: allocation removed: .*Cell
-// explain Program.Byrefs has: deoptimizes .*happened [1-9]
-// explain Program.Constructing has: deoptimizes .*happened [1-9]
-// explain Program.Handlers has: deoptimizes .*happened [1-9]
+// explain Program.Byrefs has: deoptimizes .*happened (once|[1-9])
+// explain Program.Constructing has: deoptimizes .*happened (once|[1-9])
+// explain Program.Handlers has: deoptimizes .*happened (once|[1-9])
 // explain Program.Locks has: lock removed
-// explain Program.Locks has: deoptimizes .*happened [1-9]
-// explain Program.Vectors has: deoptimizes .*happened [1-9]
-// explain Program.UnseenPath has: deoptimizes if it is reached.*happened [1-9]
+// explain Program.Locks has: deoptimizes .*happened (once|[1-9])
+// explain Program.Vectors has: deoptimizes .*happened (once|[1-9])
+// explain Program.UnseenPath has: deoptimizes if it is reached.*happened (once|[1-9])
 // explain Program.Shifting has: guarded: .*Step6 for
 using System;
 using System.Diagnostics;
