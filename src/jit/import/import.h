@@ -29,6 +29,9 @@ typedef struct {
 // that it adds comes last in the graph's lists, also after a failure.
 MUST_USE bool import_inlinee(Graph *graph, Node *call, Inlinee *result, Error *error);
 
+// Whether baseline code has hardly run any part of the method, whoever called it.
+bool method_has_seldom_run(Method *method);
+
 // Whether the first inputs of a call, and its results, are the scalars that the method takes and gives.
 bool call_fits_method(Node *call, uint32_t input_count, Method *method);
 

@@ -89,6 +89,18 @@ void profile_begin(Importer *importer, uint32_t first_il_block, float frequency)
             frequency * (importer->loop != NULL ? CONTINUATION_TRIP_COUNT : 1) / (float)count;
 }
 
+bool method_has_seldom_run(Method *method) {
+    enum { FEW_RUNS = 8 };
+    MethodCode *code = LOAD_ACQUIRE(method->code);
+    if (code == NULL || LOAD_ACQUIRE(code->baseline) == NULL)
+        return code == NULL || !code->state->is_optimized;
+    TRY(code->profile != NULL && code->profile->counts != NULL && !code->state->is_optimized);
+    saved_profile_merge(code);
+    for (uint32_t index = 0; index < code->profile->counter_count; index++)
+        TRY(code->profile->counts[index] < FEW_RUNS);
+    return true;
+}
+
 void profile_count_block(Importer *importer) {
     if (!is_instrumenting(importer) || !is_measured(importer) || importer->profile->counts == NULL)
         return;

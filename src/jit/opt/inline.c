@@ -248,12 +248,19 @@ static bool try_to_inline(Inliner *inliner, Node *call, bool is_revealing, Reaso
     return true;
 }
 
+// A method that has hardly run is cold, whatever the guesses or the few counts on the way to it add up to.
+static float frequency_of(const Graph *graph, Node *call) {
+    bool trusts_counts = graph->has_profile && !options.stress_tier && !options.stress_deopt;
+    Method *method = call->call->method;
+    return trusts_counts && !is_requested(method) && method_has_seldom_run(method) ? 0 : call->block->frequency;
+}
+
 // A refusal stands until the call has become clearly hotter, or has learned about its arguments.
 static void consider(Inliner *inliner, Node *node) {
     Graph *graph = inliner->graph;
     Call *call = node->call;
     MethodBody *body;
-    float frequency = node->block->frequency;
+    float frequency = frequency_of(graph, node);
     bool is_revealing = has_revealing_argument(node);
     uint32_t limit = size_limit(graph, frequency, is_revealing) + is_revealing;
     if (call->has_refusal && limit <= call->refused_limit)
