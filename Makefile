@@ -78,6 +78,7 @@ bench:
 	@tools/install.sh build dotnet
 	@$(PARALLEL_MAKE) all
 	@$(PYTHON) tools/bench.py $(GROUPS) $(if $(ROUNDS),--rounds $(ROUNDS)) $(if $(PAIRS),--pairs $(PAIRS)) $(if $(WARM),--warm)
+	@$(if $(filter startup,$(or $(GROUPS),startup)),$(PYTHON) tools/bench_startup.py $(if $(PAIRS),--pairs $(PAIRS)))
 
 pauses:
 	@tools/install.sh build dotnet

@@ -146,9 +146,8 @@ def main() -> None:
             if pairs:
                 stock, ours = (list(runs) for runs in zip(*pairs, strict=True))
                 times = [statistics.median(run.seconds for run in runs) * 1000 for runs in (stock, ours)]
-                print(
-                    f"{name:16}{size:8}{times[0]:11.0f}{times[1]:10.0f}{bench.ratio_text(bench.median_ratio(stock, ours))}"
-                )
+                ratio = bench.ratio_text(bench.median_ratio(stock, ours))
+                print(f"{name:16}{size:8}{times[0]:11.0f}{times[1]:10.0f}{ratio}")
 
 
 if __name__ == "__main__":

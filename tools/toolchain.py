@@ -28,6 +28,10 @@ RUNTIME_CONFIG = {
 
 _restore_lock = threading.Lock()
 
+# No run of brisk that a tool starts may touch the user's own cache.
+CACHE.mkdir(parents=True, exist_ok=True)
+os.environ["XDG_CACHE_HOME"] = str(CACHE / "user-cache")
+
 
 class ToolchainError(Exception):
     """A tool is missing, or refused a program."""

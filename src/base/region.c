@@ -23,6 +23,9 @@ enum {
     IMAGES_DIVISOR = 8,
     // One system call populates this much, in place of a fault for each page.
     POPULATE_STEP = 64 * 1024,
+    // A data range that has grown this much in one run goes on in huge pages, wasting at most one.
+    GROWTH_BEFORE_HUGE_PAGES = 4 * MEGABYTE,
+    HUGE_PAGE_BYTES = 2 * MEGABYTE,
     INITIAL_VALUES_PER_CHUNK = 255,
 };
 #define LOW_LIMIT ((uintptr_t)1 << 31)
@@ -60,7 +63,7 @@ typedef struct {
 uintptr_t region_transient_start, region_transient_size;
 
 static RegionLayout layout;
-static size_t populated[REGION_COUNT];
+static size_t populated[REGION_COUNT], restored[REGION_COUNT];
 static uintptr_t writable_distance; // From a code address to its writable twin.
 static bool saving_is_forbidden;
 static Lock directory_lock;
@@ -122,6 +125,7 @@ void region_release(void) {
     munmap((void *)layout.start[REGION_IMAGES], capacities[REGION_IMAGES]);
     layout = (RegionLayout){0};
     memset(populated, 0, sizeof populated);
+    memset(restored, 0, sizeof restored);
 }
 
 // Returns whether the ranges are smaller than usual, which a cache file could not say.
@@ -209,6 +213,7 @@ bool region_restore(const RegionLayout *saved, int file, off_t data_offset, off_
     // A run from a cache adds little, so the first step's pages are left to fault.
     for (RegionRange range = 0; range < REGION_IMAGES; range++)
         populated[range] = align_up(layout.used[range] + POPULATE_STEP, REGION_PAGE_SIZE);
+    memcpy(restored, layout.used, sizeof restored);
     apply_initial_values();
     return true;
 }
@@ -226,10 +231,14 @@ RegionLayout region_layout(void) {
 // pages under a large allocation are skipped, because its owner may never touch them.
 static void populate_ahead(RegionRange range, size_t end) {
     size_t from = (end - 1) & ~(size_t)(REGION_PAGE_SIZE - 1);
-    size_t size = MINIMUM((size_t)POPULATE_STEP, capacities[range] - from);
+    bool is_huge = !is_code(range) && from % HUGE_PAGE_BYTES == 0 && from >= restored[range] + GROWTH_BEFORE_HUGE_PAGES;
+    size_t step = is_huge ? HUGE_PAGE_BYTES : POPULATE_STEP - from % POPULATE_STEP;
+    size_t size = MINIMUM(step, capacities[range] - from);
     STORE_RELEASE(populated[range], from + size);
     uintptr_t address = layout.start[range] + from;
     int saved_errno = errno;
+    if (is_huge)
+        madvise((void *)address, size, MADV_HUGEPAGE);
     madvise(is_code(range) ? region_writable(address) : (void *)address, size, MADV_POPULATE_WRITE);
     errno = saved_errno;
 }

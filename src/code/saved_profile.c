@@ -22,14 +22,24 @@ static void write_values(Arena *arena, WordList *words, const ValueProfile *valu
     LIST_PUSH(arena, *words, 0);
 }
 
+// Otherwise every later run would have to leave optimized code to find these blocks again.
+static void add_new_blocks(uint32_t *kept, const Profile *profile) {
+    for (uint32_t index = 0; index < profile->counter_count; index++)
+        if (kept[index] == 0 && profile->counts[index] != 0)
+            kept[index] = profile->counts[index];
+}
+
 void saved_profile_keep(Method *method) {
     MethodCode *code = LOAD_ACQUIRE(method->code);
-    if (code == NULL || is_transient(method) || LOAD_ACQUIRE(code->baseline) == NULL ||
-        LOAD_ACQUIRE(code->saved_profile) != NULL)
+    if (code == NULL || is_transient(method) || LOAD_ACQUIRE(code->baseline) == NULL)
         return;
     const Profile *profile = code->profile;
     if (profile == NULL || (profile->counter_count == 0 && profile->sites == NULL))
         return;
+    if (LOAD_ACQUIRE(code->saved_profile) != NULL) {
+        add_new_blocks((uint32_t *)code->saved_profile, profile);
+        return;
+    }
     Arena arena = {0};
     WordList words = {0};
     for (uint32_t index = 0; index < profile->counter_count; index++)

@@ -4,7 +4,8 @@
 
 #include "code/method_code.h"
 
-// Keeps what the method's baseline code has seen so far, unless a profile has been kept before.
+// Keeps what the method's baseline code has seen so far, or, if a profile has been kept before, the blocks that are
+// new.
 void saved_profile_keep(Method *method);
 // Adds the kept profile, if any, to this run's, once.
 void saved_profile_merge(MethodCode *code);

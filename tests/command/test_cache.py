@@ -86,7 +86,8 @@ class CacheFile(CommandTest):
         self.compiled()
         other = Path(shutil.copy(BRISK, self.folder))
         content = bytearray(other.read_bytes())
-        content[content.index(b"\x03\0\0\0GNU\0") + 8] ^= 1  # The first byte of the build ID.
+        identity = re.search(rb"\d+ \d+\0", (BRISK.parent / "objects/identity.o").read_bytes())[0]
+        content[content.index(identity)] ^= 1
         other.write_bytes(content)
         result = self.run_command(other, "--stats", "--cache", self.cache, self.app)
         self.assertRegex(result.stderr, r"baseline methods +[1-9]")

@@ -1,6 +1,8 @@
 // Code memory, entry cells, dispatch cells, and the assembly that reads them.
 #include "base/region.h"
 #include "code/method_code.h"
+#include "code/profile.h"
+#include "code/saved_profile.h"
 #include "engine/x64/stubs.h"
 
 #include <setjmp.h>
@@ -139,6 +141,37 @@ static void the_profile_helper_does_as_its_definition(UNUSED void **state) {
     }
 }
 
+// What a later run starts with.
+static void forget_run(MethodCode *code) {
+    memset(code->profile->counts, 0, code->profile->counter_count * sizeof(uint32_t));
+    *code->profile->sites->values = (ValueProfile){0};
+    code->state->has_merged_profile = false;
+}
+
+static void a_kept_profile_gains_blocks_and_names_nothing_transient(UNUSED void **state) {
+    Method *method = new_method();
+    MethodCode *code = method_code(method);
+    uint32_t counts[] = {7, 0, 2}, saved_class = (uint32_t)(uintptr_t)method->owner;
+    ValueProfile values = {0};
+    code->profile = &(Profile){.counts = counts, .counter_count = 3, .sites = &(ProfileSite){.values = &values}};
+    code->baseline = publish_constant(TIER_BASELINE, 0);
+    value_profile_record(&values, (uint32_t)(uintptr_t)NEW_BESIDE(TRANSIENT_OWNER, Type));
+    value_profile_record(&values, saved_class);
+    saved_profile_keep(method);
+
+    forget_run(code);
+    counts[1] = 5;
+    saved_profile_merge(code);
+    saved_profile_keep(method);
+
+    forget_run(code);
+    saved_profile_merge(code);
+    assert_memory_equal(counts, ((uint32_t[]){7, 5, 2}), sizeof counts);
+    assert_int_equal(values.entries[0].value, saved_class);
+    assert_int_equal(values.entries[1].value, 0);
+    assert_int_equal(values.others, 1);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_address_finds_its_body),
@@ -147,6 +180,7 @@ int main(void) {
         cmocka_unit_test(followers_track_new_code_until_vtables_detach),
         cmocka_unit_test(a_general_cell_finds_every_class),
         cmocka_unit_test(the_profile_helper_does_as_its_definition),
+        cmocka_unit_test(a_kept_profile_gains_blocks_and_names_nothing_transient),
     };
     return cmocka_run_group_tests(tests, start, NULL);
 }
