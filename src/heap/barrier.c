@@ -1,6 +1,10 @@
 // The write barrier for C code. A thread may be stopped anywhere in here: each value stays in a register, and so in
-// place, from before its store until after its card is marked.
+// place, from before its store until after its card is marked. A long move defers stops instead.
 #include "heap/space.h"
+#include "threads/suspend.h"
+
+// From the first size on, dirtying every card is cheaper than testing every word. The second bounds a deferred stop.
+enum { LONG_MOVE_SIZE = 256, PIECE_SIZE = 16 << 10 };
 
 typedef uintptr_t WordPair __attribute__((vector_size(16), aligned(8)));
 
@@ -36,29 +40,46 @@ static inline void move_word(volatile char *to, const volatile char *from) {
     *(volatile uintptr_t *)to = *(const volatile uintptr_t *)from;
 }
 
-static void move_forwards(char *to, const char *from, size_t size) {
-    size_t offset = 0;
-    if (is_old(to)) {
-        for (; offset < size; offset += 8)
-            move_word_to_old((void **)(to + offset), (void *const *)(from + offset));
-        return;
+static inline void move_without_barrier(char *to, const char *from, size_t size, bool goes_forwards) {
+    if (goes_forwards) {
+        size_t offset = 0;
+#pragma GCC unroll 4
+        for (; offset + 16 <= size; offset += 16)
+            move_pair(to + offset, from + offset);
+        if (offset < size)
+            move_word(to + offset, from + offset);
+    } else {
+#pragma GCC unroll 4
+        for (; size >= 16; size -= 16)
+            move_pair(to + size - 16, from + size - 16);
+        if (size != 0)
+            move_word(to, from);
     }
-    for (; offset + 16 <= size; offset += 16)
-        move_pair(to + offset, from + offset);
-    if (offset < size)
-        move_word(to + offset, from + offset);
 }
 
-static void move_backwards(char *to, const char *from, size_t size) {
-    if (is_old(to)) {
-        for (; size != 0; size -= 8)
-            move_word_to_old((void **)(to + size - 8), (void *const *)(from + size - 8));
-        return;
+static void move_pieces_to_old(char *to, const char *from, size_t size, bool goes_forwards) {
+    Thread *thread = current_thread;
+    for (size_t done = 0; done < size; done += PIECE_SIZE) {
+        size_t piece = MINIMUM(size - done, PIECE_SIZE), offset = goes_forwards ? done : size - done - piece;
+        thread_defer_stop(thread);
+        move_without_barrier(to + offset, from + offset, piece, goes_forwards);
+        uint8_t *first = card_of(to + offset);
+        memset(first, 1, card_of(to + offset + piece - 1) - first + 1);
+        thread_allow_stop(thread);
     }
-    for (; size >= 16; size -= 16)
-        move_pair(to + size - 16, from + size - 16);
-    if (size != 0)
-        move_word(to, from);
+}
+
+static inline void move_words(char *to, const char *from, size_t size, bool goes_forwards) {
+    if (!is_old(to)) {
+        move_without_barrier(to, from, size, goes_forwards);
+    } else if (size >= LONG_MOVE_SIZE) {
+        move_pieces_to_old(to, from, size, goes_forwards);
+    } else {
+        for (size_t done = 0; done < size; done += 8) {
+            size_t offset = goes_forwards ? done : size - done - 8;
+            move_word_to_old((void **)(to + offset), (void *const *)(from + offset));
+        }
+    }
 }
 
 void heap_move_with_references(void *destination, const void *source, size_t size) {
@@ -67,11 +88,11 @@ void heap_move_with_references(void *destination, const void *source, size_t siz
     size_t whole = size / 8 * 8;
     bool goes_forwards = (uintptr_t)to - (uintptr_t)from >= size;
     if (goes_forwards)
-        move_forwards(to, from, whole);
+        move_words(to, from, whole, true);
     if (UNLIKELY(whole != size))
         memmove(to + whole, from + whole, size - whole);
     if (!goes_forwards)
-        move_backwards(to, from, whole);
+        move_words(to, from, whole, false);
     // The compiler may have turned one pointer into its distance from the other.
     keep_alive(destination);
     keep_alive(source);

@@ -9,6 +9,7 @@
 #include "heap/finalizer.h"
 #include "heap/old.h"
 #include "heap/policy.h"
+#include "heap/settings.h"
 #include "heap/truce.h"
 #include "heap/young.h"
 #include "threads/suspend.h"
@@ -132,7 +133,7 @@ static void finish_record(CollectionRecord *record, uint64_t start_time) {
 static void run_collection(CollectionKind kind, bool is_requested) {
     if (kind == COLLECT_EDEN && !is_requested)
         kind = policy_collection_due(0);
-    policy_read_settings(); // It may use malloc, which is safe only now.
+    settings_read(); // It may use malloc, which is safe only now.
     if (kind == COLLECT_IN_BACKGROUND)
         background_prepare();
     else if (kind >= COLLECT_ALL)
@@ -274,7 +275,7 @@ uint64_t heap_allocated_by_thread(void) {
 
 size_t heap_limit(void) {
     heap_lock();
-    size_t limit = policy_limit();
+    size_t limit = settings_limit();
     heap_unlock();
     return limit;
 }

@@ -157,7 +157,8 @@ static bool object_reaches(const Object *object, const void *address) {
 }
 
 static inline Object *find_object(const void *address, uint64_t *bitmap, Object *cover) {
-    const uint64_t *word = bitmap_word(bitmap, address), *first = bitmap_word(bitmap, block_start(block_index(address)));
+    const uint64_t *word = bitmap_word(bitmap, address),
+                   *first = bitmap_word(bitmap, block_start(block_index(address)));
     uint64_t bits = *word & (2 * bitmap_bit(address) - 1);
     if (bits == 0 && object_reaches(cover, address))
         return cover;

@@ -6,12 +6,10 @@
 #include "heap/background.h"
 #include "heap/old.h"
 #include "heap/prefault.h"
+#include "heap/settings.h"
 #include "heap/truce.h"
 #include "heap/young.h"
 #include "threads/suspend.h"
-
-#include <stdlib.h>
-#include <strings.h>
 
 enum {
     MEGABYTE = 1 << 20,
@@ -51,7 +49,6 @@ enum {
     CROWDED_SHARE = 64,
     PRETENURED_PER_SURVIVOR = 4,
     SMALLEST_PREFAULT = MEGABYTE,
-    SMALLEST_CGROUP_LIMIT = 20 * MEGABYTE,
     SMALLEST_PRESSURE_BUDGET = 16 * MEGABYTE,
 };
 
@@ -63,75 +60,12 @@ static size_t resident_debt;
 static size_t surviving_streak; // The bytes allocated since a fair part of eden last died.
 static size_t last_promoted_bytes, root_bytes;
 static uint64_t allocated_at_last_full, minors_since_full, full_count;
-static bool has_read_settings, marks_in_background, needs_blocking_collection;
+static bool needs_blocking_collection;
 static size_t young_large_bytes; // Allocated since the last collection.
 static size_t bytes_to_pretenure;
-static uint32_t processors;
-
-// The environment gives hexadecimal numbers, and runtimeconfig.json Booleans and numbers as C writes them.
-static uint64_t read_setting(const char *variable, const char *property, uint64_t otherwise) {
-    const char *text = runtime_variable(variable);
-    if (text != NULL)
-        return strtoull(text, NULL, 16);
-    text = heap_hooks.find_setting == NULL ? NULL : heap_hooks.find_setting(property);
-    return text == NULL ? otherwise : strcasecmp(text, "true") == 0 ? 1 : strtoull(text, NULL, 0);
-}
-
-static size_t work_out_limit(size_t bytes, unsigned percentage) {
-    if (bytes == 0 && percentage == 0) {
-        bytes = read_setting("GCHeapHardLimit", "System.GC.HeapHardLimit", 0);
-        percentage = read_setting("GCHeapHardLimitPercent", "System.GC.HeapHardLimitPercent", 0);
-    }
-    if (bytes == 0) {
-        size_t cgroup = cgroup_memory_limit(), physical = physical_memory();
-        if (percentage > 0 && percentage < 100)
-            bytes = MINIMUM(cgroup, physical) / 100 * percentage;
-        else
-            bytes = cgroup == SIZE_MAX ? physical : MAXIMUM(cgroup / 4 * 3, SMALLEST_CGROUP_LIMIT);
-    }
-    // A collection cannot fail half way, so the range always has room for what it copies.
-    return MINIMUM(bytes, space.old_size / 2);
-}
-
-void policy_read_settings(void) {
-    if (has_read_settings)
-        return;
-    has_read_settings = true;
-    processors = processor_count();
-    marks_in_background = read_setting("gcConcurrent", "System.GC.Concurrent", true) != 0;
-    if (policy.limit == 0)
-        policy.limit = work_out_limit(0, 0);
-}
-
-size_t policy_limit(void) {
-    policy_read_settings();
-    return policy.limit;
-}
-
-bool heap_marks_in_background(void) {
-    heap_lock();
-    policy_read_settings();
-    bool result = marks_in_background;
-    heap_unlock();
-    return result;
-}
-
-void heap_set_marks_in_background(bool wanted) {
-    heap_lock();
-    policy_read_settings();
-    marks_in_background = wanted;
-    heap_unlock();
-}
-
-bool heap_refresh_limit(size_t bytes, unsigned percentage) {
-    size_t limit = work_out_limit(bytes, percentage);
-    heap_lock();
-    bool fits = old.used + young.eden.used <= limit;
-    if (fits)
-        policy.limit = limit;
-    heap_unlock();
-    return fits;
-}
+static size_t
+    buffer_bytes; // In arrays without references that were too large for eden, since the last full collection.
+static size_t used_after_marking;
 
 size_t policy_eden_budget(void) {
     if (truce_holds())
@@ -150,7 +84,7 @@ static size_t tenured_bytes(void) {
 bool policy_exceeds_limit(size_t added_bytes) {
     // Reading the limit takes several system calls, which a small program can do without.
     size_t size = tenured_bytes() + young.survivors->used + added_bytes;
-    return size > MEGABYTE && size + SMALLEST_EDEN > policy_limit();
+    return size > MEGABYTE && size + SMALLEST_EDEN > settings_limit();
 }
 
 // A background marking begins early enough to end at the budget, if the program goes on as during the last one.
@@ -167,8 +101,8 @@ static bool may_mark_in_background(size_t added_bytes) {
         return full_count % 2 == 0;
     if (old.object_bytes < SMALLEST_BACKGROUND_HEAP || needs_blocking_collection || added_bytes > policy_runway())
         return false;
-    policy_read_settings();
-    return marks_in_background && !policy_exceeds_limit(policy_runway());
+    settings_read();
+    return settings.marks_in_background && !policy_exceeds_limit(policy_runway());
 }
 
 CollectionKind policy_collection_due(size_t added_bytes) {
@@ -192,6 +126,7 @@ CollectionKind policy_collection_due(size_t added_bytes) {
 }
 
 bool policy_keeps_large_young(const Type *type, size_t size) {
+    buffer_bytes += type->reference_count == 0 && size > LARGEST_YOUNG_BUFFER ? size : 0;
     if (size > (type->reference_count == 0 ? LARGEST_YOUNG_BUFFER : LARGEST_YOUNG_TABLE) ||
         policy.resident_bytes > space.young_capacity / CROWDED_SHARE)
         return false;
@@ -221,11 +156,11 @@ static void adapt_aging(const ScavengeResult *result) {
 static size_t largest_eden(void) {
     size_t largest = MINIMUM(MAXIMUM(old.used / 8, USUAL_LARGEST_EDEN), LARGEST_EDEN);
     // A pause idles every processor that was allocating.
-    size_t busy = MINIMUM(MINIMUM(policy.allocating_threads, processors), MOST_COUNTED_PROCESSORS);
+    size_t busy = MINIMUM(MINIMUM(policy.allocating_threads, settings.processors), MOST_COUNTED_PROCESSORS);
     largest = MAXIMUM(largest, USUAL_LARGEST_EDEN * (busy + 1) / 2);
     largest = MAXIMUM(largest, MINIMUM(root_bytes * EDEN_PER_ROOT_BYTE, LARGEST_EDEN_FOR_ROOTS));
     largest = MINIMUM(largest, space.young_capacity / 4);
-    size_t limit = policy_limit(), room = limit > old.used ? limit - old.used : 0;
+    size_t limit = settings_limit(), room = limit > old.used ? limit - old.used : 0;
     return MAXIMUM(MINIMUM(largest, MINIMUM(limit / 8, room / 2)), SMALLEST_EDEN);
 }
 
@@ -312,10 +247,21 @@ void policy_after_scavenge(const ScavengeResult *result, uint64_t duration, bool
     last_scavenge_end = now;
 }
 
+// Huge buffers take no time to allocate, so a program that keeps dropping them would do nothing but mark its other
+// data.
+static size_t room_for_buffers(void) {
+    bool were_most_of_growth = buffer_bytes > policy.old_growth / 2;
+    bool have_died = old.used < used_after_marking + buffer_bytes / 2;
+    size_t marked = old.object_bytes - old.large_bytes;
+    return were_most_of_growth && have_died ? MINIMUM(2 * buffer_bytes, marked + marked / 2) : 0;
+}
+
 void policy_after_marking(bool releases_all, bool was_in_background) {
     // About as much died unnoticed during a background marking as was promoted meanwhile.
     size_t live = old.used - (was_in_background ? MINIMUM(background_growth(), old.used / 2) : 0);
-    size_t growth = policy.old_growth = MAXIMUM(live / 2 + root_bytes, SMALLEST_OLD_GROWTH);
+    size_t growth = policy.old_growth = MAXIMUM(live / 2 + root_bytes + room_for_buffers(), SMALLEST_OLD_GROWTH);
+    used_after_marking = old.used;
+    buffer_bytes = 0;
     policy.old_budget = tenured_bytes() + growth;
     needs_blocking_collection = has_costly_residents();
     resident_debt = minors_since_full = 0;
@@ -323,7 +269,7 @@ void policy_after_marking(bool releases_all, bool was_in_background) {
         policy.added_pressure = 0;
     allocated_at_last_full = policy.allocated;
     full_count++;
-    size_t limit = old.used > MEGABYTE ? policy_limit() : SIZE_MAX, room = limit > old.used ? limit - old.used : 0;
+    size_t limit = old.used > MEGABYTE ? settings_limit() : SIZE_MAX, room = limit > old.used ? limit - old.used : 0;
     old_trim(releases_all ? 0 : MINIMUM(growth + growth / 4, room));
     if (releases_all) {
         policy.eden_budget = SMALLEST_EDEN;

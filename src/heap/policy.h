@@ -8,7 +8,6 @@ typedef struct {
     size_t eden_budget;
     size_t old_budget;  // A full collection is due when the old space and the residents use more.
     size_t old_growth;  // The part of that which the last one left free.
-    size_t limit;       // Zero until something needs it.
     uint64_t allocated; // By all threads, the unused parts of their blocks included.
     size_t pressure, added_pressure;
     size_t aged_bytes; // In the survivor area.
@@ -18,8 +17,6 @@ typedef struct {
 
 extern Policy policy;
 
-void policy_read_settings(void);
-size_t policy_limit(void);
 size_t policy_eden_budget(void);
 // What the old space, grown by that much, calls for: COLLECT_ALL, COLLECT_IN_BACKGROUND, or COLLECT_EDEN for nothing.
 CollectionKind policy_collection_due(size_t added_bytes);
