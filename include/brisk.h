@@ -175,7 +175,7 @@ BRISK_API bool brisk_same(BriskObject *left, BriskObject *right);
 BRISK_API BriskType *brisk_type_of(BriskObject *object);
 BRISK_API bool brisk_is_instance(BriskObject *object, BriskType *type);
 
-// `object` is NULL for a static field, whose class is initialized first.
+// `object` is NULL for a constant or a static field, whose class is initialized first.
 BRISK_API BriskValue brisk_get_field(BriskField *field, BriskObject *object, BriskError **error);
 BRISK_API bool brisk_set_field(BriskField *field, BriskObject *object, BriskValue value, BriskError **error);
 

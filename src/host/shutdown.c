@@ -1,14 +1,11 @@
 #include "host/shutdown.h"
 
-#include "base/options.h"
 #include "corelib/corelib.h"
 #include "corelib/environment.h"
 #include "engine/engine.h"
 #include "heap/values.h"
 #include "host/cache.h"
-#include "inspect/explain_report.h"
-#include "inspect/heap_report.h"
-#include "inspect/statistics_report.h"
+#include "host/exit_reports.h"
 #include "threads/thread.h"
 #include "types/known.h"
 
@@ -36,15 +33,6 @@ static void raise_exit_events(void) {
     }
 }
 
-static void print_reports(void) {
-    if (options.explain)
-        explain_report_print();
-    if (options.stats)
-        statistics_report_print();
-    if (options.heap_report)
-        heap_report_print();
-}
-
 // Stock's message names an assembly that could not be found; this adds what to do about it.
 static void suggest_remedy(Object *exception) {
     if (exception == NULL || object_type(exception) != corelib_type("System.IO.FileNotFoundException"))
@@ -67,7 +55,7 @@ static void save_cache(void) {
 
 void shutdown_before_abort(Object *exception) {
     suggest_remedy(exception);
-    print_reports();
+    exit_reports_print();
     if (exception != NULL)
         save_cache();
 }
@@ -82,7 +70,7 @@ int shutdown_runtime(void) {
         pause();
 
     int exit_code = environment_exit_code;
-    print_reports();
+    exit_reports_print();
     save_cache();
     return exit_code;
 }

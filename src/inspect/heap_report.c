@@ -90,9 +90,6 @@ static void print_monitor(Arena *arena, const Monitor *monitor) {
 }
 
 void heap_report_print(void) {
-    static bool is_printed;
-    if (__atomic_exchange_n(&is_printed, true, __ATOMIC_ACQ_REL))
-        return;
     census.slots = reserve_memory(TABLE_SIZE * sizeof *census.slots, "the heap report");
     census.tallies = reserve_memory(TABLE_SIZE * sizeof *census.tallies, "the heap report");
     heap_census(count_object);

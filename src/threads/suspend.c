@@ -122,6 +122,7 @@ void threads_add_current(void) {
     sigset_t signals;
     sigemptyset(&signals);
     sigaddset(&signals, STOP_SIGNAL);
+    sigaddset(&signals, SIGSEGV); // A host's thread may have blocked every signal, and null checks are faults.
     pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
 
     Thread *thread = current_thread;

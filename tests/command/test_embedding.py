@@ -71,6 +71,9 @@ class Embedding(CommandTest):
     def test_foreign_signals_reach_the_host(self):
         self.check("signals")
 
+    def test_unusual_types_and_callers(self):
+        self.check("oddities")
+
     def test_a_host_may_occupy_the_low_addresses(self):
         self.check("crowded")
 

@@ -1,6 +1,7 @@
 """`brisk explain`: its text, its JSON, its page, and where it finds source."""
 
 import json
+import random
 import re
 import shutil
 
@@ -108,6 +109,21 @@ class Explain(CommandTest):
         for damaged in (whole[: len(whole) // 2], whole[:identity] + bytes(16) + whole[identity + 16 :]):
             pdb.write_bytes(damaged)
             self.assertRegex(self.explain("--method=Hot", app=app), r"bytes\)\n  IL_\w{4}  ")
+
+    def test_no_damage_to_a_pdb_crashes(self):
+        _, app = self.compile_variant(lambda text: text.replace("60000", "1"))
+        whole, chance = app.with_suffix(".pdb").read_bytes(), random.Random(7)
+        for _ in range(15):
+            damaged = bytearray(whole)
+            for _ in range(8):
+                damaged[chance.randrange(min(len(whole), 1500))] = chance.choice(
+                    [0, 1, 0x7F, 0xDF, 0xFF, chance.randrange(256)]
+                )
+            app.with_suffix(".pdb").write_bytes(damaged)
+            report = self.brisk(
+                "explain", app, "--stress=tier", "--method=Shapes.*", "--json", "--html=page.html"
+            ).stdout
+            self.assertTrue(json.loads(report)["methods"])
 
     def test_a_cs_file_has_lines(self):
         script = shutil.copy(PROGRAMS / "shapes.cs", self.folder)

@@ -1,6 +1,8 @@
 """`brisk layout`, the reports at exit, and names in a debugger."""
 
 import re
+import signal
+import subprocess
 
 from support import BRISK, CommandTest
 
@@ -62,6 +64,14 @@ class Reports(CommandTest):
         self.assertIn("sync block of a Door: held by thread 1, depth 2, 1 waiting to enter\n", report)
         self.assertIn("sync block of a Bell: not held, 1 in Monitor.Wait\n", report)
         self.assertIn("thin lock of a Latch: held by thread 1, depth 1\n", report)
+
+    def test_an_interrupted_program_still_reports(self):
+        command = [BRISK, "--heap-report", "--no-cache", self.install("hoard.cs"), "hang"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as program:
+            self.assertEqual(program.stdout.readline(), "stuck\n")
+            program.terminate()
+            self.assertIn("Door: held by thread 1", program.communicate(timeout=60)[1])
+        self.assertEqual(program.returncode, -signal.SIGTERM)
 
     def test_statistics_give_compile_and_collection_times(self):
         report = self.brisk("--stats", "--no-cache", "--stress=gc", self.install("sums.cs")).stderr

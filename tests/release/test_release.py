@@ -50,7 +50,7 @@ class Release(InstallationTest):
 
     def test_perf_names_managed_frames(self):
         program = [BRISK, "--perf-map", self.install("shapes.cs")]
-        self.run_command("perf", "record", "-g", "-e", "cpu-clock:u", "--no-buildid-cache", *program)
+        self.run_command("perf", "record", "-o", "perf.data", "-g", "-e", "cpu-clock:u", "--no-buildid-cache", *program)
         stacks = self.run_command("perf", "script").stdout
         for path in set(re.findall(r"/tmp/perf-\d+\.map", stacks)):
             Path(path).unlink()

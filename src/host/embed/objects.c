@@ -100,8 +100,7 @@ bool api_target(Arena *arena, BriskObject *handle, Type *owner, const char *memb
 
 static bool locate_static(Field *field, void **address, Error *error) {
     if ((field->attributes & FIELD_LITERAL) != 0)
-        return error_set(error, ERROR_FIELD_ACCESS, "%s is a constant, which has no storage; read it by reflection",
-                         field->name);
+        return error_set(error, ERROR_FIELD_ACCESS, "%s is a constant", field->name);
     StaticLocation location;
     TRY(field_static_location(field, &location, error) && engine_initialize_module(field->owner->assembly, error) &&
         engine_initialize_class(field->owner, error));
@@ -123,12 +122,35 @@ static bool locate_field(Arena *arena, Field *field, BriskObject *handle, Variab
     return true;
 }
 
+// A constant has no storage: its bytes are in the metadata, a string's as UTF-16 (ECMA-335 II.22.9).
+static bool read_constant(Arena *arena, const Field *field, BriskValue *result, Error *error) {
+    const Image *image = field->owner->assembly->image;
+    uint32_t row = metadata_find_row(image, COLUMN_CONSTANT_PARENT, field->token);
+    Blob blob = metadata_blob(image, COLUMN_CONSTANT_VALUE, row);
+    void *bytes = arena_allocate(arena, MAXIMUM(blob.size, field->type->size));
+    if (blob.size != 0)
+        memcpy(bytes, blob.bytes, blob.size);
+    if (!type_is_reference(field->type))
+        return value_to_host(field->type, bytes, result, error);
+    String *text = NULL;
+    TRY((uint8_t)metadata_cell(image, COLUMN_CONSTANT_TYPE, row) != ELEMENT_STRING ||
+        string_from_utf16(bytes, blob.size / 2, &text, error));
+    *result = brisk_object(api_handle(text));
+    return true;
+}
+
+static bool read_field(Arena *arena, Field *field, BriskObject *handle, BriskValue *result, Error *error) {
+    if ((field->attributes & FIELD_LITERAL) != 0)
+        return read_constant(arena, field, result, error);
+    Variable variable;
+    return locate_field(arena, field, handle, &variable, error) &&
+           value_to_host(variable.type, variable.address, result, error);
+}
+
 BriskValue brisk_get_field(BriskField *field, BriskObject *object, BriskError **error) {
     BriskValue value = brisk_none();
     API_ENTER(error, value);
-    Variable variable;
-    return API_DID(API_NEEDS(field) && locate_field(&call.arena, (Field *)field, object, &variable, &call.error) &&
-                   value_to_host(variable.type, variable.address, &value, &call.error))
+    return API_DID(API_NEEDS(field) && read_field(&call.arena, (Field *)field, object, &value, &call.error))
                ? value
                : brisk_none();
 }

@@ -3,6 +3,7 @@
 
 #include "base/options.h"
 #include "heap/collector.h"
+#include "host/exit_reports.h"
 #include "host/host.h"
 #include "host/option_words.h"
 #include "host/shutdown.h"
@@ -48,7 +49,9 @@ static bool start(const BriskSettings *settings, Error *error) {
     Assembly *assembly;
     TRY(settings->application != NULL ? host_start(settings->application, api_choose_cache_mode(), &assembly, error)
                                       : host_start_without_program(api_choose_cache_mode(), error));
-    if (!options.is_command) {
+    if (options.is_command) {
+        exit_reports_watch_signals();
+    } else {
         internal_calls_set_hooks();
         host_assemblies_set_hooks();
     }

@@ -11,8 +11,9 @@ static Weight reason_weight(Reason reason) {
                                         "box",     "vectorized",    "lock removed", "select"};
     if (reason == REASON_SELECT_PREDICTABLE)
         return WEIGHT_DETAIL;
-    if (reason == REASON_NOT_GUARDED_FALLBACK || reason == REASON_NOT_INLINED_THROWS ||
-        reason == REASON_NOT_INLINED_LONG || reason == REASON_NOT_INLINED_COLD || outcome_has(reason, "dispatched"))
+    if (reason == REASON_NOT_GUARDED_FALLBACK || reason == REASON_VECTOR_FEW_TRIPS ||
+        reason == REASON_NOT_INLINED_THROWS || reason == REASON_NOT_INLINED_LONG || reason == REASON_NOT_INLINED_COLD ||
+        outcome_has(reason, "dispatched"))
         return WEIGHT_NOTE;
     if (outcome_has(reason, "kept") || outcome_has(reason, "not ") || outcome_has(reason, "deoptimiz"))
         return WEIGHT_SETBACK;
@@ -69,6 +70,12 @@ const char *reason_advice(Reason reason) {
             "bound the loop by this array's own Length, or slice a span to the range first",
         [REASON_VECTOR_NOT_CONSECUTIVE] =
             "walk arrays of numbers with a step of one: swap nested loops, or keep each field in its own array",
+        [REASON_VECTOR_HAS_CALL] = "if each iteration does little else, see why that call was not inlined",
+        [REASON_VECTOR_HAS_CHECK] = "see the check that was kept in it; `checked` arithmetic counts too",
+        [REASON_VECTOR_HAS_BRANCH] =
+            "compute both sides and choose with `?:`, or handle the special cases in another loop",
+        [REASON_VECTOR_NOT_COUNTED] = "use a `for` loop with a constant step, whose limit does not change in it",
+        [REASON_VECTOR_TOO_LARGE] = "split it into several loops",
         [REASON_VECTOR_NO_FORM] = "move that operation to a loop of its own, or write the loop with Vector<T>",
         [REASON_VECTOR_DEPENDENCE] = "write the results to a second array",
         [REASON_VECTOR_CARRIED] = "only sums, minimums, maximums and bitwise folds of integers can be split into lanes",

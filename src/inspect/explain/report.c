@@ -204,9 +204,6 @@ static void write_page(const cJSON *document) {
 }
 
 void explain_report_print(void) {
-    static bool is_printed;
-    if (__atomic_exchange_n(&is_printed, true, __ATOMIC_ACQ_REL))
-        return;
     Report report = {0};
     cJSON *document = describe_run(&report);
     if (page != NULL)

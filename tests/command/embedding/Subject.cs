@@ -17,6 +17,7 @@ public struct Point
 public class Item
 {
     public static int Created = 100;
+    public const string Unit = "kg";
     public static readonly int Limit = 5;
     public static Point Origin = new Point { X = 7, Y = 8 };
     [ThreadStatic] public static int PerThread;

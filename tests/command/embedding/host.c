@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <ucontext.h>
 
 typedef struct {
     int32_t x, y;
@@ -98,6 +99,9 @@ static void names(void) {
 
 static void fields(BriskObject *item) {
     EXPECT(brisk_get_field(field("Created"), NULL, &error).integer == 102);
+    EXPECT(reads(brisk_get_field(field("Unit"), NULL, &error).object, "kg"));
+    EXPECT(brisk_get_field(brisk_find_field(type("Size"), "Large", &error), NULL, &error).integer == 200);
+    REFUSED(brisk_set_field(field("Unit"), NULL, brisk_none(), &error), "constant");
     EXPECT(brisk_get_field(field("Price"), item, &error).real == 3);
     EXPECT(brisk_set_field(field("Size"), item, brisk_integer(200), &error));
     EXPECT(brisk_get_field(field("Size"), item, &error).integer == 200);
@@ -287,7 +291,11 @@ static void contexts(void) {
 }
 
 static void *work(void *add) {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
     EXPECT(((int32_t(*)(int32_t, int32_t))add)(1, 2) == 3);
+    REFUSED(call("Length", VALUES(brisk_none())), "Object reference");
     for (int round = 0; round < 20; round++) {
         EXPECT(brisk_get_field(field("PerThread"), NULL, &error).integer == round);
         brisk_set_field(field("PerThread"), NULL, brisk_integer(round + 1), &error);
@@ -348,6 +356,36 @@ static void crowded(void) {
     calls();
 }
 
+static void call_on_fiber(void) {
+    REFUSED(type("Item"), "fiber");
+}
+
+static void oddities(void) {
+    start();
+    static char stack[1 << 16];
+    ucontext_t thread, fiber;
+    getcontext(&fiber);
+    fiber.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
+    fiber.uc_link = &thread;
+    makecontext(&fiber, call_on_fiber, 0);
+    swapcontext(&thread, &fiber);
+
+    BriskObject *grid = brisk_new(type("int[,]"), VALUES(brisk_integer(2), brisk_integer(3)), &error);
+    brisk_invoke(method("int[,]", "Set"), grid, VALUES(brisk_integer(1), brisk_integer(2), brisk_integer(9)), &error);
+    EXPECT(brisk_get_element(grid, 5, &error).integer == 9);
+    EXPECT(reads(brisk_new(type("string"), VALUES(brisk_integer('x'), brisk_integer(3)), &error), "xxx"));
+    EXPECT(brisk_invoke(method("IComparable", "CompareTo"), brisk_box(type("int"), brisk_integer(1), &error),
+                        VALUES(brisk_none()), &error)
+               .integer == 1);
+    REFUSED(method("int*", "Add"), "no method");
+    REFUSED(brisk_find_field(type("int[]"), "Length", &error), "no field");
+    REFUSED(brisk_new_array(type("Span<int>"), 1, &error), "heap");
+    REFUSED(brisk_new_array(type("int"), SIZE_MAX, &error), "exceeded");
+    REFUSED(brisk_box(type("void"), brisk_integer(1), &error), "heap");
+    REFUSED(call("Twice", VALUES(brisk_integer(1))), "brisk_function_pointer");
+    REFUSED(brisk_run_main(0, NULL, &error), "no Main");
+}
+
 static void application(void) {
     brisk_start(&(BriskSettings){.application = subject_path, .options = "--cache='host cache' --stats"}, &error);
     EXPECT(brisk_run_main(2, (char *[]){"a", "b"}, &error));
@@ -360,9 +398,9 @@ int main(int count, char **words) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenarios[] = {SCENARIO(names),          SCENARIO(objects),    SCENARIO(calls),   SCENARIO(function_pointers),
-                     SCENARIO(internal_calls), SCENARIO(contexts),   SCENARIO(threads), SCENARIO(signals),
-                     SCENARIO(crowded),        SCENARIO(application)};
+    } scenarios[] = {SCENARIO(names),          SCENARIO(objects),  SCENARIO(calls),      SCENARIO(function_pointers),
+                     SCENARIO(internal_calls), SCENARIO(contexts), SCENARIO(threads),    SCENARIO(signals),
+                     SCENARIO(crowded),        SCENARIO(oddities), SCENARIO(application)};
     for (size_t index = 0; count == 3 && index < sizeof scenarios / sizeof *scenarios; index++) {
         if (strcmp(words[1], scenarios[index].name) == 0) {
             subject_path = words[2];

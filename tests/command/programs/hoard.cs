@@ -24,7 +24,7 @@ static class Hoard
             Thread.Sleep(1);
     }
 
-    static void Main()
+    static void Main(string[] arguments)
     {
         for (int index = 0; index < 50000; index++)
         {
@@ -37,5 +37,10 @@ static class Hoard
         Monitor.Enter(latch);
         Park(() => Monitor.Enter(door));
         Park(() => { lock (bell) Monitor.Wait(bell); });
+        if (arguments.Length != 0)
+        {
+            Console.WriteLine("stuck");
+            Thread.Sleep(Timeout.Infinite);
+        }
     }
 }
