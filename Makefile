@@ -31,7 +31,7 @@ UNIT_SOURCES := $(sort $(wildcard tests/unit/test_*.c))
 UNIT_OBJECTS := $(UNIT_SOURCES:%=$(BUILD)/objects/%.o)
 UNIT_PROGRAMS := $(UNIT_SOURCES:tests/unit/%.c=$(BUILD)/unit/%)
 
-.PHONY: miscompiles planted-bugs all checked objects units test test-ecosystem lint bench bench-applications pauses soak demo clean
+.PHONY: miscompiles planted-bugs all checked objects units test test-ecosystem lint bench plots bench-applications pauses soak demo clean
 .SECONDARY: $(UNIT_OBJECTS)
 .DELETE_ON_ERROR:
 
@@ -79,6 +79,14 @@ bench:
 	@$(PARALLEL_MAKE) all
 	@$(PYTHON) tools/bench.py $(GROUPS) $(if $(ROUNDS),--rounds $(ROUNDS)) $(if $(PAIRS),--pairs $(PAIRS)) $(if $(WARM),--warm)
 	@$(if $(filter startup,$(or $(GROUPS),startup)),$(PYTHON) tools/bench_startup.py $(if $(PAIRS),--pairs $(PAIRS)))
+	@$(if $(GROUPS),true,$(MAKE) --no-print-directory plots)
+
+# Debian's matplotlib belongs to Debian's Python, which need not be the one on the PATH.
+plots:
+	@tools/install.sh build dotnet plots
+	@$(PARALLEL_MAKE) all
+	@$$($(PYTHON) -c 'import matplotlib' 2>/dev/null && echo $(PYTHON) || echo /usr/bin/python3) \
+		tools/plot_guards.py $(or $(OUTPUT),$(BUILD)/guards.png)
 
 pauses:
 	@tools/install.sh build dotnet

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs what is missing. Usage: tools/install.sh [build] [dotnet] [lint] [test] [release] [ecosystem]
+# Installs what is missing. Usage: tools/install.sh [build] [dotnet] [lint] [test] [release] [ecosystem] [plots]
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -62,6 +62,11 @@ install_commands() {
 install_test() { install_commands c++:g++ gdb:gdb pkg-config:pkg-config dpkg-shlibdeps:dpkg-dev; }
 install_release() { install_commands git:git man:man-db chromium:chromium perf:linux-perf; }
 install_ecosystem() { install_commands wrk:wrk; }
+
+install_plots() {
+    python3 -c 'import matplotlib' 2>/dev/null || /usr/bin/python3 -c 'import matplotlib' 2>/dev/null ||
+        from_apt python3-matplotlib || give_up "matplotlib; install it for the python3 on the PATH"
+}
 
 has_sdk() { (cd tools && python3 -c 'import toolchain; toolchain.find_sdk()' 2>/dev/null); }
 

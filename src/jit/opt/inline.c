@@ -260,8 +260,8 @@ static void consider(Inliner *inliner, Node *node) {
     Graph *graph = inliner->graph;
     Call *call = node->call;
     MethodBody *body;
-    float frequency = frequency_of(graph, node);
     bool is_revealing = has_revealing_argument(node);
+    float frequency = is_revealing ? node->block->frequency : frequency_of(graph, node);
     uint32_t limit = size_limit(graph, frequency, is_revealing) + is_revealing;
     if (call->has_refusal && limit <= call->refused_limit)
         return;
