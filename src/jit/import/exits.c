@@ -14,6 +14,7 @@ enum {
 
 // Outside loops, a cold call that merges back costs the hot path too little to be worth the risk of leaving.
 #define LEAST_UNSEEN_ORIGIN_FREQUENCY 2.0F
+#define LEAST_FACTORY_FREQUENCY 0.5F
 
 // A handler's exception and a `finally`'s sequel are not part of a state. A tail call would leave the superseded frame
 // behind, and a stack crawl mark would lie in it.
@@ -106,10 +107,24 @@ static bool is_harmless(Method *callee, bool is_dynamic) {
            method_body(callee, &body, &ignored) && body != NULL && body->il_size <= TINY_CALLEE_SIZE;
 }
 
+// A factory's result may be what a loop goes on to use, and can only vanish if no other path gives something else.
+static bool may_feed_loop(const Importer *importer) {
+    return importer->inlinee != NULL && importer->graph->has_loops && importer->makes_objects &&
+           type_is_reference(importer->signature->result) &&
+           importer->unseen_origin_frequency > LEAST_FACTORY_FREQUENCY;
+}
+
+bool exit_before_unseen_return(Importer *importer) {
+    TRY(may_feed_loop(importer) && can_capture(importer, importer->instruction.offset));
+    emit_exit(importer, importer->instruction.offset);
+    return true;
+}
+
 bool exit_before_unseen_call(Importer *importer, Method *callee, bool is_dynamic) {
     uint32_t il_offset = importer->instruction.offset - importer->prefixes.size;
     TRY(importer->graph->speculation == SPECULATE_ON_PATHS && !importer->il_blocks[importer->il_block].ends_in_throw);
-    TRY(importer->unseen_origin_frequency > (options.stress_deopt ? 0 : LEAST_UNSEEN_ORIGIN_FREQUENCY));
+    TRY(importer->unseen_origin_frequency > (options.stress_deopt ? 0 : LEAST_UNSEEN_ORIGIN_FREQUENCY) ||
+        may_feed_loop(importer));
     TRY(can_capture(importer, il_offset) && !is_harmless(callee, is_dynamic));
     emit_exit(importer, il_offset);
     return true;

@@ -97,7 +97,7 @@ typedef struct {
     uint32_t il_block_count;
     uint32_t *il_block_at; // By IL offset: the index of the block that starts there.
     int32_t *clause_parents;
-    bool has_loops, needs_own_frame;
+    bool has_loops, needs_own_frame, makes_objects;
     Liveness *liveness;
 
     Variable *variables; // Arguments, locals, then the address of the return buffer if there is one.
@@ -241,6 +241,8 @@ bool variable_is_named(const uint64_t *set, uint32_t variable);
 FrameState *capture_state_for_call(Importer *importer, Type *result);
 // Ends the block with an exit if the current instruction, which calls the method, has never run.
 bool exit_before_unseen_call(Importer *importer, Method *callee, bool is_dynamic);
+// Likewise for a `ret`.
+bool exit_before_unseen_return(Importer *importer);
 void emit_stress_exit(Importer *importer);
 
 // resumption.c

@@ -255,7 +255,7 @@ static bool import_instruction(Importer *importer) {
     case IL_NEWOBJ:
         return import_new_object(importer);
     case IL_RET:
-        return import_return(importer);
+        return exit_before_unseen_return(importer) || import_return(importer);
     case IL_LDFTN:
     case IL_LDVIRTFTN:
         return import_function_pointer(importer);

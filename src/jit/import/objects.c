@@ -218,6 +218,22 @@ static bool is_null(const Node *node) {
     return node_is_constant(node) && node->integer == 0;
 }
 
+// A pattern keeps the result of `isinst` in a variable or on the stack, and then branches on it.
+static float probability_of_instance(Importer *importer) {
+    IlInstruction next = peek(importer, importer->instruction.next), load = peek(importer, next.next);
+    uint32_t stored, loaded;
+    if (variable_access(importer, &next, &stored) == VARIABLE_STORE &&
+        variable_access(importer, &load, &loaded) == VARIABLE_LOAD && stored == loaded)
+        next = peek(importer, load.next);
+    else if (next.opcode == IL_DUP)
+        next = load;
+    if (!is_conditional_on_null(next.opcode) || next.next == importer->body->il_size)
+        return 0.5F;
+    float taken =
+        profile_branch_probability(importer, importer->il_block_at[next.operand], importer->il_block_at[next.next]);
+    return next.opcode == IL_BRTRUE || next.opcode == IL_BRTRUE_S ? taken : 1 - taken;
+}
+
 void import_is_instance(Importer *importer, Type *type) {
     Builder *builder = &importer->builder;
     Node *object = pop_as(importer, SCALAR_REF);
@@ -234,7 +250,7 @@ void import_is_instance(Importer *importer, Type *type) {
         push_node(importer, BUILD(builder, OP_SELECT, SCALAR_REF, test, object, build_object(builder, NULL)));
     } else {
         // As a branch, so that the test for null that usually follows merges with it.
-        Choice choice = choice_begin(importer, test, 0.5F);
+        Choice choice = choice_begin(importer, test, probability_of_instance(importer));
         choice_otherwise(importer, &choice, emit_assumption(importer, object, type, NODE_NOT_NULL));
         push_node(importer, choice_end(importer, &choice, build_object(builder, NULL)));
     }

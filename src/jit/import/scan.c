@@ -139,6 +139,8 @@ static bool mark_instructions(Scan *scan, bool has_filters) {
         } else if (opcode == IL_TAIL || opcode == IL_JMP || opcode == IL_LOCALLOC) {
             scan->marks[offset] |= NEEDS_OWN_FRAME;
             importer->needs_own_frame = true;
+        } else if (opcode == IL_NEWOBJ) {
+            importer->makes_objects = true;
         } else if (opcode == IL_THROW) {
             scan->marks[offset] |= THROWS;
         }

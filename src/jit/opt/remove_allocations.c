@@ -149,7 +149,7 @@ static void rewrite_use(Graph *graph, const TrackedObject *object, const ObjectU
         user->inputs[use->input] = rebase(&builder, node_input(user, use->input), object, base);
         user->flags |=
             use->input == 0 && (user->opcode == OP_STORE || user->opcode == OP_COPY_BLOCK) ? NODE_NO_BARRIER : 0;
-        if (node_has_state(user) && !use->is_offset_known) {
+        if (node_has_state(user) && user->inputs[use->input] != base) {
             StateInputs mention = {0};
             state_inputs_add(graph, &mention, base, (StateInput){.role = STATE_OBJECT});
             state_extend(graph, user, &mention);

@@ -11,6 +11,8 @@
 // explain Program.Iterator has: allocation removed: .*<Squares>
 // explain Program.Iterator lacks: not inlined: .*MoveNext
 // explain Program.Query has: inlined: .*<Query>b__
+// explain Program.Query has: allocation removed: .*ArrayWhereSelectIterator
+// explain Program.Query lacks: allocation kept: .*Iterator|call kept
 // explain Program.Locked has: lock removed
 // explain Program.Locked lacks: allocation kept
 // explain Program.RarelyKept has: allocation delayed
@@ -123,6 +125,6 @@ static class Program
             total += kept.Y;
             Kept(turn);
         }
-        Console.WriteLine($"{total} {kept}");
+        Console.WriteLine($"{total} {kept} {Query([])}");
     }
 }
