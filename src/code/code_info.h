@@ -57,7 +57,7 @@ typedef struct CodeInfo {
     uint32_t size;
     Method *method;
     Tier tier;
-    bool is_continuation;
+    bool is_continuation, is_hurried;
     uint16_t saved_registers; // A bit per general register, by encoding number.
     uint16_t region_count, inline_frame_count;
     uint32_t site_count, restart_count;

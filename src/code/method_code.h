@@ -12,7 +12,9 @@ typedef struct {
     int32_t countdown;
     uint32_t expiries;
     uint8_t stage;
+    uint8_t samples;
     uint8_t failures;
+    bool deserves_effort; // Its hurried code has run for long.
 } Heat;
 
 // A 32-bit word that holds a method's current code: the low half of a vtable slot, or a dispatch target.
@@ -73,6 +75,7 @@ void **method_native_slot(Method *method);
 typedef struct {
     Heat heat;
     CodeAddress continuation;
+    uint32_t calls_at_expiry; // Of its method, when its countdown last ran out.
 } LoopState;
 
 // A baseline body, or a resumption, that has loop sites.

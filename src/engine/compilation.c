@@ -28,11 +28,11 @@ bool compile_resumption(const ResumeSite *site, const CodeInfo **result, Error *
     return true;
 }
 
-bool compile_optimized(Method *method, LoopSite *loop, const CodeInfo **result, Error *error) {
+static bool compile_with_facts(Method *method, LoopSite *loop, bool is_hurried, const CodeInfo **result, Error *error) {
     FactLog log;
     fact_log_begin(&log);
     bool succeeded = loop != NULL ? jit_compile_continuation(loop, result, error)
-                                  : jit_compile(method, TIER_OPTIMIZED, result, error);
+                     : is_hurried ? jit_compile_in_a_hurry(method, result, error) : jit_compile(method, TIER_OPTIMIZED, result, error);
     const SavedCode *saved = fact_log_end(&log, succeeded ? *result : NULL);
     TRY(succeeded);
     for (uint32_t index = 0; index < (*result)->inline_frame_count; index++)
@@ -40,6 +40,14 @@ bool compile_optimized(Method *method, LoopSite *loop, const CodeInfo **result, 
     STORE_RELEASE(*(loop != NULL ? &loop->optimized : &method_code(method)->optimized), saved);
     announce_code(*result);
     return true;
+}
+
+bool compile_optimized(Method *method, LoopSite *loop, const CodeInfo **result, Error *error) {
+    return compile_with_facts(method, loop, false, result, error);
+}
+
+bool compile_in_a_hurry(Method *method, const CodeInfo **result, Error *error) {
+    return compile_with_facts(method, NULL, true, result, error);
 }
 
 FactVerdict find_saved_code(Method *method, const LoopSite *loop, const CodeInfo **result) {

@@ -8,6 +8,7 @@
 MUST_USE bool compile_baseline(Method *method, const CodeInfo **result, Error *error);
 // The whole method, or with `loop` a continuation. The result is kept for later runs, but not yet put to use.
 MUST_USE bool compile_optimized(Method *method, LoopSite *loop, const CodeInfo **result, Error *error);
+MUST_USE bool compile_in_a_hurry(Method *method, const CodeInfo **result, Error *error);
 
 // Sets the result if the verdict is FACTS_HOLD. No saved code is FACTS_FAIL. It may run managed code.
 FactVerdict find_saved_code(Method *method, const LoopSite *loop, const CodeInfo **result);

@@ -1,6 +1,9 @@
 // A countdown that runs out puts a request in the queue and starts again; each further time that it runs out makes the
 // request hotter. The compiler thread takes the hottest request, and exists only once a program has done enough work in
 // baseline code to repay starting it.
+//
+// A large program spreads its time over thousands of methods, few of which repay the whole optimizer. Once it has
+// shown itself to be one, a method is first optimized in a hurry, and again in full only if that code runs for long.
 #include "engine/tiering.h"
 
 #include "base/lock.h"
@@ -28,7 +31,16 @@ enum {
     EXPIRIES_BEFORE_THREAD = 100,
     // A loop gets out of baseline code only through its continuation, which also inlines the loop's hot callees.
     LOOP_WEIGHT = 64,
+    SHORT_LOOP_TRIPS = 200,
     MAXIMUM_FAILURES = 3,
+    METHODS_BEFORE_HURRYING = 64,
+    EXPIRIES_BEFORE_HURRYING = 3,
+    // In instructions, roughly.
+    WORK_PER_SAMPLE = 100000,
+    SAMPLES_BEFORE_EFFORT = 15,
+    STRESS_WORK_PER_SAMPLE = 100,
+    // Requests are ranked again after this many have been served, or a sixteenth of them.
+    LONGEST_TURN = 48,
     // An exit out of a loop leaves much more work to baseline code than others do.
     EXITS_BEFORE_DROPPING = 20,
     LOOP_EXITS_BEFORE_DROPPING = 3,
@@ -53,13 +65,15 @@ typedef struct {
     uint32_t expiries_at_last_choice;
 } Request;
 
-// Guards the queue, the flags, and each change to or from STAGE_QUEUED.
+typedef LIST_OF(Request) RequestList;
+
+// Guards the queue of new requests, and each change to STAGE_QUEUED.
 static Lock queue_lock;
 static pthread_cond_t queue_changed = PTHREAD_COND_INITIALIZER;
 static Arena queue_arena;
-static LIST_OF(Request) queue;
+static RequestList queue;
 static bool has_thread;
-static uint32_t total_expiries;
+static uint32_t total_expiries, requested_methods;
 
 bool tiering_may_optimize(const Method *method) {
     return (method->implementation_attributes & METHOD_IMPL_NO_OPTIMIZATION) == 0 && bisect_allows_method(method);
@@ -105,46 +119,61 @@ static void install(const Request *request, const CodeInfo *code) {
     method_code(request->method)->state->heat.countdown = 0;
 }
 
+// Under stress, every other method is hurried.
+static bool is_hurried(const Request *request) {
+    if (request->loop != NULL || request->heat->deserves_effort)
+        return false;
+    if (options.stress_tier || options.stress_deopt)
+        return request->method->token % 2 != 0;
+    return !options.explain && LOAD_ACQUIRE(requested_methods) > METHODS_BEFORE_HURRYING;
+}
+
 static void optimize(const Request *request) {
     const CodeInfo *code;
     Error error;
     bool was_forbidden = loader_binding_is_forbidden;
     loader_binding_is_forbidden = true;
-    bool succeeded = compile_optimized(request->method, request->loop, &code, &error);
+    bool succeeded = is_hurried(request) ? compile_in_a_hurry(request->method, &code, &error) : compile_optimized(request->method, request->loop, &code, &error);
     loader_binding_is_forbidden = was_forbidden;
     if (succeeded)
         install(request, code);
-    if (!succeeded && error.kind == ERROR_WOULD_BIND && ++request->heat->failures < MAXIMUM_FAILURES)
+    if (!succeeded && ++request->heat->failures < MAXIMUM_FAILURES && error.kind == ERROR_WOULD_BIND)
         count_again(request->heat, period_of(request->loop) << (4 * request->heat->failures));
     else
         finish(request->heat);
 }
 
 static uint64_t priority_of(const Request *request) {
-    return ((uint64_t)request->heat->expiries + 1) * (request->loop != NULL ? LOOP_WEIGHT : 1);
+    return ((uint64_t)request->expiries_at_last_choice + 1) * (request->loop != NULL ? LOOP_WEIGHT : 1);
 }
 
-// Removes the hottest request, and with it the requests of loops that have stopped running.
-static bool choose_request(Request *chosen) {
-    uint32_t kept = 0, best = 0;
-    for (uint32_t index = 0; index < queue.count; index++) {
-        Request request = queue.items[index];
+static int compare_requests(const void *left, const void *right) {
+    return (priority_of(left) > priority_of(right)) - (priority_of(left) < priority_of(right));
+}
+
+// Puts the hottest requests last, and removes those of loops that have stopped running.
+static void rank_requests(RequestList *waiting) {
+    uint32_t kept = 0;
+    for (uint32_t index = 0; index < waiting->count; index++) {
+        Request request = waiting->items[index];
         if (request.loop != NULL && request.heat->expiries == request.expiries_at_last_choice) {
             count_again(request.heat, period_of(request.loop));
             continue;
         }
         request.expiries_at_last_choice = request.heat->expiries;
-        queue.items[kept] = request;
-        if (priority_of(&request) > priority_of(&queue.items[best]))
-            best = kept;
-        kept++;
+        waiting->items[kept++] = request;
     }
-    queue.count = kept;
-    if (kept == 0)
-        return false;
-    *chosen = queue.items[best];
-    queue.items[best] = queue.items[--queue.count];
-    return true;
+    waiting->count = kept;
+    qsort(waiting->items, kept, sizeof(Request), compare_requests);
+}
+
+static void take_new_requests(RequestList *waiting) {
+    lock_acquire(&queue_lock);
+    while (queue.count == 0 && waiting->count == 0)
+        lock_wait(&queue_lock, &queue_changed);
+    while (queue.count != 0)
+        LIST_PUSH(&queue_arena, *waiting, queue.items[--queue.count]);
+    lock_release(&queue_lock);
 }
 
 static void *run_compiler(UNUSED void *argument) {
@@ -153,16 +182,11 @@ static void *run_compiler(UNUSED void *argument) {
     sigdelset(&signals, SIGSEGV);
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
     pthread_setname_np(pthread_self(), "brisk compiler");
-    lock_acquire(&queue_lock);
-    for (;;) {
-        Request request;
-        if (!choose_request(&request)) {
-            lock_wait(&queue_lock, &queue_changed);
-            continue;
-        }
-        lock_release(&queue_lock);
-        optimize(&request);
-        lock_acquire(&queue_lock);
+    for (RequestList waiting = {0};;) {
+        take_new_requests(&waiting);
+        rank_requests(&waiting);
+        for (uint32_t turn = MINIMUM((waiting.count + 15) / 16, LONGEST_TURN); turn > 0; turn--)
+            optimize(&waiting.items[--waiting.count]);
     }
     return NULL;
 }
@@ -173,6 +197,7 @@ static bool submit(const Request *request) {
     lock_acquire(&queue_lock);
     if (request->heat->stage == STAGE_COUNTING) {
         request->heat->stage = STAGE_QUEUED;
+        STORE_RELEASE(requested_methods, requested_methods + (request->loop == NULL));
         // Only an attached thread keeps a zone alive.
         compiles_here = compiles_in_foreground() || zone_of(request->method) != NULL;
         if (!compiles_here) {
@@ -184,14 +209,19 @@ static bool submit(const Request *request) {
     return compiles_here;
 }
 
-// If the system refuses a thread, a later expiry tries again.
-static void start_thread_when_due(void) {
-    if (LOAD_ACQUIRE(has_thread) || compiles_in_foreground() ||
-        __atomic_add_fetch(&total_expiries, 1, __ATOMIC_RELAXED) % EXPIRIES_BEFORE_THREAD != 0)
+// If the system refuses a thread, a later request tries again.
+static void start_thread(void) {
+    if (LOAD_ACQUIRE(has_thread) || compiles_in_foreground())
         return;
     if (!__atomic_exchange_n(&has_thread, true, __ATOMIC_ACQ_REL) &&
         !thread_spawn(run_compiler, NULL, COMPILER_STACK_SIZE))
         STORE_RELEASE(has_thread, false);
+}
+
+static void start_thread_when_due(void) {
+    if (!LOAD_ACQUIRE(has_thread) &&
+        __atomic_add_fetch(&total_expiries, 1, __ATOMIC_RELAXED) % EXPIRIES_BEFORE_THREAD == 0)
+        start_thread();
 }
 
 static FactVerdict try_saved_code(const Request *request) {
@@ -217,6 +247,15 @@ static void wait_for_saved_code(const Request *request) {
         count_again(heat, period_of(request->loop));
 }
 
+// A loop that goes round only a few times in each call is best served by its method's code.
+static bool is_short(const LoopSite *loop) {
+    const Heat *method = &method_code(loop->method)->state->heat;
+    uint32_t calls = (method->expiries + 1) * (uint32_t)period_of(NULL) - (uint32_t)method->countdown;
+    int32_t recent = (int32_t)(calls - loop->state->calls_at_expiry);
+    loop->state->calls_at_expiry = calls;
+    return recent > TRIPS_BEFORE_OPTIMIZING / SHORT_LOOP_TRIPS && !compiles_in_foreground();
+}
+
 static void countdown_expired(Method *method, LoopSite *loop, Heat *heat) {
     Stage stage = LOAD_ACQUIRE(heat->stage);
     Request request = {method, loop, heat, 0};
@@ -235,18 +274,43 @@ static void countdown_expired(Method *method, LoopSite *loop, Heat *heat) {
         return;
     }
     heat->countdown = period_of(loop);
+    if (loop != NULL && is_short(loop))
+        return;
     heat->expiries++;
     if (stage == STAGE_FINISHED)
         return;
     if (stage == STAGE_COUNTING && try_saved_code(&request) == FACTS_HOLD)
         return;
-    if (stage == STAGE_COUNTING && submit(&request))
+    bool is_due = heat->expiries >= EXPIRIES_BEFORE_HURRYING || compiles_in_foreground() || !is_hurried(&request);
+    if (stage == STAGE_COUNTING && is_due && submit(&request))
         optimize(&request);
     start_thread_when_due();
 }
 
 void tiering_method_is_hot(Method *method) {
     countdown_expired(method, NULL, &method_code(method)->state->heat);
+}
+
+void tiering_method_was_sampled(Method *method) {
+    bool is_stressed = options.stress_tier || options.stress_deopt;
+    current_thread->sample_countdown = is_stressed ? STRESS_WORK_PER_SAMPLE : WORK_PER_SAMPLE;
+    MethodCode *code = method_code(method);
+    Heat *heat = &code->state->heat;
+    if (LOAD_ACQUIRE(heat->stage) == STAGE_QUEUED) {
+        heat->expiries++;
+        return;
+    }
+    // The method may have other code by now.
+    if (++heat->samples < SAMPLES_BEFORE_EFFORT << heat->failures || heat->failures >= MAXIMUM_FAILURES ||
+        !code_find(LOAD_ACQUIRE(*code->cell))->is_hurried)
+        return;
+    heat->samples = 0;
+    heat->deserves_effort = true;
+    count_again(heat, period_of(NULL));
+    Request request = {method, NULL, heat, 0};
+    if (submit(&request))
+        optimize(&request);
+    start_thread();
 }
 
 CodeAddress tiering_loop_is_hot(LoopSite *loop) {

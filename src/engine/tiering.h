@@ -15,6 +15,8 @@ void tiering_start_counting(MethodCode *code);
 // HELPER_HOT_METHOD, and HELPER_HOT_LOOP for a loop that has no continuation yet.
 void tiering_method_is_hot(Method *method);
 CodeAddress tiering_loop_is_hot(LoopSite *loop);
+// HELPER_SAMPLE_METHOD.
+void tiering_method_was_sampled(Method *method);
 
 // Counts an exit of optimized code. If it keeps being taken, the code is dropped, to be profiled and compiled again.
 void tiering_exit_was_taken(const CodeInfo *code, const Exit *exit);

@@ -20,6 +20,7 @@ typedef struct {
     Tier tier;
     LoopSite *loop;
     const ResumeSite *site;
+    bool is_hurried;
 } Job;
 
 static void report_explanation(const Graph *graph, const CodeInfo *code, const LoopSite *loop) {
@@ -54,6 +55,7 @@ static bool import(Graph *graph, const Job *job, Error *error) {
 static bool compile(Arena *arena, const Job *job, const CodeInfo **result, Error *error) {
     Graph *graph = graph_create(arena, job->method, job->tier);
     graph->is_explained = options.explain && job->tier == TIER_OPTIMIZED && jit_explanation_hook != NULL;
+    graph->is_hurried = job->is_hurried;
     graph->speculation = choose_speculation(job);
     TRY(import(graph, job, error));
     if (IS_CHECKED_BUILD || options.verify)
@@ -73,6 +75,8 @@ static bool compile(Arena *arena, const Job *job, const CodeInfo **result, Error
 static Statistic count_of(const Job *job) {
     if (job->tier == TIER_BASELINE)
         return job->site != NULL ? STATISTIC_RESUMPTIONS : STATISTIC_BASELINE_METHODS;
+    if (job->is_hurried)
+        return STATISTIC_HURRIED_METHODS;
     return job->loop != NULL ? STATISTIC_OPTIMIZED_LOOPS : STATISTIC_OPTIMIZED_METHODS;
 }
 
@@ -95,6 +99,11 @@ bool jit_compile(Method *method, Tier tier, const CodeInfo **result, Error *erro
     if (tier == TIER_BASELINE)
         STORE_RELEASE(method_code(method)->baseline, *result);
     return true;
+}
+
+bool jit_compile_in_a_hurry(Method *method, const CodeInfo **result, Error *error) {
+    bool is_hurried = pass_is_enabled("hurry");
+    return compile_and_count((Job){.method = method, .tier = TIER_OPTIMIZED, .is_hurried = is_hurried}, result, error);
 }
 
 bool jit_compile_continuation(LoopSite *loop, const CodeInfo **result, Error *error) {

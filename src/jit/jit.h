@@ -7,6 +7,9 @@
 // Neither tier changes the method's cell.
 MUST_USE bool jit_compile(Method *method, Tier tier, const CodeInfo **result, Error *error);
 
+// Optimizes the whole method at a fraction of the usual cost. The code reports when it runs much.
+MUST_USE bool jit_compile_in_a_hurry(Method *method, const CodeInfo **result, Error *error);
+
 // Compiles the optimized continuation of a loop in baseline code.
 MUST_USE bool jit_compile_continuation(LoopSite *loop, const CodeInfo **result, Error *error);
 

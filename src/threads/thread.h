@@ -31,6 +31,7 @@ typedef struct Thread {
     uintptr_t native_frame_pointer, native_stack_pointer;
     uint32_t stop_requested;
     int32_t managed_id;
+    int64_t sample_countdown; // Hurried code takes its work off this, and calls HELPER_SAMPLE_METHOD below zero.
     // For the write barrier; see heap.h.
     uintptr_t young_start, young_size, old_start, old_size, cards;
     EntryFrame *entry_frame; // The innermost.

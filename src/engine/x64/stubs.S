@@ -312,6 +312,7 @@ PRESERVING stub_load_native_function, helper_load_native_function, 1
 PRESERVING stub_load_literal, literal_string, 0
 PRESERVING stub_load_type_object, type_object, 0
 PRESERVING stub_hot_method, tiering_method_is_hot, 0
+PRESERVING stub_sample_method, tiering_method_was_sampled, 0
 PRESERVING stub_wait_for_collection, thread_wait_for_collection, 0
 
 // Baseline code comes here each time that it enters a loop which has a continuation.

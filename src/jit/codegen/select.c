@@ -149,6 +149,13 @@ static void select_exit(Selector *selector, Node *node) {
             set_operand(exit, index, value_of(selector, node->inputs[index]), ROLE_ANYWHERE);
 }
 
+static void select_sample(Selector *selector, uint32_t work) {
+    Instruction *change = add_instruction(selector, FORM_MODIFY, X64_SUB, SCALAR_I64);
+    set_address(change, (Address){.kind = ADDRESS_THREAD, .displacement = offsetof(Thread, sample_countdown)}, ROLE_USE);
+    set_immediate(change, work);
+    add_help_if(selector, FORM_HELP_IF, IF_SIGN, HELPER_SAMPLE_METHOD, selector->machine->graph->method);
+}
+
 static void select_runtime_operation(Selector *selector, Node *node) {
     Method *method = selector->machine->graph->method;
     switch (node->opcode) {
@@ -209,6 +216,9 @@ static void select_runtime_operation(Selector *selector, Node *node) {
     case OP_COUNT_CALL:
         add_counter_change(selector, X64_DEC, method_code(method)->countdown);
         add_help_if(selector, FORM_HELP_IF, IF_SIGN, HELPER_HOT_METHOD, method);
+        break;
+    case OP_SAMPLE:
+        select_sample(selector, node->index);
         break;
     case OP_COUNT_LOOP:
         add_counter_change(selector, X64_DEC, node->loop->countdown);

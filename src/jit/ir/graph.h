@@ -203,6 +203,7 @@ typedef struct Graph {
     LoopSite *loop;      // Of a continuation.
     LoopHost *loop_host; // Of baseline code with loop sites, which must record its locals' offsets.
     bool has_profile;    // Frequencies were measured, not guessed.
+    bool is_hurried; // Optimized with little inlining and few passes.
 
     bool has_stack_allocation;
     bool has_loops;         // In any IL that was imported.

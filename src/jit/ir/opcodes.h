@@ -117,13 +117,14 @@ enum { ANY_INPUTS = -1 };
     /* What a handler or filter receives. They come first in its block. */                                             \
     X(CAUGHT_EXCEPTION, "caught_exception", 0, EFFECT_READS | EFFECT_WRITES | EFFECT_FIXED)                            \
     X(UNWIND_TOKEN, "unwind_token", 0, EFFECT_FRESH | EFFECT_GUARDED)                                                  \
-    /* Profiling, in baseline code only. */                                                                            \
+    /* Profiling, in baseline code.      */                                                                            \
     X(COUNT, "count", 0, EFFECT_FIXED)           /* ; counter, a per-run uint32_t to increment */                      \
     X(COUNT_CALL, "count_call", 0, EFFECT_FIXED) /* decrements the method's countdown; HELPER_HOT_METHOD */            \
     X(COUNT_LOOP, "count_loop", 0, EFFECT_FIXED) /* ; loop. No value is live. Returns what a continuation returns */   \
     X(RESUME_POINT, "resume_point", 0, EFFECT_FIXED)   /* first in its block; counter receives its code offset */      \
     X(PROFILE_CLASS, "profile_class", 1, EFFECT_FIXED) /* object, ignored if null; profile */                          \
     X(PROFILE_VALUE, "profile_value", 1, EFFECT_FIXED) /* I64, ignored unless in (0, 2 GB); profile */                 \
+    X(SAMPLE, "sample", 0, EFFECT_FIXED) /* ; index: the work that it stands for. Only in hurried code */ \
     /* Terminators. */                                                                                                 \
     X(JUMP, "jump", 0, EFFECT_TERMINATES)                                                                              \
     X(BRANCH, "branch", 1, EFFECT_TERMINATES) /* I32: to successor 0 if not zero, else 1; probability of the first */  \

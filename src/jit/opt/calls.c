@@ -16,6 +16,14 @@ bool resolve_calls(Graph *graph) {
     return graph->has_waiting_locks && inline_calls(graph, false);
 }
 
+bool resolve_calls_once(Graph *graph) {
+    bool changed = inline_calls(graph);
+    if (!pass_is_enabled("guard") || !guard_calls(graph))
+        return changed;
+    inline_calls(graph);
+    return true;
+}
+
 void explain_calls_and_allocations(Graph *graph) {
     FOR_EACH_BLOCK (graph, block) {
         for (Node *node = block->first; node != NULL; node = node->next) {

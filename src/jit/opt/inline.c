@@ -14,6 +14,7 @@ enum {
     IL_BYTES_PER_UNIT = 5, // Generous, since generic code is mostly arms that fold away.
     LARGEST_REQUESTED_IL = 8000,
     LARGEST_REQUESTED = 700,
+    LARGEST_HURRIED = 14,
     LARGEST_STRESSED_IL = 1000,
     ORDINARY_BUDGET = 1500, // Beyond this, only calls that are hot or know their arguments.
     FULL_BUDGET = 3000,     // Beyond this, only tiny methods and those that ask for it.
@@ -57,6 +58,8 @@ static bool has_revealing_argument(Node *call) {
 }
 
 static uint32_t size_limit(const Graph *graph, float frequency, bool is_revealing) {
+    if (graph->is_hurried)
+        return frequency >= 0.1F ? LARGEST_HURRIED : 0;
     uint32_t limit = frequency >= 4       ? 220
                      : frequency >= 0.6F  ? 110
                      : frequency >= 0.1F  ? 55
@@ -111,10 +114,14 @@ static bool fits_inline_stack(const Graph *graph, Node *call, const Method *meth
 static bool is_worth_importing(const Graph *graph, const Method *method, float frequency, bool is_revealing,
                                Reason *reason) {
     uint32_t il_size = method->body->il_size, limit = size_limit(graph, frequency, is_revealing);
+    if (graph->is_hurried && frequency < COLD_FREQUENCY)
+        return refuse(REASON_NOT_INLINED_COLD, reason);
     if (il_size <= TINY_IL_SIZE || (is_revealing && il_size <= 2 * TINY_IL_SIZE))
         return true;
     if (options.stress_inline && il_size <= LARGEST_STRESSED_IL)
         return true;
+    if (graph->is_hurried && il_size > (is_requested(method) ? 2 : 1) * limit * IL_BYTES_PER_UNIT)
+        return refuse(REASON_NOT_INLINED_LARGE, reason);
     if (is_requested(method) && (frequency > 0 || is_revealing))
         return il_size <= LARGEST_REQUESTED_IL || refuse(REASON_NOT_INLINED_LARGE, reason);
     if (limit == 0)

@@ -47,6 +47,8 @@ bool share_indices(Graph *graph);
 // One round: makes calls direct where the target is known, guards those where the profile names likely targets, and
 // inlines the direct calls that pay. What it brings in is not yet promoted or simplified.
 bool resolve_calls(Graph *graph);
+bool resolve_calls_once(Graph *graph);
+bool add_samples(Graph *graph);
 // Moves objects that do not escape into Locals, for promotion to take apart.
 bool remove_allocations(Graph *graph);
 // Folds what is known about classes: load_class, is_instance, the cast checks, initialize_class and read-only statics.

@@ -42,6 +42,8 @@
     X(UNROLL, "unroll", unroll_loops)           \
     X(DIVISION, "division", lower_division)     \
     X(BARRIERS, "barriers", remove_barriers)    \
+    X(SAMPLES, "hurry", add_samples) \
+    X(HURRIED_CALLS, NULL, resolve_calls_once) \
     X(LAYOUT, "layout", lay_out_blocks)         \
     X(ALLOCATE, "allocate", NULL)
 
@@ -194,7 +196,33 @@ static void work_on_calls(Graph *graph) {
         settle(graph);
 }
 
+static void optimize_in_a_hurry(Graph *graph) {
+    graph_order_blocks(graph);
+    run(graph, PASS_HURRIED_CALLS);
+    graph->speculation = SPECULATE_NEVER;
+    run(graph, PASS_STATES);
+    run(graph, PASS_DEAD_CODE);
+    run(graph, PASS_CONTROL_FLOW);
+    if (run(graph, PASS_PROMOTE)) {
+        run(graph, PASS_SIMPLIFY);
+        run(graph, PASS_DEAD_CODE);
+        run(graph, PASS_PROMOTE);
+    }
+    run(graph, PASS_TYPE_TESTS);
+    run(graph, PASS_DIVISION);
+    tidy(graph);
+    run(graph, PASS_ASSUMPTIONS);
+    run(graph, PASS_BARRIERS);
+    run(graph, PASS_SAMPLES);
+    run(graph, PASS_LAYOUT);
+    graph_apply_replacements(graph);
+}
+
 void optimize(Graph *graph) {
+    if (graph->is_hurried) {
+        optimize_in_a_hurry(graph);
+        return;
+    }
     graph_order_blocks(graph);
     settle(graph);
     work_on_calls(graph);

@@ -1,0 +1,21 @@
+"""What a large program gets from the optimizer."""
+
+import re
+
+from support import CommandTest
+
+
+class Hurrying(CommandTest):
+    def counts(self, *options):
+        result = self.brisk("--no-cache", "--stats", *options, self.install("many-methods.cs"))
+        self.assertEqual((result.returncode, result.stdout), (0, "True\n"), result.stderr)
+        labels = ("methods optimized in a hurry", "optimized methods")
+        return [int(re.search(rf"{label} +(\d+)", result.stderr)[1]) for label in labels]
+
+    def test_methods_are_hurried_and_the_busy_ones_then_optimized_in_full(self):
+        hurried, full = self.counts("--stress=foreground")
+        unhurried, all_in_full = self.counts("--stress=foreground", "--off=hurry")
+        self.assertGreater(hurried, 100)
+        self.assertEqual(unhurried, 0)
+        self.assertLess(full, all_in_full - 100)
+        self.assertGreater(hurried + full, all_in_full)
