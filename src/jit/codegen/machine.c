@@ -38,10 +38,3 @@ int32_t frame_local_position(Frame *frame, const Local *local) {
 int32_t frame_add_spill_slot(Frame *frame, Scalar type) {
     return (int32_t)extend_area(frame, &frame->spill_size, stack_slot_size(type), stack_slot_size(type));
 }
-
-bool block_is_in_filter(const Block *block) {
-    for (const Region *region = block->region; region != NULL; region = region->parent)
-        if (region->kind == REGION_INSIDE_FILTER)
-            return true;
-    return false;
-}

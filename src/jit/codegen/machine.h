@@ -24,7 +24,7 @@ typedef struct {
     bool needs_zero_upper_half;
     bool crosses_blocks;
     bool has_distant_bits; // A vector constant whose `bits` are the address of its bytes.
-    bool is_stored; // The quick allocator's record that the slot holds it.
+    bool is_stored;        // The quick allocator's record that the slot holds it.
     uint32_t use_count;
     // Of HOME_SLOT: how far below the top of the spill area it starts, or zero. Of HOME_LOCAL_ADDRESS: as the
     // displacement of ADDRESS_LOCAL. Of a floating or vector constant: the address of its copy, once there is one.
@@ -75,12 +75,12 @@ enum {
     X(LANE_SHIFT, lane_shift, FORM_IS_PLAIN | FORM_TIES_LEFT) /* mnemonic result, left, immediate */                   \
     X(FUSED, fused, FORM_IS_PLAIN | FORM_TIES_LEFT)           /* result = left; mnemonic result, third, source */      \
     X(BLEND, blend, FORM_IS_PLAIN)                            /* mnemonic result, left, source, third */               \
-    X(COPY, copy, FORM_IS_PLAIN | FORM_TIES_LEFT) /* result = left, of another type */ \
-    X(VECTOR_ACCESS, vector_access, 0) \
-    X(DIVIDE_WIDE, divide_wide, 0) /* third and left, by right */ \
-    X(COMPARE, compare, FORM_IS_PLAIN)                        /* mnemonic left, source */                              \
-    X(EXAMINE, modify, FORM_IS_PLAIN)                         /* mnemonic source, left or immediate */                 \
-    X(MODIFY, modify, FORM_KEEPS_FLAGS)                       /* the same, writing the source; or mnemonic source */   \
+    X(COPY, copy, FORM_IS_PLAIN | FORM_TIES_LEFT)             /* result = left, of another type */                     \
+    X(VECTOR_ACCESS, vector_access, 0)                                                                                 \
+    X(DIVIDE_WIDE, divide_wide, 0)      /* third and left, by right */                                                 \
+    X(COMPARE, compare, FORM_IS_PLAIN)  /* mnemonic left, source */                                                    \
+    X(EXAMINE, modify, FORM_IS_PLAIN)   /* mnemonic source, left or immediate */                                       \
+    X(MODIFY, modify, FORM_KEEPS_FLAGS) /* the same, writing the source; or mnemonic source */                         \
     X(SHIFT_BY_CL, shift_by_cl, FORM_IS_SILENT | FORM_TIES_LEFT)                                                       \
     X(ACCUMULATE, accumulate, FORM_IS_SILENT) /* RAX = left; mnemonic source; result from its hint */                  \
     X(SET, set, FORM_IS_PLAIN | FORM_READS_FLAGS)                                                                      \
@@ -235,8 +235,6 @@ void edge_set_moves(Machine *machine, MachineBlock *from, uint32_t successor_ind
 int32_t frame_local_position(Frame *frame, const Local *local);
 int32_t frame_add_local(Frame *frame, uint32_t size, uint32_t alignment);
 int32_t frame_add_spill_slot(Frame *frame, Scalar type);
-// A filter runs while the rest of the method is suspended at any point, so they cannot share spill slots.
-bool block_is_in_filter(const Block *block);
 
 // The stages, in order.
 void schedule_loop_steps(Graph *graph);

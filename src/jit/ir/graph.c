@@ -161,3 +161,10 @@ void graph_record_decision(Graph *graph, const Node *node, Reason reason, const 
     decision.is_cold = node->block != NULL && node->block->frequency == 0;
     LIST_PUSH(graph->arena, graph->decisions, decision);
 }
+
+bool block_is_in_filter(const Block *block) {
+    for (const Region *region = block->region; region != NULL; region = region->parent)
+        if (region->kind == REGION_INSIDE_FILTER)
+            return true;
+    return false;
+}

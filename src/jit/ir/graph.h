@@ -203,7 +203,7 @@ typedef struct Graph {
     LoopSite *loop;      // Of a continuation.
     LoopHost *loop_host; // Of baseline code with loop sites, which must record its locals' offsets.
     bool has_profile;    // Frequencies were measured, not guessed.
-    bool is_hurried; // Optimized with little inlining and few passes.
+    bool is_hurried;     // Optimized with little inlining and few passes.
 
     bool has_stack_allocation;
     bool has_loops;         // In any IL that was imported.
@@ -308,6 +308,8 @@ Block *block_split_before(Graph *graph, Node *node);
 // Turns the terminator into a jump along one of its edges, and removes the others.
 void block_keep_successor(Block *block, uint32_t successor_index);
 bool block_is_handler(const Block *block);
+// A filter runs while the rest of the method is suspended at any point, so they cannot share spill slots.
+bool block_is_in_filter(const Block *block);
 // Whether `inner` is `outer` or lies within it. NULL is the whole method.
 bool region_encloses(const Region *outer, const Region *inner);
 

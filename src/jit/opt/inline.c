@@ -98,6 +98,9 @@ static bool can_inline(Method *method, MethodBody **body, Reason *reason) {
 // One of the runtime's small stubs may lie at several levels without any recursion in the program.
 static bool fits_inline_stack(const Graph *graph, Node *call, const Method *method, Reason *reason) {
     uint32_t depth = 0, copies = 0;
+    // A handler resets the stack pointer to its frame's, and a filter runs far above that.
+    if (method->body->clause_count != 0 && block_is_in_filter(call->block))
+        return refuse(REASON_NOT_INLINED_FILTER, reason);
     for (uint16_t frame = call->inline_frame; frame != NO_INDEX; frame = graph->inline_frames.items[frame].caller) {
         copies += graph->inline_frames.items[frame].method == method;
         depth++;
