@@ -17,10 +17,10 @@ bool resolve_calls(Graph *graph) {
 }
 
 bool resolve_calls_once(Graph *graph) {
-    bool changed = inline_calls(graph);
+    bool changed = inline_calls(graph, false);
     if (!pass_is_enabled("guard") || !guard_calls(graph))
         return changed;
-    inline_calls(graph);
+    inline_calls(graph, false);
     return true;
 }
 
