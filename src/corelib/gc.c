@@ -34,12 +34,12 @@ static int32_t latency_mode = LATENCY_INTERACTIVE;
 static uint64_t compaction_request;
 
 static int32_t get_compaction_mode(void) {
-    bool is_waiting = heap_history().counts[HEAP_OLDEST_GENERATION] < compaction_request;
+    bool is_waiting = heap_collection_count(HEAP_OLDEST_GENERATION) < compaction_request;
     return is_waiting ? COMPACT_LARGE_ONCE : COMPACT_LARGE_NEVER;
 }
 
 static void set_compaction_mode(int32_t mode) {
-    compaction_request = mode == COMPACT_LARGE_ONCE ? heap_history().counts[HEAP_OLDEST_GENERATION] + 1 : 0;
+    compaction_request = mode == COMPACT_LARGE_ONCE ? heap_collection_count(HEAP_OLDEST_GENERATION) + 1 : 0;
 }
 
 static void collect(int32_t generation, int32_t mode) {
@@ -77,7 +77,7 @@ static int32_t get_oldest_generation(void) {
 
 // Only CoreLib's own counters ask for the special counts.
 static int32_t get_collection_count(int32_t generation, int32_t is_special) {
-    return is_special || generation > HEAP_OLDEST_GENERATION ? 0 : heap_history().counts[generation];
+    return is_special || generation > HEAP_OLDEST_GENERATION ? 0 : heap_collection_count(generation);
 }
 
 static int64_t get_total_pause(void) {
@@ -110,14 +110,30 @@ static int32_t get_pause_percentage(void) {
     return last_collection(WHICH_ANY).paused_per_ten_thousand / 100;
 }
 
+// The figures describe a collection, so the system's files are read once after each.
+static void read_system_memory(size_t *total, size_t *load) {
+    static size_t known_total, known_load;
+    static uint64_t known_at = UINT64_MAX;
+    uint64_t count = heap_collection_count(0);
+    if (LOAD_ACQUIRE(known_at) != count) {
+        size_t cgroup = cgroup_memory_limit(), physical = physical_memory();
+        STORE_RELEASE(known_total, MINIMUM(cgroup, physical));
+        STORE_RELEASE(known_load, memory_load());
+        STORE_RELEASE(known_at, count);
+    }
+    *total = LOAD_ACQUIRE(known_total);
+    *load = LOAD_ACQUIRE(known_load);
+}
+
 static void get_memory_info(Object *info, int32_t kind) {
     CollectionRecord record = last_collection(kind);
-    size_t cgroup = cgroup_memory_limit(), physical = physical_memory();
-    INFO_FIELD(int64_t, info, "_highMemoryLoadThresholdBytes") = MINIMUM(cgroup, physical) / 100 * HIGH_LOAD_PERCENTAGE;
+    size_t total, load;
+    read_system_memory(&total, &load);
+    INFO_FIELD(int64_t, info, "_highMemoryLoadThresholdBytes") = total / 100 * HIGH_LOAD_PERCENTAGE;
     INFO_FIELD(int64_t, info, "_totalAvailableMemoryBytes") = heap_limit();
     if (record.index == 0)
         return;
-    INFO_FIELD(int64_t, info, "_memoryLoadBytes") = memory_load();
+    INFO_FIELD(int64_t, info, "_memoryLoadBytes") = load;
     INFO_FIELD(int64_t, info, "_heapSizeBytes") = record.survivors.after + record.old.after + record.large.after;
     INFO_FIELD(int64_t, info, "_fragmentedBytes") = record.fragmented_bytes;
     INFO_FIELD(int64_t, info, "_totalCommittedBytes") = heap_committed_bytes();

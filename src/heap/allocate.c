@@ -96,7 +96,7 @@ static Object *allocate_in_new_chunk(Shape shape, size_t size, bool needs_zeros)
 }
 
 static Object *allocate_outside_block(Shape shape, size_t size, bool needs_zeros) {
-    bool is_for_eden = size < LARGE_OBJECT_SIZE;
+    bool is_for_eden = size <= HEAP_INLINE_ALLOCATION_LIMIT;
     if (!is_for_eden) {
         heap_lock();
         is_for_eden = policy_keeps_large_young(shape.type, size);

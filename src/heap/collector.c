@@ -212,6 +212,10 @@ HeapHistory heap_history(void) {
     return copy;
 }
 
+uint64_t heap_collection_count(int generation) {
+    return LOAD_ACQUIRE(history.counts[generation]);
+}
+
 int heap_generation(const Object *object) {
     // As on stock, for an object outside the heap.
     if (!is_young(object))

@@ -41,6 +41,8 @@ typedef struct {
 } HeapHistory;
 
 HeapHistory heap_history(void);
+// Takes no lock.
+uint64_t heap_collection_count(int generation);
 int heap_generation(const Object *object);
 // The bytes in objects, those that have died since their generation was collected included.
 size_t heap_object_bytes(void);

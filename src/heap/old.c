@@ -2,6 +2,8 @@
 
 #include "base/options.h"
 
+#include <emmintrin.h>
+
 enum {
     FEWEST_REUSED_LINES = 8,
     // Holes that are too small are given up until one fits an object up to this size.
@@ -211,10 +213,11 @@ void old_forget_marks(void) {
 
 static size_t count_marked_lines(size_t index) {
     const uint8_t *lines = &old.marked_lines[index * LINES_PER_BLOCK];
-    uint16_t count = 0;
-    for (size_t line = 0; line < LINES_PER_BLOCK; line++)
-        count += lines[line];
-    return count;
+    __m128i sums = _mm_setzero_si128();
+    for (size_t line = 0; line < LINES_PER_BLOCK; line += sizeof sums)
+        sums = _mm_add_epi8(sums, _mm_load_si128((const __m128i *)(lines + line)));
+    sums = _mm_sad_epu8(sums, _mm_setzero_si128());
+    return sums[0] + sums[1];
 }
 
 static void poison_free_lines(size_t index) {

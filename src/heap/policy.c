@@ -128,7 +128,7 @@ CollectionKind policy_collection_due(size_t added_bytes) {
 bool policy_keeps_large_young(const Type *type, size_t size) {
     buffer_bytes += type->reference_count == 0 && size > LARGEST_YOUNG_BUFFER ? size : 0;
     if (size > (type->reference_count == 0 ? LARGEST_YOUNG_BUFFER : LARGEST_YOUNG_TABLE) ||
-        policy.resident_bytes > space.young_capacity / CROWDED_SHARE)
+        (size >= LARGE_OBJECT_SIZE && policy.resident_bytes > space.young_capacity / CROWDED_SHARE))
         return false;
     if (bytes_to_pretenure != 0) {
         bytes_to_pretenure -= MINIMUM(size, bytes_to_pretenure);
@@ -270,7 +270,8 @@ void policy_after_marking(bool releases_all, bool was_in_background) {
     allocated_at_last_full = policy.allocated;
     full_count++;
     size_t limit = old.used > MEGABYTE ? settings_limit() : SIZE_MAX, room = limit > old.used ? limit - old.used : 0;
-    old_trim(releases_all ? 0 : MINIMUM(growth + growth / 4, room));
+    // Large objects need runs of blocks, and would take the last ones from the system again and again.
+    old_trim(releases_all ? 0 : MINIMUM(2 * growth + growth / 2, room));
     if (releases_all) {
         policy.eden_budget = SMALLEST_EDEN;
         trim_young(0);

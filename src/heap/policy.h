@@ -22,7 +22,7 @@ size_t policy_eden_budget(void);
 CollectionKind policy_collection_due(size_t added_bytes);
 // How far the old space may grow during a background marking that begins now.
 size_t policy_runway(void);
-// Whether an object of LARGE_OBJECT_SIZE or more should start in eden. Counts it either way.
+// Whether an object too large for inline allocation should start in eden. Counts it either way.
 bool policy_keeps_large_young(const Type *type, size_t size);
 // Whether the heap, grown by that much, would pass the limit.
 bool policy_exceeds_limit(size_t added_bytes);

@@ -64,7 +64,8 @@ static char *promote_slowly(size_t size) {
     char *copy = old_allocate_slowly(size);
     if (copy == NULL)
         fatal("the heap's address range is used up");
-    result.large_bytes += size >= LARGE_OBJECT_SIZE ? size : 0;
+    result.large_bytes += size > HEAP_INLINE_ALLOCATION_LIMIT ? size : 0;
+    old.large_bytes += size >= LARGE_OBJECT_SIZE ? size : 0;
     return copy;
 }
 
@@ -236,6 +237,5 @@ ScavengeResult scavenge(ScavengeRequest request) {
     close_survivor_chunk();
     young_end_copying();
     old.object_bytes += result.promoted_bytes;
-    old.large_bytes += result.large_bytes;
     return result;
 }

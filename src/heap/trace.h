@@ -30,7 +30,7 @@ typedef struct {
     size_t aged_bytes;         // Copied to the survivor area.
     size_t promoted_bytes;     // Copied to the old space,
     size_t twice_copied_bytes; // the part of that which came from the survivor area,
-    size_t large_bytes;        // and the part in objects of LARGE_OBJECT_SIZE or more.
+    size_t large_bytes;        // and about the part in objects too large for inline allocation.
     size_t card_count, root_count;
 } ScavengeResult;
 
