@@ -1,4 +1,4 @@
-# make            build/brisk
+# make            build/brisk, and the libraries in build/lib
 # make checked    build/checked/brisk, with assertions and verifiers
 # make objects    compile without linking
 # make miscompiles | planted-bugs   long runs of generated programs
@@ -31,16 +31,17 @@ UNIT_SOURCES := $(sort $(wildcard tests/unit/test_*.c))
 UNIT_OBJECTS := $(UNIT_SOURCES:%=$(BUILD)/objects/%.o)
 UNIT_PROGRAMS := $(UNIT_SOURCES:tests/unit/%.c=$(BUILD)/unit/%)
 
-.PHONY: miscompiles planted-bugs all checked objects units test test-ecosystem lint bench plots bench-applications pauses soak demo clean
+.PHONY: miscompiles planted-bugs all command checked objects units test test-ecosystem lint bench plots bench-applications pauses soak demo clean
 .SECONDARY: $(UNIT_OBJECTS)
 .DELETE_ON_ERROR:
 
-all: $(BUILD)/brisk
+all: command library
+command: $(BUILD)/brisk
 objects: $(OBJECTS)
 units: $(UNIT_PROGRAMS)
 
 checked:
-	@$(MAKE) --no-print-directory BUILD=$(BUILD)/checked OPTIMIZATION='-O1 -DBRISK_CHECKED' all fuzzer
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/checked OPTIMIZATION='-O1 -DBRISK_CHECKED' command fuzzer
 
 $(BUILD)/brisk: $(OBJECTS)
 	@echo "link $@"
@@ -60,14 +61,14 @@ $(BUILD)/unit/%: $(BUILD)/objects/tests/unit/%.c.o $(BUILD)/libruntime.a
 $(BUILD)/objects/identity.o: $(COMPILED)
 	@echo "const char runtime_identity[] = \"$$(cat $^ | cksum)\";" | $(CC) $(LIBRARY_FLAGS) -x c -c -o $@ -
 
-$(BUILD)/objects/%.o: %
+$(BUILD)/objects/%.o: % Makefile
 	@mkdir -p $(@D)
 	@echo "compile $<"
 	@$(COMPILE) $(ALL_CFLAGS) -c -o $@ $<
 
 test:
 	@tools/install.sh build dotnet test
-	@$(PARALLEL_MAKE) all units checked library
+	@$(PARALLEL_MAKE) all units checked
 	@$(PYTHON) tools/run_tests.py -j $(JOBS) $(PARTS)
 
 lint:
@@ -112,7 +113,7 @@ demo:
 
 test-ecosystem:
 	@tools/install.sh build dotnet ecosystem
-	@$(PARALLEL_MAKE) all library
+	@$(PARALLEL_MAKE) all
 	@$(PYTHON) tools/run_ecosystem.py $(CHECKS)
 
 miscompiles:

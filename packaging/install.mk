@@ -14,7 +14,7 @@ $(BUILD)/brisk.1: packaging/brisk.1.in packaging/manual.sh $(BUILD)/brisk
 	@packaging/manual.sh $(BUILD)/brisk >$@
 
 # Nothing installed names the prefix, so the tree can be moved. Symbols stay, for the sake of stacks in gdb and perf.
-install: all library $(BUILD)/brisk.1
+install: all $(BUILD)/brisk.1
 	@set -e; umask 022; target="$(TARGET)"; \
 	put() { install -D -m "$$1" "$$2" "$$target/$$3"; }; \
 	put 755 $(BUILD)/brisk bin/brisk; \
@@ -38,7 +38,7 @@ uninstall:
 	@cd "$(TARGET)" && rm -rf bin/brisk lib/libbrisk.* lib/libbrisk-*.so include/brisk.h lib/pkgconfig/brisk.pc \
 		share/man/man1/brisk.1 share/bash-completion/completions/brisk share/doc/brisk
 
-package: all library
+package: all
 	@rm -rf $(BUILD)/package
 	@$(MAKE) --no-print-directory install DESTDIR=$(STAGE) PREFIX=/usr >/dev/null
 	@tar -C $(STAGE) --owner=0 --group=0 --transform='s|^usr|$(PACKAGE_NAME)|' -czf $(BUILD)/package/$(PACKAGE_NAME).tar.gz usr
@@ -48,5 +48,5 @@ package: all library
 
 test-release:
 	@tools/install.sh build dotnet test release
-	@$(PARALLEL_MAKE) all library
+	@$(PARALLEL_MAKE) all
 	@PYTHONPATH=tools:tests/command $(PYTHON) -m unittest discover -v -s tests/release

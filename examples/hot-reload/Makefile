@@ -1,4 +1,4 @@
-# Uses an installed brisk, or else the one that `make library` built in this checkout.
+# Uses an installed brisk, or else the one that `make` built in this checkout.
 PKG_CONFIG := PKG_CONFIG_PATH=$(PKG_CONFIG_PATH):../../build/lib/pkgconfig pkg-config
 
 all: bin/host bin/Plugin.dll
