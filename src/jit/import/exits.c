@@ -19,7 +19,7 @@ enum {
 // A handler's exception and a `finally`'s sequel are not part of a state. A tail call would leave the superseded frame
 // behind, and a stack crawl mark would lie in it.
 static bool can_capture(const Importer *importer, uint32_t il_offset) {
-    if (importer->graph->speculation == SPECULATE_NEVER || importer->profile == NULL || importer->needs_own_frame ||
+    if (importer->graph->speculation == SPECULATE_NEVER || importer->profile == NULL || importer->has_tail_calls ||
         (importer->method->attributes & METHOD_REQUIRES_SECURITY_OBJECT) != 0)
         return false;
     const IlBlock *block = &importer->il_blocks[importer->il_block];

@@ -97,7 +97,7 @@ typedef struct {
     uint32_t il_block_count;
     uint32_t *il_block_at; // By IL offset: the index of the block that starts there.
     int32_t *clause_parents;
-    bool has_loops, needs_own_frame, makes_objects;
+    bool has_loops, has_tail_calls, makes_objects;
     Liveness *liveness;
 
     Variable *variables; // Arguments, locals, then the address of the return buffer if there is one.

@@ -138,7 +138,7 @@ static bool mark_instructions(Scan *scan, bool has_filters) {
             scan->marks[instruction.next] |= STARTS_BLOCK;
         } else if (opcode == IL_TAIL || opcode == IL_JMP || opcode == IL_LOCALLOC) {
             scan->marks[offset] |= NEEDS_OWN_FRAME;
-            importer->needs_own_frame = true;
+            importer->has_tail_calls |= opcode != IL_LOCALLOC;
         } else if (opcode == IL_NEWOBJ) {
             importer->makes_objects = true;
         } else if (opcode == IL_THROW) {

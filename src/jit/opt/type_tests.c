@@ -38,6 +38,7 @@ static void chain_settle_if(Chain *chain, Node *condition, int32_t result, float
     Block *settled = block_create(builder->graph, block->region, block->frequency * probability);
     Block *rest = block_create(builder->graph, block->region, block->frequency * (1 - probability));
     build_branch(builder, condition, settled, rest, probability);
+    block->last->flags |= chain->node->opcode == OP_CHECK_ARRAY_STORE ? NODE_PREDICTABLE : 0;
     builder->block = settled;
     chain_end(chain, build_int32(builder, result));
     builder->block = rest;
