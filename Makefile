@@ -52,6 +52,9 @@ $(BUILD)/libruntime.a: $(RUNTIME_OBJECTS)
 	@rm -f $@
 	@$(AR) rcsTP $@ $^
 
+# The heap's tests stand in for the loader's list of statics.
+$(BUILD)/unit/test_heap $(BUILD)/unit/test_mutator: UNIT_LIBRARIES += -Wl,--allow-multiple-definition
+
 $(BUILD)/unit/%: $(BUILD)/objects/tests/unit/%.c.o $(BUILD)/libruntime.a
 	@mkdir -p $(@D)
 	@echo "link $@"

@@ -67,6 +67,10 @@ static size_t
     buffer_bytes; // In arrays without references that were too large for eden, since the last full collection.
 static size_t used_after_marking;
 
+static size_t tenured_bytes(void) {
+    return old.used + policy.resident_bytes;
+}
+
 size_t policy_eden_budget(void) {
     if (truce_holds())
         return policy.eden_budget;
@@ -74,16 +78,16 @@ size_t policy_eden_budget(void) {
         return MINIMUM(MAXIMUM(policy.allocated / STRESS_DIVISOR, SMALLEST_STRESS_EDEN), SMALLEST_EDEN);
     if (background_is_idle())
         return EDEN_BEFORE_LAST_PAUSE;
-    return MAXIMUM(policy.eden_budget >> MINIMUM(background_failed_attempts(), 3), EDEN_BEFORE_LAST_PAUSE);
-}
-
-static size_t tenured_bytes(void) {
-    return old.used + policy.resident_bytes;
+    size_t budget = policy.eden_budget >> MINIMUM(background_failed_attempts(), 3);
+    // Objects that start old may have taken the room that eden was sized for.
+    if (settings.limit != 0)
+        budget = MINIMUM(budget, settings.limit - MINIMUM(tenured_bytes() + young.survivors->used, settings.limit));
+    return MAXIMUM(budget, EDEN_BEFORE_LAST_PAUSE);
 }
 
 bool policy_exceeds_limit(size_t added_bytes) {
     // Reading the limit takes several system calls, which a small program can do without.
-    size_t size = tenured_bytes() + young.survivors->used + added_bytes;
+    size_t size = tenured_bytes() + young.survivors->used + (added_bytes != 0 ? young.eden.used : 0) + added_bytes;
     return size > MEGABYTE && size + SMALLEST_EDEN > settings_limit();
 }
 

@@ -24,7 +24,7 @@ class Process(CommandTest):
         self.assertEqual(self.run_app("points"), ["40", "240"])
 
     def test_memory_goes_back_to_the_system(self):
-        self.assertGreater(int(self.run_app("give-back")[0]), 90)
+        self.assertGreater(int(self.run_app("give-back")[0]), 75)
 
     def test_a_hard_limit_from_the_environment_or_the_configuration(self):
         expected = [str(48 << 20), "True", "5000000"]

@@ -42,15 +42,6 @@ void thread_statics_visit_references(char *block, SlotVisitor *visit, void *cont
     visit((Object **)block, context);
 }
 
-// Only collectible assemblies need these two, and the real ones would bring in the loader with its statics.
-void statics_add_reference(UNUSED Object **slot) {
-    UNREACHABLE();
-}
-
-bool type_load_slowly(UNUSED Type *type, UNUSED Error *error) {
-    UNREACHABLE();
-}
-
 static inline Type *make_type(const char *name, uint32_t flags, uint32_t size, const uint32_t *offsets,
                               uint32_t count) {
     Type *type = SAVED_NEW(Type);
