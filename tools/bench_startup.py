@@ -4,7 +4,6 @@
 from __future__ import annotations
 
 import argparse
-import fcntl
 import hashlib
 import http.client
 import os
@@ -34,8 +33,6 @@ PROJECT = """<Project Sdk="Microsoft.NET.Sdk">
   <ItemGroup><Compile Include={source} /></ItemGroup>
 </Project>
 """
-# Long enough for a save to have reached the process that holds the folder's lock.
-SECONDS_FOR_A_SAVE = 0.3
 
 
 def time_process(command: list[str]) -> Run:
@@ -118,13 +115,10 @@ def server_subject() -> Subject:
 
 
 def warm_up(run: Callable[[list[str]], Run], command: list[str]) -> None:
-    """Makes the earlier runs, and lets their saves end so that they take no core from what is timed."""
+    """Makes the earlier runs, and lets their saves end, as listing the cache does, so that they take no core later."""
     for _ in range(WARMING_RUNS):
         run(command)
-        time.sleep(SECONDS_FOR_A_SAVE)
-        folder = os.open(Path(os.environ["XDG_CACHE_HOME"], "brisk"), os.O_RDONLY)
-        fcntl.flock(folder, fcntl.LOCK_EX)
-        os.close(folder)
+        time_process([command[0], "cache", "list"])
 
 
 def print_row(name: str, cells: list[str], memory: str) -> None:

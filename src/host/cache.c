@@ -169,16 +169,18 @@ static pid_t copy_process(void) {
     return (pid_t)syscall(SYS_clone, 0, NULL, NULL, NULL, 0);
 }
 
-// Nobody may be kept waiting for this process: not a reader of the program's output, nor the next program.
+// The terminal's signals are not for this process, and the next program should not wait for it.
 static void move_to_background(void) {
-    close_range(0, ~0U, 0);
     setsid();
+    sigset_t no_signals;
+    sigemptyset(&no_signals);
+    sigprocmask(SIG_SETMASK, &no_signals, NULL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
     setpriority(PRIO_PROCESS, 0, BACKGROUND_NICENESS);
 }
 
-// Starts a process that compiles the listed methods again. The list becomes its standard input, because every
-// descriptor is closed.
+// Starts a process that compiles the listed methods again. The list becomes its standard input, because the standard
+// descriptors are closed.
 static void start_extending(CacheScope scope) {
     if (copy_process() != 0)
         return;
@@ -187,9 +189,6 @@ static void start_extending(CacheScope scope) {
         _exit(EXIT_FAILURE);
     for (uint32_t index = 0; index < listed.count; index++)
         method_list_write(list, listed.items[index], application, scope);
-    sigset_t no_signals;
-    sigemptyset(&no_signals);
-    sigprocmask(SIG_SETMASK, &no_signals, NULL);
     execl(options.command_path, "brisk", "cache",
           scope == CACHE_FRAMEWORKS ? "extend-frameworks" : "extend-application", application->path, NULL);
     _exit(EXIT_FAILURE);
@@ -218,8 +217,6 @@ static int work_in_child(void) {
 }
 
 static int save_in_child(bool waits) {
-    if (LOAD_ACQUIRE(locks_held) != 0)
-        return CHILD_FOUND_LOCKS_HELD;
     heap_set_inherited(is_verifying());
     pid_t child = copy_process();
     if (child == 0)
@@ -229,6 +226,40 @@ static int save_in_child(bool waits) {
     if (child < 0 || (waits && TEMP_FAILURE_RETRY(waitpid(child, &status, __WALL)) < 0))
         return child < 0 ? cause : errno;
     return WIFEXITED(status) ? WEXITSTATUS(status) : EINTR;
+}
+
+typedef struct {
+    bool waits;
+    int outcome;
+} Attempt;
+
+// A child with the program's open files would keep its pipes, ports and file locks past their closing, if only until it
+// first ran. So it comes from a thread that has none.
+static void *save_without_open_files(void *argument) {
+    Attempt *attempt = argument;
+    if (close_range(0, ~0U, CLOSE_RANGE_UNSHARE) != 0)
+        return NULL;
+    cache_folder_begin_save(cache_folder);
+    attempt->outcome = save_in_child(attempt->waits);
+    return NULL;
+}
+
+static int attempt_to_save(bool waits) {
+    if (LOAD_ACQUIRE(locks_held) != 0)
+        return CHILD_FOUND_LOCKS_HELD;
+    if (mode == CACHE_NAMED_FILE)
+        return save_in_child(waits);
+    Attempt attempt = {waits, CHILD_DONE};
+    pthread_t thread;
+    pthread_attr_t attributes;
+    sigset_t signals;
+    sigfillset(&signals);
+    pthread_attr_init(&attributes);
+    if (pthread_attr_setsigmask_np(&attributes, &signals) == 0 &&
+        pthread_create(&thread, &attributes, save_without_open_files, &attempt) == 0)
+        pthread_join(thread, NULL);
+    pthread_attr_destroy(&attributes);
+    return attempt.outcome;
 }
 
 // A save takes time by the size of the file, so the folder's files wait until the additions would repay it. The bar
@@ -252,10 +283,10 @@ static int save_additions(bool waits) {
     if (!is_worth_saving((Additions){now.bodies - already_saved.bodies, now.methods - already_saved.methods}) ||
         (mode == CACHE_AUTOMATIC && access(cache_folder, W_OK) != 0))
         return CHILD_DONE;
-    int outcome = save_in_child(waits);
+    int outcome = attempt_to_save(waits);
     for (int attempt = 1; outcome == CHILD_FOUND_LOCKS_HELD && attempt < SNAPSHOT_ATTEMPTS; attempt++) {
         usleep(MICROSECONDS_BETWEEN_ATTEMPTS * attempt);
-        outcome = save_in_child(waits);
+        outcome = attempt_to_save(waits);
     }
     if (outcome != CHILD_FOUND_LOCKS_HELD) {
         already_saved = now;

@@ -16,6 +16,8 @@
 
 enum { MEGABYTE = 1 << 20, DEFAULT_LIMIT_MEGABYTES = 512, SECONDS_BETWEEN_NOTES = 60, OPEN_FOLDERS = 16 };
 
+enum { SAVE_POLL_MICROSECONDS = 5000, SAVE_POLL_COUNT = 6000 };
+
 static const char seal_name[] = ".seal";
 
 typedef struct {
@@ -35,14 +37,25 @@ static const char *folder_path(Arena *arena) {
     return home != NULL && home[0] == '/' ? arena_format(arena, "%s/.cache/brisk", home) : NULL;
 }
 
+static const char *parent_of(Arena *arena, const char *path) {
+    return dirname(arena_format(arena, "%s", path));
+}
+
+// Under sudo, HOME may be a user's, who could not use or remove a folder that root had made there.
+static void make_folder(Arena *arena, const char *path) {
+    struct stat parent;
+    if (stat(parent_of(arena, path), &parent) == 0 && (geteuid() != 0 || parent.st_uid == 0))
+        mkdir(path, S_IRWXU);
+}
+
 const char *cache_folder_find(Arena *arena) {
     const char *path = folder_path(arena);
     if (path == NULL)
         return NULL;
     struct stat status;
     if (stat(path, &status) != 0) {
-        mkdir(dirname(arena_format(arena, "%s", path)), S_IRWXU);
-        mkdir(path, S_IRWXU);
+        make_folder(arena, parent_of(arena, path));
+        make_folder(arena, path);
         if (stat(path, &status) != 0)
             return NULL;
     }
@@ -52,6 +65,25 @@ const char *cache_folder_find(Arena *arena) {
 
 void cache_folder_lock(const char *path) {
     flock(open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC), LOCK_EX);
+}
+
+// Linux keeps these locks apart from those of flock.
+void cache_folder_begin_save(const char *path) {
+    int opened = open(path, O_RDONLY | O_DIRECTORY);
+    fcntl(fcntl(opened, F_DUPFD, STDERR_FILENO + 1), F_OFD_SETLK, &(struct flock){.l_type = F_RDLCK});
+    close(opened);
+}
+
+// A folder cannot be opened for writing, which waiting for the lock would need.
+static void wait_for_saves(const char *path) {
+    int folder = open(path ?: "", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    for (int poll = 0; poll < SAVE_POLL_COUNT; poll++) {
+        struct flock query = {.l_type = F_WRLCK};
+        if (fcntl(folder, F_OFD_GETLK, &query) != 0 || query.l_type == F_UNLCK)
+            break;
+        usleep(SAVE_POLL_MICROSECONDS);
+    }
+    close(folder);
 }
 
 void cache_folder_note_use(const char *path, const struct stat *status) {
@@ -158,6 +190,7 @@ void cache_folder_trim(void) {
 void cache_folder_list(void) {
     Arena arena = {0};
     const char *folder = cache_folder_find(&arena);
+    wait_for_saves(folder);
     EntryList entries = read_entries(&arena, folder);
     size_t total = 0;
     for (uint32_t index = 0; index < entries.count; index++) {
@@ -177,7 +210,9 @@ void cache_folder_list(void) {
 
 bool cache_folder_clear(Error *error) {
     Arena arena = {0};
-    EntryList entries = read_entries(&arena, cache_folder_find(&arena));
+    const char *folder = cache_folder_find(&arena);
+    wait_for_saves(folder);
+    EntryList entries = read_entries(&arena, folder);
     bool succeeded = true;
     for (uint32_t index = 0; index < entries.count; index++)
         if (!remove_tree(entries.items[index].path))

@@ -13,6 +13,9 @@ const char *cache_folder_find(Arena *arena);
 
 // Waits until no other process holds the folder, and holds it until this one ends.
 void cache_folder_lock(const char *path);
+// Marks a save as under way for as long as any process has this thread's open files. It never waits, and leaves the
+// standard descriptors free.
+void cache_folder_begin_save(const char *path);
 void cache_folder_note_use(const char *path, const struct stat *status);
 // Removes the least recently used entries until the rest fit the limit.
 void cache_folder_trim(void);
@@ -24,6 +27,6 @@ bool remove_tree(const char *path);
 bool cache_folder_seal(const char *path, const char *stem);
 bool cache_folder_is_sealed(const char *path, const char *stem);
 
-// `brisk cache list` and `brisk cache clear`.
+// `brisk cache list` and `brisk cache clear`. They first let the saves that are under way end.
 void cache_folder_list(void);
 MUST_USE bool cache_folder_clear(Error *error);

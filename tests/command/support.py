@@ -1,6 +1,5 @@
 """What the tests of the `brisk` command share."""
 
-import contextlib
 import json
 import os
 import shutil
@@ -44,15 +43,9 @@ class CommandTest(unittest.TestCase):
             time.sleep(0.01)
 
     def wait_for_saves(self):
-        """A save goes on after the run, in a process that still works in this test's scratch folder."""
-
-        def is_ours(process):
-            with contextlib.suppress(OSError):
-                return (process / "cwd").readlink() == self.folder
-            return False
-
-        # A saver may start a successor and end in the middle of one look.
-        self.wait_until(lambda: not any(is_ours(process) for _ in range(3) for process in Path("/proc").glob("[0-9]*")))
+        """A save goes on after the run, and `brisk cache list` waits for it."""
+        if self.cache_folder.exists():
+            self.brisk("cache", "list")
 
     def run_command(self, *command, timeout=120, **environment):
         return subprocess.run(

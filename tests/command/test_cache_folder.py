@@ -1,5 +1,6 @@
 """The automatic cache, and `brisk cache`."""
 
+import fcntl
 import os
 import re
 import signal
@@ -70,7 +71,7 @@ class CacheFolder(CommandTest):
         self.assertEqual(self.compiled("--no-cache", self.app), cold)
 
     def test_list_and_clear(self):
-        self.compiled(self.app)
+        self.output(self.app)
         self.assertRegex(self.output("cache", "list"), r"MB .* probe\.dll-\w+\.cache\n")
         self.assertEqual(self.output("cache", "clear"), "")
         self.assertEqual(self.names(), [])
@@ -95,6 +96,27 @@ class CacheFolder(CommandTest):
         self.assertEqual(self.names(), [])
         self.cache_folder.chmod(0o500)
         self.assertEqual(self.output(self.app), "ready\n")
+
+    def test_root_leaves_another_users_home_alone(self):
+        if os.geteuid() != 0:
+            self.skipTest("only root can make the other user's folder")
+        home = self.folder / "home"
+        home.mkdir()
+        os.chown(home, 12345, -1)
+        self.assertEqual(self.output(self.app, XDG_CACHE_HOME="", HOME=home), "ready\n")
+        self.assertEqual(list(home.iterdir()), [])
+
+    def test_a_saver_keeps_none_of_the_programs_files(self):
+        # While the test holds the folder, the last step of the save cannot end.
+        self.cache_folder.mkdir(0o700, parents=True)
+        folder = os.open(self.cache_folder, os.O_RDONLY)
+        self.addCleanup(os.close, folder)
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        self.assertEqual(self.run_command("flock", "lock", BRISK, self.app).stdout, "ready\n")
+        self.assertEqual(self.run_command("flock", "--nonblock", "lock", "true").returncode, 0)
+        fcntl.flock(folder, fcntl.LOCK_UN)
+        self.wait_for_saves()
+        self.assertEqual(self.names(), ["Microsoft.NETCore.App", "probe.dll"])
 
     def test_a_save_that_is_killed_or_runs_out_of_room_harms_nothing(self):
         # Past the limit on file size the saver gets SIGXFSZ, or if it ignores that, an error as on a full disk.
