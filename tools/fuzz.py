@@ -20,6 +20,8 @@ import toolchain
 from toolchain import BUILD, ROOT
 
 PROBE = ROOT / "tests/command/programs/probe.cs"
+REFLECT = ROOT / "tests/fuzz/reflect.cs"
+SECONDS_PER_REFLECTION = 120
 SEEDS_PER_TURN = 300
 CACHE_FILES_PER_TURN = 20
 # Nothing that the runtime loads is freed, and its own handlers deal with faults in managed code.
@@ -75,6 +77,17 @@ def fuzz_assembly(source: Path, build: Path, folder: Path, seed: int) -> str:
     return fuzz_file(build, assembly, assembly, seed, SEEDS_PER_TURN)
 
 
+def fuzz_reflection(source: Path, build: Path, folder: Path, seed: int) -> str:
+    """One turn on what reflection reads of a program."""
+    assembly = install(source, folder)
+    run(build / "fuzz", assembly, assembly, str(seed), str(SEEDS_PER_TURN), "--write").check_returncode()
+    inputs = sorted(folder.glob(f"{assembly.name}.*"))
+    reflect = toolchain.compile_cached(REFLECT)
+    result = run("prlimit", f"--cpu={SECONDS_PER_REFLECTION}", build / "brisk", "--no-cache", reflect, *inputs)
+    last = result.stdout.splitlines()[-1:]
+    return f"{result.stderr[:4000]}FAILED: {reflect} {' '.join(last)}\n" if result.returncode != 0 else ""
+
+
 def fuzz_configuration(kind: str, build: Path, folder: Path, seed: int) -> str:
     """One turn on a deps or runtimeconfig file."""
     assembly = install(PROBE, folder)
@@ -115,7 +128,10 @@ def turns(sources: list[Path]) -> dict[str, Turn]:
     """Each takes a build folder, a scratch folder and a first seed."""
     result: dict[str, Turn] = {f"{kind}.json": partial(fuzz_configuration, kind) for kind in CONFIGURATIONS}
     result["cache"] = fuzz_cache
-    return result | {f"{source.parent.name}/{source.name}": partial(fuzz_assembly, source) for source in sources}
+    for source in sources:
+        name = f"{source.parent.name}/{source.name}"
+        result |= {name: partial(fuzz_assembly, source), f"{name} in reflection": partial(fuzz_reflection, source)}
+    return result
 
 
 def take_turn(turn: Turn, build: Path, seed: int) -> str:

@@ -73,6 +73,24 @@ class Limits(CommandTest):
         variables = ",".join(["T"] * 65536)
         self.assert_unloadable(f".class A<{variables}> {{ }}", "A", "more than 65535 generic parameters")
 
+    def test_absurd_methods(self):
+        large = f".class sealed sequential B {STRUCT} {{ .size 100000000 .field int8 a }}"
+        variables = f".locals init ({', '.join(['valuetype B'] * 43)}) " + "".join(
+            f"ldloca {n} pop " for n in range(43)
+        )
+        self.assertIn("more than 512 MB", self.outcome(large, variables))
+        branches = "".join(f"ldloc.0 brtrue l{n} l{n}: " for n in range(2000))
+        self.assertIn(
+            "too large", self.outcome("", f".locals init (int32) {'ldloc.0 ' * 2000}{branches}{'pop ' * 2000}")
+        )
+        native = (
+            large.replace("100000000", "70000")
+            + '.method static pinvokeimpl("libc") void getpid(valuetype B) preservesig { }'
+        )
+        self.assertIn(
+            "over 64 KB", self.outcome(native, ".locals init (valuetype B) ldloc.0 call void getpid(valuetype B)")
+        )
+
     def test_malformed_code(self):
         misplaced_handler = (
             f"a: nop b: leave d c: pop leave d d: leave e e: leave g f: endfinally g: "

@@ -1,5 +1,6 @@
 // main.c: `fuzz APP.dll FILE FIRST COUNT` tries COUNT seeds from FIRST on, each damaging FILE: the assembly itself, or
 // a JSON file beside it. A seed that crashes or hangs is named on standard error, and its input kept as FILE.SEED.
+// With `--write` after these, it tries nothing, and keeps each input that is not just damaged inside one method.
 #include "base/options.h"
 #include "exercise.h"
 #include "host/host.h"
@@ -48,10 +49,24 @@ static NO_RETURN void try_seeds(const Subject *subject, uint64_t *seed, uint64_t
     _exit(0);
 }
 
+static void keep_input(Arena *arena, const Subject *subject, uint64_t seed, Mutant mutant) {
+    write_file(arena_format(arena, "%s.%lu", subject->path, seed), (Blob){mutant.bytes, mutant.size});
+}
+
+static void write_inputs(const Subject *subject, uint64_t seed, uint64_t end) {
+    for (; seed < end; seed++) {
+        Arena arena = {0};
+        Mutant mutant = mutate(&arena, subject, seed);
+        if (mutant.method_row == 0)
+            keep_input(&arena, subject, seed, mutant);
+        arena_release(&arena);
+    }
+}
+
 static void report_failure(const Subject *subject, uint64_t seed, int status) {
     Arena arena = {0};
     Mutant mutant = mutate(&arena, subject, seed);
-    write_file(arena_format(&arena, "%s.%lu", subject->path, seed), (Blob){mutant.bytes, mutant.size});
+    keep_input(&arena, subject, seed, mutant);
     fprintf(stderr, "FAILED: seed %lu of %s, method row %u: %s\n", seed, subject->path, mutant.method_row,
             WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "see above");
     arena_release(&arena);
@@ -77,28 +92,36 @@ static void open_subject(Subject *subject) {
     loader_hooks.assembly_loaded = NULL;
 }
 
+static bool all_seeds_pass(const Subject *subject, uint64_t first, uint64_t end) {
+    uint64_t *seed = mmap(NULL, sizeof *seed, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    CHECK(seed != MAP_FAILED && freopen("/dev/null", "w", stdout) != NULL);
+    bool all_pass = true;
+    for (*seed = first; *seed < end;) {
+        pid_t child = fork();
+        if (child == 0)
+            try_seeds(subject, seed, MINIMUM(end, *seed + SEEDS_PER_CHILD));
+        int status;
+        CHECK(child > 0 && waitpid(child, &status, 0) == child);
+        if (status != 0)
+            report_failure(subject, (*seed)++, status);
+        all_pass &= status == 0;
+    }
+    if (subject->image == NULL)
+        write_file(subject->path, subject->json);
+    return all_pass;
+}
+
 int main(int count, char **arguments) {
-    if (count != 5) {
-        fputs("usage: fuzz APP.dll FILE FIRST COUNT\n", stderr);
+    bool only_writes = count == 6 && text_equals(arguments[5], "--write");
+    if (count != 5 && !only_writes) {
+        fputs("usage: fuzz APP.dll FILE FIRST COUNT [--write]\n", stderr);
         return 2;
     }
     Subject subject = {.assembly_path = arguments[1], .path = arguments[2]};
     open_subject(&subject);
-    uint64_t *seed = mmap(NULL, sizeof *seed, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    CHECK(seed != MAP_FAILED && freopen("/dev/null", "w", stdout) != NULL);
-    *seed = strtoull(arguments[3], NULL, 10);
-    bool has_failed = false;
-    for (uint64_t end = *seed + strtoull(arguments[4], NULL, 10); *seed < end;) {
-        pid_t child = fork();
-        if (child == 0)
-            try_seeds(&subject, seed, MINIMUM(end, *seed + SEEDS_PER_CHILD));
-        int status;
-        CHECK(child > 0 && waitpid(child, &status, 0) == child);
-        if (status != 0)
-            report_failure(&subject, (*seed)++, status);
-        has_failed |= status != 0;
-    }
-    if (subject.image == NULL)
-        write_file(subject.path, subject.json);
-    return has_failed;
+    uint64_t first = strtoull(arguments[3], NULL, 10), end = first + strtoull(arguments[4], NULL, 10);
+    if (!only_writes)
+        return !all_seeds_pass(&subject, first, end);
+    write_inputs(&subject, first, end);
+    return 0;
 }

@@ -174,13 +174,14 @@ static bool expose_locals(const MethodBody *body, Object *owner, Error *error) {
 static bool expose_body(Method *method, Object **result, Error *error) {
     const Image *image = type_home(method->owner)->image;
     uint32_t address = metadata_cell(image, COLUMN_METHOD_DEF_RVA, token_row(method->token));
-    if (address == 0)
+    MethodBody *body = NULL;
+    TRY(address == 0 || method_read_body(method, &body, error));
+    if (body == NULL)
         return true;
-    MethodBody *body;
     IlHeader header;
     Array *il;
     Object *object;
-    TRY(method_read_body(method, &body, error) && il_read_header(image, address, &header, error));
+    TRY(il_read_header(image, address, &header, error));
     TRY(bytes_expose((Blob){body->il, body->il_size}, &il, error));
     TRY(object_new(corelib_type(METHOD_BODY), &object, error));
     heap_store(&MANAGED_FIELD(Object *, object, METHOD_BODY, "_IL"), &il->header);

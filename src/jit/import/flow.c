@@ -77,6 +77,9 @@ static void widen_stack_entry(Importer *importer, BlockState *state, uint32_t in
 }
 
 static void store_stack(Importer *importer, BlockState *state) {
+    importer->import_budget -= (int32_t)state->depth;
+    if (importer->import_budget < 0)
+        return;
     for (uint32_t index = 0; index < state->depth; index++) {
         Value value = importer->stack[index], *shape = &state->stack[index];
         if (shape->type != NULL || value.type != NULL) {
@@ -281,6 +284,21 @@ static bool import_copy(Importer *importer, Copy *copy, bool *found) {
     return true;
 }
 
+// Offsets in a frame must fit 32 bits however many methods are inlined, and the numbers of regions 16.
+static void check_size(Importer *importer) {
+    enum { LARGEST_FRAME = 1 << 29, LARGEST_INLINED_FRAME = 1 << 18, MOST_REGIONS = 60000 };
+    const Graph *graph = importer->graph;
+    uint64_t size = 0;
+    for (uint32_t index = importer->first_local; index < graph->locals.count; index++)
+        size += graph->locals.items[index]->size;
+    if (size > (importer->inlinee != NULL ? LARGEST_INLINED_FRAME : LARGEST_FRAME))
+        invalid(importer, "its variables take more than 512 MB");
+    if (graph->regions.count > MOST_REGIONS)
+        invalid(importer, "it has more than 60,000 protected regions and filters");
+    if (importer->import_budget < 0)
+        invalid(importer, OVER_BUDGET);
+}
+
 bool import_reachable(Importer *importer, uint32_t il_block) {
     Copy *whole = importer->copy = copy_create(importer, NULL, NO_CLAUSE);
     const IlBlock *first = &importer->il_blocks[il_block];
@@ -314,5 +332,6 @@ bool import_pending_blocks(Importer *importer) {
     for (uint32_t index = 0; index < importer->glue.count; index++)
         LIST_PUSH(importer->arena, importer->graph->blocks, importer->glue.items[index]);
     finish_finallys(importer);
+    check_size(importer);
     return true;
 }

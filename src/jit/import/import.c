@@ -19,6 +19,7 @@ static bool begin(Importer *importer, Graph *graph, Method *method, Error *error
                            .arena = graph->arena,
                            .error = error,
                            .method = method,
+                           .first_local = graph->locals.count,
                            .is_optimizing = graph->tier == TIER_OPTIMIZED,
                            .stack_capacity = INITIAL_STACK_CAPACITY};
     importer->stack = ARENA_ZEROED(graph->arena, Value, INITIAL_STACK_CAPACITY);
@@ -31,7 +32,7 @@ static bool begin(Importer *importer, Graph *graph, Method *method, Error *error
     TRY(method_body(method, &importer->body, error));
     if (importer->body != NULL)
         importer->import_budget =
-            IMPORT_BUDGET_BASE + IMPORT_BUDGET_PER_BYTE * MINIMUM(importer->body->il_size, 1U << 24);
+            IMPORT_BUDGET_BASE + IMPORT_BUDGET_PER_BYTE * (int32_t)MINIMUM(importer->body->il_size, 1U << 24);
     return true;
 }
 

@@ -121,7 +121,8 @@ typedef struct {
     LIST_OF(ClauseState *) clause_states;
     BlockList glue; // Finished blocks to list after the others.
     Region *outer_region;
-    uint32_t import_budget; // Of instructions, which copies of nested handlers multiply.
+    int32_t import_budget; // Of instructions and of values on edges, which handlers and deep stacks multiply.
+    uint32_t first_local;  // The graph's earlier ones belong to the callers.
 
     // The profile: being laid out in baseline code, being read in optimized code. May be NULL.
     Profile *profile;
@@ -140,6 +141,8 @@ typedef struct {
     Node *baseline_frame;
     LIST_OF(uint32_t) exits; // IL blocks.
 } Importer;
+
+#define OVER_BUDGET "its nested finally blocks, or the stacks that its branches carry, are too large"
 
 // import.c
 

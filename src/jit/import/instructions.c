@@ -291,8 +291,8 @@ bool import_instructions(Importer *importer, uint32_t start) {
         TRY(il_decode(body->il, body->il_size, offset, instruction, importer->error));
         importer->builder.il_offset = offset;
         importer->epoch += importer->depth == 0;
-        if (importer->import_budget-- == 0)
-            invalid(importer, "its nested finally blocks are too large");
+        if (importer->import_budget-- <= 0)
+            invalid(importer, OVER_BUDGET);
         TRY(import_instruction(importer));
         TRY(check_problem(importer));
         if (importer->builder.block == NULL || importer->next_il_block >= 0)

@@ -6,6 +6,8 @@
 #include "types/assembly.h"
 
 enum { INTEGER_ARGUMENT_REGISTERS = 6, VECTOR_ARGUMENT_REGISTERS = 8, LARGEST_REGISTER_STRUCT = 16 };
+// Each eightbyte of an argument is a value of its own to the compiler.
+enum { LARGEST_STRUCT_ARGUMENT = 1 << 16 };
 
 // How one value travels: as eightbytes, unless it is a scalar.
 typedef struct {
@@ -128,6 +130,9 @@ bool emit_native_call(Importer *importer, CallKind kind, Method *method, Signatu
     uint32_t argument_count = signature->parameters.count + signature->has_this;
     for (uint32_t index = 0; index < argument_count; index++) {
         Type *type = argument_type(NULL, signature, index);
+        if (type_is_struct(type) && type->size > LARGEST_STRUCT_ARGUMENT)
+            return error_set(importer->error, ERROR_MARSHAL_DIRECTIVE,
+                             "A struct of over 64 KB cannot be passed to native code by value.");
         Passing passing = classify_argument(type, &used);
         while (in_memory.count < inputs.count)
             LIST_PUSH(importer->arena, in_memory, false);
