@@ -6,6 +6,7 @@
 #include "base/lock.h"
 
 #include <elf.h>
+#include <signal.h>
 
 enum { BREAKPOINT_INSTRUCTION = 0xCC, ACTION_REGISTER = 1, ACTION_UNREGISTER };
 enum { SECTION_CODE = 1, SECTION_SYMBOLS, SECTION_NAMES, SECTION_COUNT };
@@ -48,10 +49,16 @@ bool gdb_symbols_are_awaited(void) {
     return *(const volatile uint8_t *)__jit_debug_register_code == BREAKPOINT_INSTRUCTION;
 }
 
+// A signal that arrives while gdb steps over its breakpoint makes it read the same notice twice.
 static void notify(Entry *entry, uint32_t action) {
+    sigset_t all, earlier;
+    sigfillset(&all);
+    sigdelset(&all, SIGTRAP);
+    pthread_sigmask(SIG_BLOCK, &all, &earlier);
     __jit_debug_descriptor.relevant = entry;
     __jit_debug_descriptor.action = action;
     __jit_debug_register_code();
+    pthread_sigmask(SIG_SETMASK, &earlier, NULL);
 }
 
 static SymbolFile *create_file(CodeAddress start) {
