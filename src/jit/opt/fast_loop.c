@@ -1,6 +1,8 @@
 #include "jit/opt/fast_loop.h"
 
 #define UNLIKELY_SHARE 0.02F
+// Each multiplies the code of its loop, and needs a table as large as the graph.
+enum { MAXIMUM_FAST_LOOPS = 48 };
 
 bool loop_is_simple(const Loop *loop) {
     CountedExit exit;
@@ -34,7 +36,7 @@ LoopForest find_simple_loops(Graph *graph, bool (*is_wanted)(Graph *, const Loop
     LoopForest all = find_canonical_loops(graph), simple = {0};
     FOR_EACH_BLOCK (graph, block)
         block->mark = 0;
-    for (uint32_t index = 0; index < all.loops.count; index++) {
+    for (uint32_t index = 0; index < all.loops.count && simple.loops.count < MAXIMUM_FAST_LOOPS; index++) {
         Loop *loop = all.loops.items[index];
         if (!loop_is_simple(loop) || !is_wanted(graph, loop))
             continue;
