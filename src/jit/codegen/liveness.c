@@ -163,16 +163,16 @@ static bool update_live_in(Allocator *allocator, Block *block, const BlockSummar
 
 static bool find_live_values(Allocator *allocator, size_t work) {
     Graph *graph = allocator->machine->graph;
+    bool has_loops = work != 0;
     BlockSummary *summaries = ARENA_ZEROED(allocator->arena, BlockSummary, graph->blocks.count);
     FOR_EACH_BLOCK (graph, block) {
         summarize_block(allocator, block, &summaries[block->order]);
         MachineBlock *selected = machine_block(allocator->machine, block);
         for (uint32_t index = 0; index < selected->phis.count; index++)
             selected->phis.items[index].distance = COLD_DISTANCE;
-        // Matching each edge to its phi inputs searches the predecessors.
-        work += selected->phis.count == 0 ? 0 : (size_t)block->predecessors.count * block->predecessors.count / 8;
+        work += (size_t)selected->phis.count * block->predecessors.count;
     }
-    bool has_loops = work != 0, changed = true;
+    bool changed = true;
     for (int round = 0; changed; round++) {
         changed = false;
         for (uint32_t index = graph->blocks.count; index-- > 0;) {

@@ -36,11 +36,24 @@ void edge_add(Graph *graph, Block *from, Block *to) {
     LIST_PUSH(graph->arena, to->predecessors, from);
 }
 
+enum { MANY_PREDECESSORS = 16 };
+
+// One search serves all the arms of a large switch, until the list changes.
+static uint32_t remembered_position(const Block *from, const Block *to) {
+    if (from->position_hint >= to->predecessors.count || to->predecessors.items[from->position_hint] != from) {
+        for (uint32_t index = 0; index < to->predecessors.count; index++)
+            to->predecessors.items[index]->position_hint = index;
+    }
+    return from->position_hint;
+}
+
 // Parallel edges pair up in order. They carry the same phi inputs, so any pairing would do.
 uint32_t edge_predecessor_index(const Block *from, uint32_t successor_index) {
     const Block *to = from->successors.items[successor_index];
     if (to->predecessors.count == 1)
         return 0;
+    if (from->successors.count == 1 && to->predecessors.count > MANY_PREDECESSORS)
+        return remembered_position(from, to);
     uint32_t earlier = 0;
     for (uint32_t index = 0; index < successor_index; index++)
         earlier += from->successors.items[index] == to;

@@ -180,6 +180,7 @@ struct Block {
     // An edge that occurs twice, as in a switch, is listed twice in both.
     BlockList successors, predecessors;
     Region *region;
+    uint32_t position_hint; // Where it last was among the predecessors of its successor.
     // Set by graph_order_blocks:
     uint32_t order; // The index in Graph.blocks.
     // Set by graph_compute_dominators. A root's dominator is NULL.

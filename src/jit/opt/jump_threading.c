@@ -179,7 +179,16 @@ static void study_block(Threading *threading, Block *block) {
     block->mark = threading->threads.count > first ? block->id + 1 : 0;
 }
 
+static bool has_candidate(const Graph *graph) {
+    FOR_EACH_BLOCK (graph, block) {
+        if (is_candidate(block))
+            return true;
+    }
+    return false;
+}
+
 bool thread_jumps(Graph *graph) {
+    TRY(has_candidate(graph));
     find_loops(graph);
     Arena scratch = {0};
     Threading threading = {

@@ -59,6 +59,7 @@ static const struct {
 #undef AS_ROW
 
 enum {
+    HUGE_NODE_COUNT = 100000,
     MAXIMUM_INLINING_ROUNDS = 24,
     MAXIMUM_PROMOTION_ROUNDS = 6,
     MAXIMUM_THREADING_ROUNDS = 4,
@@ -213,13 +214,15 @@ static void optimize_in_a_hurry(Graph *graph) {
     tidy(graph);
     run(graph, PASS_ASSUMPTIONS);
     run(graph, PASS_BARRIERS);
-    run(graph, PASS_SAMPLES);
+    if (graph->is_hurried)
+        run(graph, PASS_SAMPLES);
     run(graph, PASS_LAYOUT);
     graph_apply_replacements(graph);
 }
 
 void optimize(Graph *graph) {
-    if (graph->is_hurried) {
+    // A huge method is mostly code that runs once. Its hot loops get continuations.
+    if (graph->is_hurried || graph->node_count > HUGE_NODE_COUNT) {
         optimize_in_a_hurry(graph);
         return;
     }

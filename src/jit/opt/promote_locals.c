@@ -6,6 +6,9 @@
 #include "jit/opt/passes.h"
 #include "jit/opt/slices.h"
 
+// For all blocks together. In a huge method the slices that come last stay in memory.
+enum { MAXIMUM_SET_WORDS = 1 << 18 };
+
 typedef uint64_t *SliceSet;
 
 typedef struct {
@@ -83,6 +86,9 @@ static void number_slices_that_cross_blocks(Promotion *promotion) {
                 stored_in[slice->index] = block;
         }
     }
+    uint32_t most_bits = 64 * MAXIMUM(MAXIMUM_SET_WORDS / promotion->graph->blocks.count, 1U);
+    while (promotion->slice_of_bit.count > most_bits)
+        promotion->slice_of_bit.items[--promotion->slice_of_bit.count]->scalar = SCALAR_NONE;
     promotion->words = (promotion->slice_of_bit.count + 63) / 64;
 }
 

@@ -9,7 +9,7 @@ typedef struct {
     Arena *scratch;
     Slices slices;
     bool *escapes; // By local id.
-    NodeList copies, fills, states;
+    NodeList accesses, copies, fills, states;
     bool has_vectors;
 } Cutter;
 
@@ -23,6 +23,11 @@ static void note_range(Cutter *cutter, const Node *access, uint32_t size) {
         cutter->escapes[local->id] = true;
 }
 
+static void note_access(Cutter *cutter, Node *access) {
+    note_range(cutter, access, scalar_size(access->memory.scalar));
+    LIST_PUSH(cutter->scratch, cutter->accesses, access);
+}
+
 static void find_escapes(Cutter *cutter) {
     Graph *graph = cutter->graph;
     for (uint32_t index = 0; index < graph->locals.count; index++)
@@ -30,7 +35,7 @@ static void find_escapes(Cutter *cutter) {
     FOR_EACH_BLOCK (graph, block) {
         for (Node *node = block->first; node != NULL; node = node->next) {
             if (node->opcode == OP_LOAD_LOCAL || node->opcode == OP_STORE_LOCAL)
-                note_range(cutter, node, scalar_size(node->memory.scalar));
+                note_access(cutter, node);
             else if (node->opcode == OP_COPY_BLOCK)
                 LIST_PUSH(cutter->scratch, cutter->copies, node);
             else if (node->opcode == OP_ZERO_BLOCK)
@@ -122,7 +127,7 @@ static uint32_t raw_leaves(uint32_t size, Leaf *leaves) {
     return count;
 }
 
-static bool split_copy(Graph *graph, Node *copy) {
+static bool split_copy(Cutter *cutter, Node *copy) {
     Leaf raw[TYPE_MAXIMUM_LEAVES];
     const Leaf *leaves = raw;
     Type *type = copy->block_shape.type;
@@ -131,11 +136,16 @@ static bool split_copy(Graph *graph, Node *copy) {
     uint32_t count = type != NULL ? type_leaves(type, &leaves) : raw_leaves(copy->block_shape.size, raw);
     if (count == 0)
         return false;
-    Builder builder = builder_before(graph, copy);
+    Builder builder = builder_before(cutter->graph, copy);
     for (uint32_t index = 0; index < count; index++) {
         MemoryAccess access = {.offset = (int32_t)leaves[index].offset, .scalar = leaves[index].scalar};
         Node *value = build_load(&builder, node_input(copy, 1), access);
-        build_store(&builder, node_input(copy, 0), access, value)->flags |= copy->flags & NODE_NO_BARRIER;
+        Node *store = build_store(&builder, node_input(copy, 0), access, value);
+        store->flags |= copy->flags & NODE_NO_BARRIER;
+        if (value->opcode == OP_LOAD_LOCAL)
+            LIST_PUSH(cutter->scratch, cutter->accesses, value);
+        if (store->opcode == OP_STORE_LOCAL)
+            LIST_PUSH(cutter->scratch, cutter->accesses, store);
     }
     node_remove(copy);
     return true;
@@ -146,7 +156,7 @@ static void split_copies(Cutter *cutter) {
         Node *copy = cutter->copies.items[index];
         if (!is_private_address(cutter, copy->inputs[0]) && !is_private_address(cutter, copy->inputs[1]))
             continue;
-        if (split_copy(cutter->graph, copy)) {
+        if (split_copy(cutter, copy)) {
             cutter->slices.changed = true;
             continue;
         }
@@ -259,12 +269,9 @@ Slices cut_locals_into_slices(Graph *graph, Arena *scratch) {
     cutter.slices.by_local = ARENA_ZEROED(scratch, Slice *, graph->locals.count);
     find_escapes(&cutter);
     split_copies(&cutter);
-    FOR_EACH_BLOCK (graph, block) {
-        for (Node *node = block->first; node != NULL; node = node->next) {
-            if (node->opcode == OP_LOAD_LOCAL || node->opcode == OP_STORE_LOCAL)
-                add_access(&cutter, node->memory.local, node->memory.offset, scalar_size(node->memory.scalar),
-                           node->memory.scalar);
-        }
+    for (uint32_t index = 0; index < cutter.accesses.count; index++) {
+        const MemoryAccess *access = &cutter.accesses.items[index]->memory;
+        add_access(&cutter, access->local, access->offset, scalar_size(access->scalar), access->scalar);
     }
     if (cutter.has_vectors)
         pin_vectors_with_stray_accesses(&cutter);

@@ -21,7 +21,7 @@ typedef struct {
     Place place;
     Memory *memory; // NULL if loads are not forwarded.
     bool simplifies;
-    bool changed;
+    bool changed, has_cut_edges;
 } Numbering;
 
 static bool can_number(const Node *node) {
@@ -236,6 +236,7 @@ static bool rewrite(Numbering *numbering, Node *node) {
 
 static void number_block(Numbering *numbering, Block *block) {
     Block *entry = numbering->graph->entry;
+    uint32_t edge_count = block->successors.count;
     numbering->place = (Place){.block = block};
     if (numbering->memory != NULL)
         memory_enter_block(numbering->memory, block);
@@ -251,6 +252,7 @@ static void number_block(Numbering *numbering, Block *block) {
             memory_note_effects(numbering->memory, node);
         done = node;
     }
+    numbering->has_cut_edges |= block->successors.count != edge_count;
     facts_note_edges(&numbering->facts, block);
     if (numbering->memory != NULL)
         memory_leave_block(numbering->memory, block);
@@ -260,7 +262,7 @@ bool number_values(Graph *graph) {
     find_loops(graph);
     Arena scratch = {0};
     uint32_t bucket_count = 64;
-    while (bucket_count < graph->node_count / 2)
+    while (bucket_count < graph->node_count)
         bucket_count *= 2;
     Numbering numbering = {
         .graph = graph,
@@ -276,7 +278,8 @@ bool number_values(Graph *graph) {
             number_block(&numbering, block);
     }
     arena_release(&scratch);
-    graph_order_blocks(graph);
+    if (numbering.has_cut_edges)
+        graph_order_blocks(graph);
     // The walk met these before it had seen what comes round the loop.
     FOR_EACH_BLOCK (graph, block) {
         for (Node *phi = block->first, *next;
