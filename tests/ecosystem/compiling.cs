@@ -13,7 +13,7 @@ using Microsoft.CodeAnalysis.CSharp;
 using Microsoft.CodeAnalysis.CSharp.Scripting;
 
 var state = await CSharpScript.RunAsync("record Pair(int A, int B); var pair = new Pair(1, 2);");
-Console.WriteLine((await state.ContinueWithAsync("pair with { B = 40 }")).ReturnValue);
+Console.WriteLine((await state.ContinueWithAsync("(pair with { B = 40 })")).ReturnValue);
 
 var contexts = new List<WeakReference>();
 for (int number = 0; number < 5; number++)
