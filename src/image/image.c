@@ -182,6 +182,11 @@ static bool reserve_pages(const void *owner, Image *image, Error *error) {
     return true;
 }
 
+void image_discard(const void *owner, const Image *image) {
+    if (zone_of(owner) == NULL && is_transient(owner))
+        munmap((void *)image->base, image->identity.size);
+}
+
 static bool map_new_file(const void *owner, Image *image, int file, Error *error) {
     struct stat status;
     if (fstat(file, &status) != 0 || !S_ISREG(status.st_mode))
@@ -210,8 +215,10 @@ static bool open_beside(const void *owner, const char *path, Image **result, Err
     close(file);
     TRY(is_mapped);
     const char *fault = read_headers(&image);
-    if (fault != NULL)
+    if (fault != NULL) {
+        image_discard(owner, &image);
         return refuse(path, ERROR_BAD_IMAGE, fault, error);
+    }
     if (!open_writable_sections(&image))
         return refuse(path, ERROR_FILE_LOAD, strerror(errno), error);
 
@@ -241,8 +248,10 @@ bool image_from_bytes(const void *owner, const void *bytes, size_t size, Image *
     if (mprotect((void *)image.base, size, PROT_READ | PROT_WRITE) != 0)
         return error_set_kind(error, ERROR_OUT_OF_MEMORY);
     memcpy((void *)image.base, bytes, size);
-    if (read_headers(&image) != NULL)
+    if (read_headers(&image) != NULL) {
+        image_discard(owner, &image);
         return error_set(error, ERROR_BAD_IMAGE, "Bad IL format.");
+    }
     *result = copy_beside(owner, &image, sizeof image);
     return true;
 }

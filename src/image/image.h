@@ -65,6 +65,8 @@ MUST_USE bool image_open(const char *path, Image **result, Error *error);
 MUST_USE bool image_open_transient(const void *owner, const char *path, Image **result, Error *error);
 // Copies the bytes. The image is transient.
 MUST_USE bool image_from_bytes(const void *owner, const void *bytes, size_t size, Image **result, Error *error);
+// Unmaps a transient image that nothing has come to use. One in a zone goes with that.
+void image_discard(const void *owner, const Image *image);
 
 // In a run that starts from a cache file: maps every file from image_open at its old address. False if one has changed.
 MUST_USE bool image_map_all_again(void);

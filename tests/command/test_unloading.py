@@ -18,3 +18,6 @@ class LevelMemory(CommandTest):
 
     def test_dynamic_methods(self):
         self.assert_level("methods", 100000)
+
+    def test_loading_one_file_again(self):
+        self.assert_level("reloads", 100000)

@@ -139,7 +139,7 @@ static bool refuse_file(const char *path, ErrorKind kind, Error *error) {
 }
 
 // A scan of a folder for plug-ins meets both of these.
-static bool load_image(LoadContext *context, Image *image, Assembly **result, Error *error) {
+static bool check_loadable(LoadContext *context, const Image *image, Error *error) {
     const char *name = metadata_string(image, COLUMN_ASSEMBLY_NAME, 1);
     if (context != load_context_default() && text_equals(name, assembly_corelib()->name.name))
         return refuse_file(image->path, ERROR_FILE_NOT_FOUND, error);
@@ -148,11 +148,29 @@ static bool load_image(LoadContext *context, Image *image, Assembly **result, Er
         return error_set(error, ERROR_BAD_IMAGE,
                          "Could not load file or assembly '%s'. Reference assemblies cannot be loaded for execution.",
                          name);
-    return assembly_load_image(context, image, result, error);
+    return true;
+}
+
+static bool load_image(LoadContext *context, Image *image, Assembly **result, Error *error) {
+    bool is_loaded = check_loadable(context, image, error) && assembly_load_image(context, image, result, error);
+    if (!is_loaded || (*result)->image != image)
+        image_discard(image, image);
+    return is_loaded;
+}
+
+// As on stock, a context answers a path as it did the first time, whatever has become of the file.
+static Assembly *find_loaded_file(const LoadContext *context, const char *path) {
+    Assembly *assembly = NULL;
+    while ((assembly = assembly_next(assembly)) != NULL &&
+           !(assembly->context == context && assembly->state->is_announced && text_equals(assembly->image->path, path)))
+        continue;
+    return assembly;
 }
 
 static bool load_file(LoadContext *context, const char *path, Assembly **result, Error *error) {
     Image *image;
+    if ((*result = find_loaded_file(context, path)) != NULL)
+        return true;
     if (image_open_transient(context, path, &image, error))
         return load_image(context, image, result, error);
     return error->kind != ERROR_OUT_OF_MEMORY && refuse_file(path, error->kind, error);

@@ -29,7 +29,7 @@
     OBJECT_FIELD(c_type, object, CORELIB_OFFSET(class_name, field_name))
 
 // Keyed by a Method.
-enum { STUB_INVOKER = STUB_REFLECTION, STUB_CONSTRUCTING_INVOKER, STUB_DYNAMIC_METHOD };
+enum { STUB_INVOKER = STUB_REFLECTION, STUB_CONSTRUCTING_INVOKER, STUB_DYNAMIC_METHOD, STUB_WRITTEN_BODY };
 
 // The visibility bits of TypeAttributes (ECMA-335 II.23.1.15).
 enum {

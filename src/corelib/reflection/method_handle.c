@@ -171,11 +171,22 @@ static bool expose_locals(const MethodBody *body, Object *owner, Error *error) {
     return true;
 }
 
+// The body in the image, which is not always the one that runs.
+static bool written_body(Method *method, MethodBody **result, Error *error) {
+    *result = stub_find(method, STUB_WRITTEN_BODY);
+    if (*result != NULL)
+        return true;
+    TRY(method_read_body(method, result, error));
+    if (*result != NULL)
+        *result = stub_remember(method, STUB_WRITTEN_BODY, *result);
+    return true;
+}
+
 static bool expose_body(Method *method, Object **result, Error *error) {
     const Image *image = type_home(method->owner)->image;
     uint32_t address = metadata_cell(image, COLUMN_METHOD_DEF_RVA, token_row(method->token));
     MethodBody *body = NULL;
-    TRY(address == 0 || method_read_body(method, &body, error));
+    TRY(address == 0 || written_body(method, &body, error));
     if (body == NULL)
         return true;
     IlHeader header;

@@ -1,5 +1,5 @@
 // Loads and drops code over and over, and prints the resident megabytes after each tenth of the cycles.
-// Arguments: "contexts", "assemblies" or "methods", and the count of cycles.
+// Arguments: "contexts", "assemblies", "methods" or "reloads", and the count of cycles.
 using System;
 using System.Collections.Generic;
 using System.IO;
@@ -50,9 +50,15 @@ static class Program
         return method.CreateDelegate<Func<int>>()();
     }
 
+    static int Reload(int number)
+    {
+        Assembly self = Assembly.LoadFrom(typeof(Program).Assembly.Location);
+        return self.EntryPoint.GetMethodBody().MaxStackSize > 0 ? number : 0;
+    }
+
     static int Main(string[] arguments)
     {
-        Func<int, int> cycle = arguments[0] == "contexts" ? Context : arguments[0] == "assemblies" ? Emitted : Method;
+        Func<int, int> cycle = arguments[0] switch { "contexts" => Context, "assemblies" => Emitted, "methods" => Method, _ => Reload };
         int count = int.Parse(arguments[1]);
         for (int number = 1; number <= count; number++)
         {
