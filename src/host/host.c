@@ -35,6 +35,7 @@ static const char *find_assembly(const char *name) {
 }
 
 static void announce_assembly(Assembly *assembly) {
+    saved_assemblies_note_arrival(assembly);
     if (current_thread != NULL)
         reflection_assembly_loaded(assembly);
 }

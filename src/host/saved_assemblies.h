@@ -5,7 +5,9 @@
 // assemblies or listens for their loading, announces those that the IL of these methods names.
 #pragma once
 
-#include "types/member.h"
+#include "types/assembly.h"
 
 // For engine_hooks.method_entered.
 void saved_assemblies_note_entry(Method *method);
+// For loader_hooks.assembly_loaded.
+void saved_assemblies_note_arrival(Assembly *assembly);

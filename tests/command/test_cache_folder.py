@@ -58,8 +58,8 @@ class CacheFolder(CommandTest):
 
     def test_a_warm_run_sees_the_assemblies_of_a_cold_one(self):
         cold = self.output("--no-cache", self.app, "loaded")
-        self.compiled(self.app, "sources")
         self.compiled(self.app, "greet")
+        self.compiled(self.app, "sources")
         for _ in range(2):
             self.assertEqual(self.output(self.app, "loaded"), cold)
             self.wait_for_saves()

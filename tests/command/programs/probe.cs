@@ -61,6 +61,8 @@ static class Program
                 Console.WriteLine(AppDomain.CurrentDomain.GetAssemblies().Any(a => a.GetName().Name == "Greeter"));
                 Greet();
                 Console.WriteLine(AppDomain.CurrentDomain.GetAssemblies().Any(a => a.GetName().Name == "Greeter"));
+                Console.WriteLine(string.Join(" ", AppDomain.CurrentDomain.GetAssemblies().Select(a => a.GetName().Name)
+                    .Where(name => name is "probe" or "Greeter" or "System.Linq" or "System.Collections")));
                 return 0;
             case "json":
             case "serve":
