@@ -96,5 +96,5 @@ class Limits(CommandTest):
             f"a: nop b: leave d c: pop leave d d: leave e e: leave g f: endfinally g: "
             f".try a to c catch {OBJECT} handler c to d .try a to b finally handler f to g"
         )
-        for body in (f"newobj instance string {OBJECT}::ToString() pop", misplaced_handler):
+        for body in ("newobj instance string [System.Runtime]System.String::Trim() pop", misplaced_handler):
             self.assertRegex(self.outcome("", body), "^System.InvalidProgramException\n")

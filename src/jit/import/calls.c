@@ -442,11 +442,13 @@ bool import_new_object(Importer *importer) {
     Signature *signature;
     TRY(operand_method(importer, &constructor));
     Type *type = constructor->owner;
-    if (!text_equals(constructor->name, ".ctor"))
-        return error_set(importer->error, ERROR_INVALID_PROGRAM, "`newobj` names %s, which is no constructor.",
-                         method_display_name(importer->arena, constructor));
     TRY(type_load(type, importer->error));
     TRY(callee_signature(importer, constructor, &signature));
+    // As on stock, any method that returns nothing will do, unless the runtime itself makes the type's instances.
+    bool is_built_in = type_is_array(type) || type == known_type(KNOWN_STRING) || type_has(type, TRAIT_DELEGATE);
+    if (is_built_in ? !text_equals(constructor->name, ".ctor") : signature->result->kind != KIND_VOID)
+        return error_set(importer->error, ERROR_INVALID_PROGRAM, "`newobj` names %s, which is no constructor.",
+                         method_display_name(importer->arena, constructor));
     if (type_is_array(type)) {
         TRY(array_constructor_factory(constructor, &constructor, importer->error));
         return import_call_to(importer, constructor, false);

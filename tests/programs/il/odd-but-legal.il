@@ -5,6 +5,7 @@
 
 .class public sealed Counter extends [System.Runtime]System.ValueType {
   .field public int32 count
+  .method public instance void Reset() { ldarg.0 ldc.i4.3 stfld int32 Counter::count ret }
   .method public virtual instance int32 GetHashCode() { ldarg.0 ldfld int32 Counter::count ret }
 }
 .class public Left extends [System.Runtime]System.Object {
@@ -38,6 +39,7 @@
   ldloca counter ldc.i4.7 stfld int32 Counter::count
   ldloca counter callvirt instance int32 Counter::GetHashCode() box int32 ret
 }
+.method static object AnyMethodConstructs() noinlining { newobj instance void Counter::Reset() ldfld int32 Counter::count box int32 ret }
 .method static object SlotOfAnotherClass() noinlining {
   newobj instance void Left::.ctor() dup ldvirtftn instance object Right::F() calli instance object() ret
 }
@@ -103,6 +105,7 @@ done:
 .method static void Main() {
   .entrypoint
   ldftn object VirtualCallOnAddress() call void Try(method object *())
+  ldftn object AnyMethodConstructs() call void Try(method object *())
   ldftn object SlotOfAnotherClass() call void Try(method object *())
   ldftn object CallOfReplacedMethod() call void Try(method object *())
   ldftn object ReplacedTwice() call void Try(method object *())
