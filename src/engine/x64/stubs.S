@@ -213,21 +213,69 @@ ROUTINE stub_check_array_store
 END stub_check_array_store
 
 // A fault inside libc could not be unwound, so null pointers are caught before it is called.
-.macro BULK name, function, source
-ROUTINE \name
+.macro CHECK_BULK_POINTERS source
         cmp rdi, NULL_AREA_SIZE
-        jb 1f
+        jb bulk_has_null
         cmp \source, NULL_AREA_SIZE
-        jae \function@PLT
-1:      test rdx, rdx
-        jnz stub_throw_null_reference
-        ret
-END \name
+        jb bulk_has_null
 .endm
 
-BULK stub_move_with_references, heap_move_with_references, rsi
-BULK stub_move_bytes, memmove, rsi
-BULK stub_fill_bytes, memset, rdi
+ROUTINE bulk_has_null
+        test rdx, rdx
+        jnz stub_throw_null_reference
+        ret
+END bulk_has_null
+
+ROUTINE stub_move_with_references
+        CHECK_BULK_POINTERS rsi
+        jmp heap_move_with_references@PLT
+END stub_move_with_references
+
+// Most blocks are so small that the way to libc costs more than moving them. Each range of sizes writes a first and a
+// last piece, which may overlap, and a move reads both before it writes either.
+.macro PIECES size, instruction, first, last, reads
+        cmp edx, \size
+        jb 1f
+        .if \reads
+        \instruction \first, [rsi]
+        \instruction \last, [rsi + rdx - \size]
+        .endif
+        \instruction [rdi], \first
+        \instruction [rdi + rdx - \size], \last
+        ret
+1:
+.endm
+
+        .p2align 6
+ROUTINE stub_move_bytes
+        CHECK_BULK_POINTERS rsi
+        cmp rdx, 32
+        ja memmove@PLT
+        PIECES 16, movups, xmm0, xmm1, 1
+        PIECES 8, mov, rax, rcx, 1
+        PIECES 4, mov, eax, ecx, 1
+        PIECES 2, mov, ax, cx, 1
+        PIECES 1, mov, al, cl, 1
+        ret
+END stub_move_bytes
+
+        .p2align 6
+ROUTINE stub_fill_bytes
+        CHECK_BULK_POINTERS rdi
+        cmp rdx, 32
+        ja memset@PLT
+        movzx esi, sil
+        movabs rax, 0x0101010101010101
+        imul rax, rsi
+        movq xmm0, rax
+        punpcklqdq xmm0, xmm0
+        PIECES 16, movups, xmm0, xmm0, 0
+        PIECES 8, mov, rax, rax, 0
+        PIECES 4, mov, eax, eax, 0
+        PIECES 2, mov, ax, ax, 0
+        PIECES 1, mov, al, al, 0
+        ret
+END stub_fill_bytes
 
 // Preserving helpers.
 

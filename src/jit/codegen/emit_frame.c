@@ -1,4 +1,5 @@
 // emit_frame.c: the layout of the frame, and the code that builds it, grows it and takes it down.
+#include "arch/x64/cpu.h"
 #include "jit/codegen/emitter.h"
 
 enum { STACK_ALIGNMENT = 16, GUARD_PAGE_SIZE = 4096, VECTOR_SIZE = 16, LARGEST_UNROLLED_CLEARING = 128 };
@@ -45,13 +46,17 @@ static void loop_over_block(Emitter *emitter, Place destination, Register source
         clear_vector_register(emitter, VECTOR_SCRATCH);
     encode_constant(bytes(emitter), SCRATCH, -size);
     bind_label(emitter, loop);
-    for (int32_t end = size; end < size + 2 * VECTOR_SIZE; end += VECTOR_SIZE) {
+    // Only writing a wide register would leave upper halves to be cleaned.
+    Scalar piece = source == NO_REGISTER && cpu_has(CPU_AVX2) ? SCALAR_V256 : SCALAR_V128;
+    int32_t step = (int32_t)scalar_size(piece),
+            trip = size % (4 * VECTOR_SIZE) == 0 ? 4 * VECTOR_SIZE : 2 * VECTOR_SIZE;
+    for (int32_t end = size; end < size + trip; end += step) {
         if (source != NO_REGISTER)
             encode(bytes(emitter), X64_MOVUPS, SCALAR_V128, VECTOR_SCRATCH, at_indexed(source, SCRATCH, 0, end));
-        encode_to(bytes(emitter), X64_MOVUPS, SCALAR_V128,
+        encode_to(bytes(emitter), X64_MOVUPS, piece,
                   at_indexed(destination.base, SCRATCH, 0, destination.displacement + end), VECTOR_SCRATCH);
     }
-    encode_immediate(bytes(emitter), X64_ADD, SCALAR_I64, in_register(SCRATCH), 2 * VECTOR_SIZE);
+    encode_immediate(bytes(emitter), X64_ADD, SCALAR_I64, in_register(SCRATCH), trip);
     jump_if(emitter, IF_NOT_EQUAL, loop);
 }
 

@@ -139,6 +139,8 @@ typedef struct Instruction {
     bool source_is_memory : 1, has_immediate : 1;
     bool checks_null : 1;      // Its access stands for the check_null that is its node.
     bool flags_are_needed : 1; // So an addition may not become LEA.
+    int16_t pointer_offset;
+    uint32_t pointer_id; // If not zero: the address is this far from the value of the node with this id, less one.
     int32_t displacement, immediate;
     RegisterSet clobbers;
     uint32_t operand_count;

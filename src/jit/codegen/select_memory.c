@@ -108,7 +108,7 @@ static Address local_address(Selector *selector, const MemoryAccess *memory) {
 }
 
 static Address match_address(Selector *selector, Node *pointer, int32_t offset, bool may_use_segment) {
-    Address address = {.displacement = offset};
+    Address address = {.displacement = offset, .pointer = pointer, .pointer_offset = offset};
     for (int depth = 0; depth < 4; depth++) {
         Node *rest = peel_pointer(selector, &address, pointer);
         if (rest == NULL)
@@ -161,6 +161,9 @@ void set_address(Instruction *instruction, Address address, unsigned role) {
     instruction->address_kind = address.kind;
     instruction->shift = address.shift;
     instruction->displacement = address.displacement;
+    instruction->pointer_offset = (int16_t)address.pointer_offset;
+    if (address.pointer != NULL && instruction->pointer_offset == address.pointer_offset)
+        instruction->pointer_id = address.pointer->id + 1;
     set_operand(instruction, BASE, address.base, role);
     set_operand(instruction, INDEX, address.index, role);
 }
@@ -466,13 +469,27 @@ void select_block_operation(Selector *selector, Node *node) {
 
 // Null checks.
 
-static bool faults_on_null(const Instruction *instruction, const Value *pointer) {
+// An access has often taken in the additions that made the pointer, which then needs no register.
+static bool reaches_through(const Instruction *access, Node *pointer) {
+    int64_t offset = access->pointer_offset;
+    while (access->pointer_id != pointer->id + 1) {
+        TRY(pointer->opcode == OP_ADD && is_immediate(operand_node(pointer, 1)));
+        offset -= operand_node(pointer, 1)->integer;
+        pointer = operand_node(pointer, 0);
+    }
+    return (uint64_t)offset < NULL_PAGE_SIZE;
+}
+
+// `value` is the pointer's, or NULL if nothing has asked for it.
+static bool faults_on_null(const Instruction *instruction, Node *pointer, const Value *value) {
     if (instruction->form == FORM_CALL)
         return (instruction->call->kind == CALL_VIRTUAL || instruction->call->kind == CALL_DISPATCH) &&
-               instruction->operands[0].value == pointer;
-    return instruction->source_is_memory && instruction->mnemonic != X64_LEA && instruction->form != FORM_BARRIER &&
-           instruction->address_kind == ADDRESS_PLAIN && instruction->operands[BASE].value == pointer &&
-           instruction->operands[INDEX].value == NULL && (uint32_t)instruction->displacement < NULL_PAGE_SIZE;
+               instruction->operands[0].value == value;
+    TRY(instruction->source_is_memory && instruction->mnemonic != X64_LEA && instruction->form != FORM_BARRIER &&
+        instruction->address_kind == ADDRESS_PLAIN);
+    return reaches_through(instruction, pointer) ||
+           (value != NULL && instruction->operands[BASE].value == value && instruction->operands[INDEX].value == NULL &&
+            (uint32_t)instruction->displacement < NULL_PAGE_SIZE);
 }
 
 // Whether running the instruction before a failing null check could be noticed, or could itself go wrong.
@@ -486,12 +503,14 @@ static bool must_follow_check(const Selector *selector, const Instruction *instr
 }
 
 void select_check_null(Selector *selector, Node *node) {
-    Value *pointer = value_of(selector, operand_node(node, 0));
+    Node *checked = operand_node(node, 0);
+    bool is_computed = checked->opcode == OP_ADD && !node_is_constant(operand_node(checked, 0));
+    Value *pointer = is_computed ? selector->values[checked->id] : value_of(selector, checked);
     Instruction *next = *selector->link;
     // An access at a constant address names no register, so nothing shows that it depends on this check.
-    int limit = pointer->home == HOME_CONSTANT ? 0 : ACCESS_SEARCH_LIMIT;
+    int limit = !is_computed && pointer->home == HOME_CONSTANT ? 0 : ACCESS_SEARCH_LIMIT;
     for (int step = 0; step < limit; step++, next = next->next) {
-        if (faults_on_null(next, pointer)) {
+        if (faults_on_null(next, checked, pointer)) {
             // A call has one site for both the check and its return address.
             if (next->form == FORM_CALL &&
                 (next->node->inline_frame != node->inline_frame || next->node->il_offset != node->il_offset))
@@ -503,6 +522,7 @@ void select_check_null(Selector *selector, Node *node) {
         if (must_follow_check(selector, next))
             break;
     }
+    pointer = value_of(selector, checked);
     Instruction *probe = add_instruction(selector, FORM_EXAMINE, X64_CMP, SCALAR_U8);
     set_address(probe, (Address){.base = pointer}, ROLE_USE);
     set_operand(probe, LEFT, pointer, ROLE_USE);

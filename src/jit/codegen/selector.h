@@ -25,6 +25,8 @@ typedef struct {
     uint8_t shift;
     int32_t displacement;
     Value *base, *index;
+    const Node *pointer; // If it is known to lie this far from that node's value.
+    int32_t pointer_offset;
 } Address;
 
 // Values (select.c).

@@ -457,7 +457,7 @@ bool import_new_object(Importer *importer) {
         return import_new_string(importer, signature);
     if (!signature->has_this || type_has(type, TRAIT_ABSTRACT))
         return error_set(importer->error, ERROR_INVALID_OPERATION, "Instances of abstract classes cannot be created.");
-    bool is_made = false;
+    bool is_made = import_constant_span(importer, constructor, signature);
     if (type_has(type, TRAIT_DELEGATE))
         TRY(import_new_delegate(importer, type, &is_made));
     if (is_made || (!type_has(type, TRAIT_DELEGATE) && exit_before_unseen_call(importer, constructor, false)))

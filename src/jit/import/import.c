@@ -87,6 +87,7 @@ static bool import_body(Importer *importer, const Value *arguments, Node *return
     TRY(import_without_il(importer, arguments, &is_done));
     if (is_done)
         return check_problem(importer);
+    TRY(importer->inlinee == NULL || !importer->inlinee->must_expand);
     if (return_buffer != NULL)
         importer->return_buffer->is_bound = false;
 
@@ -180,7 +181,8 @@ bool import_inlinee(Graph *graph, Node *call, Inlinee *result, Error *error) {
     Importer state, *importer = &state;
     Method *method = call->call->method;
     TRY(begin(importer, graph, method, error));
-    *result = (Inlinee){.entry = block_create(graph, call->block->region, call->block->frequency)};
+    *result = (Inlinee){.entry = block_create(graph, call->block->region, call->block->frequency),
+                        .must_expand = result->must_expand};
     importer->inlinee = result;
     importer->caller_state = call_state(call);
     importer->outer_region = call->block->region;

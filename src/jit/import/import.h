@@ -23,11 +23,14 @@ typedef struct {
 typedef struct {
     Block *entry;
     LIST_OF(InlineExit) exits;
+    bool must_expand; // Set by the caller: the import fails unless the method is expanded as an intrinsic.
 } Inlinee;
 
 // Adds the body of a direct call's method to the graph, working on the call's inputs but not yet connected to it. All
 // that it adds comes last in the graph's lists, also after a failure.
 MUST_USE bool import_inlinee(Graph *graph, Node *call, Inlinee *result, Error *error);
+
+bool method_is_intrinsic(Method *method);
 
 // Whether baseline code has hardly run any part of the method, whoever called it.
 bool method_has_seldom_run(Method *method);

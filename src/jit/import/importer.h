@@ -412,6 +412,7 @@ void emit_native_return(Importer *importer, Value result, Node *return_buffer);
 
 // If the method is an intrinsic that can be expanded here, does that to the arguments on the stack.
 MUST_USE bool import_intrinsic(Importer *importer, Method *method, bool *is_expanded);
-bool method_is_intrinsic(Method *method);
+// For `newobj`: makes a span from a pointer and a constant length, as C# does for constant data. Or gives false.
+bool import_constant_span(Importer *importer, Method *constructor, const Signature *signature);
 // After `ldtoken` of a field: expands a following InitializeArray or CreateSpan, which read its data in the image.
 MUST_USE bool import_field_data_use(Importer *importer, Field *field, bool *is_expanded);

@@ -10,7 +10,7 @@ enum { FIRST_PORTABLE = 0xF000, FIRST_X86 = 0xF800 };
 enum { ENTRY_BITS = 6, CLASS_BITS = 6 };
 
 static const IntrinsicClass *const tables[] = {memory_intrinsics, number_intrinsics, type_intrinsics,
-                                               thread_intrinsics, vector_intrinsics};
+                                               thread_intrinsics, vector_intrinsics, text_intrinsics};
 
 bool expansion_type_argument(Expansion *expansion, Type **type) {
     *type = expansion->method->arguments.types[0];

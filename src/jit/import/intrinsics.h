@@ -31,7 +31,8 @@ typedef struct {
 #define INTRINSICS(...) ((const Intrinsic[]){__VA_ARGS__, {NULL, NULL, 0}})
 
 // Each ends with an empty entry.
-extern const IntrinsicClass memory_intrinsics[], number_intrinsics[], type_intrinsics[], thread_intrinsics[], vector_intrinsics[];
+extern const IntrinsicClass memory_intrinsics[], number_intrinsics[], type_intrinsics[], thread_intrinsics[],
+    vector_intrinsics[], text_intrinsics[];
 
 static inline bool decline(Expansion *expansion) {
     expansion->declined = true;
@@ -44,6 +45,11 @@ MUST_USE bool expansion_type_argument(Expansion *expansion, Type **type);
 bool expand_to_constant(Expansion *expansion);
 // Leaves the one argument as the result.
 bool expand_to_argument(Expansion *expansion);
+
+// As Math.Max or Math.Min.
+Node *emit_real_extreme(Builder *builder, bool is_maximum, Node *left, Node *right);
+// Rounds once if the processor can.
+Node *emit_multiply_add(Builder *builder, Node *left, Node *right, Node *addend);
 
 // The vector classes have tables of their own. These give the variant for their expander, or -1.
 int find_portable_intrinsic(const Method *method);

@@ -99,6 +99,17 @@ static bool expand_clear(Expansion *expansion) {
     return expand_fill_block(expansion);
 }
 
+// Takes (destination, count, value).
+static bool expand_fill(Expansion *expansion) {
+    Type *type = expansion->signature->parameters.types[2];
+    if (!type_has(type, TRAIT_VALUE_TYPE) || type_is_struct(type) || type->size != 1)
+        return decline(expansion);
+    Value value = pop(expansion->importer), count = pop(expansion->importer);
+    push(expansion->importer, value);
+    push(expansion->importer, count);
+    return expand_fill_block(expansion);
+}
+
 static bool expand_move_with_references(Expansion *expansion) {
     Node *size = pop_node(expansion->importer), *source = pop_node(expansion->importer),
          *destination = pop_node(expansion->importer);
@@ -283,6 +294,7 @@ const IntrinsicClass memory_intrinsics[] = {
         {"GetUpperBound", expand_array_bound, BOUND_UPPER})},
     {"System", "SpanHelpers", INTRINSICS(
         {"Memmove", expand_copy_block, 0},
+        {"Fill", expand_fill, 0},
         {"ClearWithoutReferences", expand_clear, 0})},
     {"System", "Buffer", INTRINSICS({"BulkMoveWithWriteBarrier", expand_move_with_references, 0})},
     {"System", "BitConverter", INTRINSICS(

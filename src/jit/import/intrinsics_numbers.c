@@ -38,16 +38,21 @@ static bool expand_reciprocal(Expansion *expansion) {
     return true;
 }
 
+Node *emit_multiply_add(Builder *builder, Node *left, Node *right, Node *addend) {
+    if (!cpu_has(CPU_FMA))
+        return build_binary(builder, OP_ADD, build_binary(builder, OP_MULTIPLY, left, right), addend);
+    VectorForm form = {left->type == SCALAR_F32 ? X64_FMADD231SS : X64_FMADD231SD, left->type, left->type,
+                       NO_IMMEDIATE};
+    return build_vector_node(builder, form, (Node *const[]){addend, left, right}, 3);
+}
+
 // The variant says whether it is only an estimate, which without the instruction rounds twice.
 static bool expand_multiply_add(Expansion *expansion) {
-    Builder *builder = expansion->builder;
     if (!cpu_has(CPU_FMA) && expansion->variant == 0)
         return decline(expansion);
     Node *addend = pop_node(expansion->importer), *right = pop_node(expansion->importer),
          *left = pop_node(expansion->importer);
-    VectorForm form = {left->type == SCALAR_F32 ? X64_FMADD231SS : X64_FMADD231SD, left->type, left->type, NO_IMMEDIATE};
-    push_node(expansion->importer, cpu_has(CPU_FMA) ? build_vector_node(builder, form, (Node *const[]){addend, left, right}, 3)
-                                   : build_binary(builder, OP_ADD, build_binary(builder, OP_MULTIPLY, left, right), addend));
+    push_node(expansion->importer, emit_multiply_add(expansion->builder, left, right, addend));
     return true;
 }
 
@@ -69,11 +74,45 @@ static bool expand_native_conversion(Expansion *expansion) {
     return true;
 }
 
+static Node *on_reals(Builder *builder, Mnemonic mnemonic, Node *left, Node *right) {
+    return build_vector_node(builder, (VectorForm){mnemonic, left->type, left->type, NO_IMMEDIATE},
+                             (Node *const[]){left, right}, 2);
+}
+
+static bool is_plain_number(const Node *node) {
+    return node_is_constant(node) && (node_real(node) < 0 || node_real(node) > 0);
+}
+
+// The instructions give their second operand if either is NaN, or if both are zeros. Trying both orders and merging the
+// bits settles the sign of a zero, and the sum is whichever NaN there is.
+Node *emit_real_extreme(Builder *builder, bool is_maximum, Node *left, Node *right) {
+    Mnemonic mnemonic = is_maximum ? X64_MAXS : X64_MINS;
+    if (is_plain_number(left) || is_plain_number(right))
+        return is_plain_number(left) ? on_reals(builder, mnemonic, left, right)
+                                     : on_reals(builder, mnemonic, right, left);
+    enum { UNORDERED = 3 };
+    Scalar type = left->type;
+    Node *one = on_reals(builder, mnemonic, left, right), *other = on_reals(builder, mnemonic, right, left);
+    Node *merged = build_vector(builder, is_maximum ? X64_ANDPS : X64_ORPS, type, one, other);
+    Node *is_unordered =
+        build_vector_node(builder, (VectorForm){X64_CMPS, type, type, UNORDERED}, (Node *const[]){left, right}, 2);
+    Node *not_a_number =
+        build_vector(builder, X64_ANDPS, type, is_unordered, build_binary(builder, OP_ADD, left, right));
+    return build_vector(builder, X64_ORPS, type, build_vector(builder, X64_ANDNPS, type, is_unordered, merged),
+                        not_a_number);
+}
+
 // The variant is the signed condition under which the first argument is the result.
 static bool expand_minimum_or_maximum(Expansion *expansion) {
     Type *type = first_parameter(expansion);
-    if (type_is_struct(type) || scalar_is_float(type->scalar))
+    if (type_is_struct(type))
         return decline(expansion);
+    if (scalar_is_float(type->scalar)) {
+        Node *right = pop_node(expansion->importer), *left = pop_node(expansion->importer);
+        push_node(expansion->importer,
+                  emit_real_extreme(expansion->builder, expansion->variant == CONDITION_GREATER_OR_EQUAL, left, right));
+        return true;
+    }
     bool is_unsigned = type->kind == KIND_U4 || type->kind == KIND_U8 || type->kind == KIND_NUINT;
     Condition condition = (Condition)(expansion->variant + (is_unsigned ? CONDITION_BELOW - CONDITION_LESS : 0));
     Node *right = pop_node(expansion->importer), *left = pop_node(expansion->importer);

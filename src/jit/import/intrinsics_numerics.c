@@ -20,16 +20,44 @@ static Node *component(const Value *value, uint32_t index) {
     return value->nodes[value->type != NULL ? index : 0];
 }
 
+// The variants of expand_componentwise are these, and opcodes.
+enum { SMALLER = OPCODE_COUNT, LARGER, MULTIPLY_ADD, INTERPOLATE, CROSS };
+
+static Node *compute_component(Builder *builder, int variant, const Value *values, uint32_t count, uint32_t index) {
+    Node *first = component(&values[0], index), *last = component(&values[count - 1], index);
+    switch (variant) {
+    case SMALLER:
+    case LARGER:
+        return emit_real_extreme(builder, variant == LARGER, first, last);
+    case MULTIPLY_ADD:
+        return emit_multiply_add(builder, first, component(&values[1], index), last);
+    case INTERPOLATE: {
+        Node *rest = build_binary(builder, OP_SUBTRACT, build_real(builder, SCALAR_F32, 1), last);
+        return emit_multiply_add(builder, first, rest,
+                                 build_binary(builder, OP_MULTIPLY, component(&values[1], index), last));
+    }
+    case CROSS:
+        first = build_binary(builder, OP_MULTIPLY, values[0].nodes[(index + 1) % 3], values[1].nodes[(index + 2) % 3]);
+        last = build_binary(builder, OP_MULTIPLY, values[0].nodes[(index + 2) % 3], values[1].nodes[(index + 1) % 3]);
+        return build_binary(builder, OP_SUBTRACT, first, last);
+    default:
+        return count == 1 ? build_unary(builder, (Opcode)variant, SCALAR_F32, first)
+                          : build_binary(builder, (Opcode)variant, first, last);
+    }
+}
+
 static bool expand_componentwise(Expansion *expansion) {
+    Importer *importer = expansion->importer;
     Type *type = expansion->signature->result;
-    Value right = pop(expansion->importer), result = {.type = type, .leaf_count = float_count(type)};
-    Value left = expansion->variant != OP_NEGATE ? pop(expansion->importer) : right;
+    uint32_t count = expansion->signature->parameters.count;
+    if (!type_is_struct(type))
+        return decline(expansion);
+    Value result = {.type = type, .leaf_count = float_count(type)};
     for (uint32_t index = 0; index < result.leaf_count; index++)
         result.nodes[index] =
-            expansion->variant == OP_NEGATE
-                ? build_unary(expansion->builder, OP_NEGATE, SCALAR_F32, left.nodes[index])
-                : build_binary(expansion->builder, expansion->variant, component(&left, index), component(&right, index));
-    push(expansion->importer, result);
+            compute_component(expansion->builder, expansion->variant, stack_at(importer, count - 1), count, index);
+    importer->depth -= count;
+    push(importer, result);
     return true;
 }
 
@@ -39,9 +67,11 @@ static bool expand_dot(Expansion *expansion) {
     Value right = pop(expansion->importer), left = pop(expansion->importer);
     Node *products[3], *zero = build_real(builder, SCALAR_F32, 0);
     for (uint32_t index = 0; index < COUNT_OF(products); index++)
-        products[index] = index < left.leaf_count ? build_binary(builder, OP_MULTIPLY, left.nodes[index], right.nodes[index]) : zero;
+        products[index] =
+            index < left.leaf_count ? build_binary(builder, OP_MULTIPLY, left.nodes[index], right.nodes[index]) : zero;
     Node *first_two = build_binary(builder, OP_ADD, products[0], products[1]);
-    push_node(expansion->importer, build_binary(builder, OP_ADD, first_two, build_binary(builder, OP_ADD, products[2], zero)));
+    push_node(expansion->importer,
+              build_binary(builder, OP_ADD, first_two, build_binary(builder, OP_ADD, products[2], zero)));
     return true;
 }
 
@@ -77,7 +107,8 @@ static bool expand_from_short_vector(Expansion *expansion) {
     for (uint32_t index = 1; index < value.leaf_count; index++) {
         bool clears = expansion->variant != 0 && index == value.leaf_count - 1;
         uint8_t cleared = !clears ? 0 : index == 2 ? CLEARS_FOURTH : CLEARS_THIRD_AND_FOURTH;
-        vector = build_vector_with(builder, X64_INSERTPS, SCALAR_V128, vector, value.nodes[index], index << 4 | cleared);
+        vector =
+            build_vector_with(builder, X64_INSERTPS, SCALAR_V128, vector, value.nodes[index], index << 4 | cleared);
     }
     push(expansion->importer, (Value){expansion->signature->result, 1, {vector}});
     return true;
@@ -128,6 +159,12 @@ static bool expand_is_wide_accelerated(Expansion *expansion) {
     {"op_Multiply", expand_componentwise, OP_MULTIPLY},        \
     {"op_Division", expand_componentwise, OP_DIVIDE},          \
     {"op_UnaryNegation", expand_componentwise, OP_NEGATE},     \
+    {"Abs", expand_componentwise, OP_ABSOLUTE},                \
+    {"Min", expand_componentwise, SMALLER},                    \
+    {"Max", expand_componentwise, LARGER},                     \
+    {"MultiplyAddEstimate", expand_componentwise, MULTIPLY_ADD}, \
+    {"Lerp", expand_componentwise, INTERPOLATE},               \
+    {"Cross", expand_componentwise, CROSS},                    \
     {"Dot", expand_dot, 0},                                    \
     {"Create", expand_short_creation, 0})
 

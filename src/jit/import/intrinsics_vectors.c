@@ -35,6 +35,38 @@ Node *build_lane_operation(VectorCall *call) {
     return call->intrinsic->operation(call->builder, call->lane, left, right);
 }
 
+static Node *any_lane_of(VectorCall *call, Node *mask) {
+    return lanes_sign_bits(call->builder, LANE_U8, mask, NULL);
+}
+
+static Node *lanes_equal_to(VectorCall *call, Node *vector, int32_t number) {
+    return lanes_compare(call->builder, LANE_I32, CONDITION_EQUAL, vector,
+                         build_repeated_bits(call->builder, call->size, 4, number));
+}
+
+// A double holds the quotient of two ints closely enough to be cut to the right int.
+static Node *divide_as_doubles(Builder *builder, Node *left, Node *right, uint32_t half) {
+    left = build_vector(builder, X64_CVTDQ2PD, SCALAR_V256, build_lane(builder, left, SCALAR_V128, half), NULL);
+    right = build_vector(builder, X64_CVTDQ2PD, SCALAR_V256, build_lane(builder, right, SCALAR_V128, half), NULL);
+    Node *quotient = lanes_divide(builder, LANE_F64, left, right);
+    return build_vector_node(builder, (VectorForm){X64_CVTTPD2DQ, SCALAR_V128, SCALAR_V256, NO_IMMEDIATE}, &quotient,
+                             1);
+}
+
+static Node *build_division(VectorCall *call) {
+    Builder *builder = call->builder;
+    if (call->lane != LANE_I32 || !cpu_has(CPU_AVX2))
+        return build_lane_operation(call);
+    Node *left = call->arguments[0], *right = as_vector(call, call->arguments[1]);
+    emit_throw_if(call->importer, any_lane_of(call, lanes_equal_to(call, right, 0)), ERROR_DIVIDE_BY_ZERO);
+    Node *overflows =
+        lanes_and(builder, LANE_I32, lanes_equal_to(call, left, INT32_MIN), lanes_equal_to(call, right, -1));
+    emit_throw_if(call->importer, any_lane_of(call, overflows), ERROR_OVERFLOW);
+    Node *lower = divide_as_doubles(builder, left, right, 0);
+    return call->size == SCALAR_V128 ? lower
+                                     : lanes_concatenate(builder, lower, divide_as_doubles(builder, left, right, 1));
+}
+
 static Node *build_shift_left(VectorCall *call) {
     Node *vector = call->arguments[0], *count = call->arguments[1];
     if (count->type == SCALAR_I32)
@@ -87,7 +119,8 @@ static Node *build_saturating_conversion(VectorCall *call) {
     Node *value = call->arguments[0];
     Node *limit = build_repeated_bits(builder, call->size, 4, real_bits(SCALAR_F32, 0x1p31));
     Node *is_number = lanes_compare(builder, LANE_F32, CONDITION_EQUAL, value, value);
-    Node *converted = build_vector(builder, X64_CVTTPS2DQ, call->size, lanes_and(builder, LANE_F32, value, is_number), NULL);
+    Node *converted =
+        build_vector(builder, X64_CVTTPS2DQ, call->size, lanes_and(builder, LANE_F32, value, is_number), NULL);
     return lanes_xor(builder, LANE_I32, converted,
                      lanes_compare(builder, LANE_F32, CONDITION_GREATER_OR_EQUAL, value, limit));
 }
@@ -95,7 +128,8 @@ static Node *build_saturating_conversion(VectorCall *call) {
 static Node *build_multiply_add(VectorCall *call) {
     Node *const *arguments = call->arguments;
     if (cpu_has(CPU_FMA) && lane_is_float(call->lane)) {
-        VectorForm form = {call->lane == LANE_F32 ? X64_FMADD231PS : X64_FMADD231PD, call->size, call->size, NO_IMMEDIATE};
+        VectorForm form = {call->lane == LANE_F32 ? X64_FMADD231PS : X64_FMADD231PD, call->size, call->size,
+                           NO_IMMEDIATE};
         return build_vector_node(call->builder, form, (Node *const[]){arguments[2], arguments[0], arguments[1]}, 3);
     }
     if (!has_flag(call, IS_ESTIMATE))
@@ -112,13 +146,15 @@ static Node *build_creation(VectorCall *call) {
     Node *first = call->arguments[0];
     if (first->type == SCALAR_V128)
         return lanes_concatenate(call->builder, first, call->arguments[call->count - 1]);
-    return call->count == 1 ? as_vector(call, first) : lanes_create(call->builder, call->size, call->lane, call->arguments);
+    return call->count == 1 ? as_vector(call, first)
+                            : lanes_create(call->builder, call->size, call->lane, call->arguments);
 }
 
 static Node *zero_extended(VectorCall *call, Node *vector) {
     if (vector->type == call->result || call->result == SCALAR_V128 || has_flag(call, IS_UNSAFE))
         return build_resized(call->builder, call->result, vector);
-    return build_vector_node(call->builder, (VectorForm){X64_MOVUPS, SCALAR_V256, SCALAR_V128, NO_IMMEDIATE}, &vector, 1);
+    return build_vector_node(call->builder, (VectorForm){X64_MOVUPS, SCALAR_V256, SCALAR_V128, NO_IMMEDIATE}, &vector,
+                             1);
 }
 
 static Node *build_reinterpretation(VectorCall *call) {
@@ -164,8 +200,9 @@ static Node *build_element_access(VectorCall *call) {
     if (!node_is_constant(index) || (uint32_t)index->integer >= lane_count(call))
         return NULL;
     Scalar scalar = lane_scalar(call->lane);
-    return call->count == 3 ? build_with_lane(call->builder, call->arguments[0], scalar, index->integer, call->arguments[2])
-                            : build_lane(call->builder, call->arguments[0], scalar, index->integer);
+    return call->count == 3
+               ? build_with_lane(call->builder, call->arguments[0], scalar, index->integer, call->arguments[2])
+               : build_lane(call->builder, call->arguments[0], scalar, index->integer);
 }
 
 // The variant is the half.
@@ -193,18 +230,22 @@ Node *build_vector_load(VectorCall *call) {
 Node *build_vector_store(VectorCall *call) {
     bool is_address_first = call->arguments[0]->type < SCALAR_V128;
     Node *vector = call->arguments[is_address_first];
-    store_scalar(call->importer, lanes_place(call, call->arguments[!is_address_first], call->arguments[2]), 0, call->size, vector);
+    store_scalar(call->importer, lanes_place(call, call->arguments[!is_address_first], call->arguments[2]), 0,
+                 call->size, vector);
     return vector;
 }
 
-#define UNARY(name, function) {name, build_lane_operation, .operation = (function), 1, 0}
-#define BINARY(name, function, flags) {name, build_lane_operation, .operation = (function), 2, flags}
-#define PLAIN(name, function, number, traits) {name, function, .variant = (number), .flags = (traits)}
-#define COMPARISONS(name, condition)                                  \
-    PLAIN(name, build_lane_comparison, condition, 0),                 \
-        PLAIN(name "All", build_lane_comparison, condition, ALL_HOLD), \
+#define UNARY(name, function) \
+    { name, build_lane_operation, .operation = (function), 1, 0 }
+#define BINARY(name, function, flags) \
+    { name, build_lane_operation, .operation = (function), 2, flags }
+#define PLAIN(name, function, number, traits) \
+    { name, function, .variant = (number), .flags = (traits) }
+#define COMPARISONS(name, condition)                                                                                 \
+    PLAIN(name, build_lane_comparison, condition, 0), PLAIN(name "All", build_lane_comparison, condition, ALL_HOLD), \
         PLAIN(name "Any", build_lane_comparison, condition, ANY_HOLDS)
-#define INSTRUCTION(name, immediate, ...) {name, build_unary_instruction, .mnemonics = {__VA_ARGS__}, immediate, 0}
+#define INSTRUCTION(name, immediate, ...) \
+    { name, build_unary_instruction, .mnemonics = {__VA_ARGS__}, immediate, 0 }
 // The fourth bit of the mode keeps an inexact result from being flagged.
 #define ROUNDING(name, mode) INSTRUCTION(name, 8 | (mode), FLOAT_LANES(ROUNDPS, ROUNDPD))
 #define REINTERPRETS(name) PLAIN(name, build_reinterpretation, 0, 0)
@@ -215,7 +256,8 @@ static const VectorIntrinsic portable_intrinsics[] = {
     BINARY("op_Addition", lanes_add, 0), BINARY("Add", lanes_add, 0),
     BINARY("op_Subtraction", lanes_subtract, 0), BINARY("Subtract", lanes_subtract, 0),
     BINARY("op_Multiply", lanes_multiply, 0), BINARY("Multiply", lanes_multiply, 0),
-    BINARY("op_Division", lanes_divide, 0), BINARY("Divide", lanes_divide, 0),
+    {"op_Division", build_division, .operation = lanes_divide, 2, 0},
+    {"Divide", build_division, .operation = lanes_divide, 2, 0},
     BINARY("op_BitwiseAnd", lanes_and, 0), BINARY("BitwiseAnd", lanes_and, 0),
     BINARY("op_BitwiseOr", lanes_or, 0), BINARY("BitwiseOr", lanes_or, 0),
     BINARY("op_ExclusiveOr", lanes_xor, 0), BINARY("Xor", lanes_xor, 0),

@@ -100,6 +100,7 @@ typedef struct {
     bool has_class_input;        // Of a virtual or dispatched call: its last input is the receiver's class.
     bool is_settled;             // The inliner has decided against it for good.
     bool has_refusal;            // The inliner has looked at it, with this limit on size, and said no for this reason.
+    uint8_t seen_constants;      // Of an intrinsic: how many inputs were constants when it last declined.
     uint32_t refused_limit;
     Reason refusal;
 } Call;

@@ -233,16 +233,17 @@ static void collect_calls(Inliner *inliner, uint32_t first_block, uint32_t end_b
     }
 }
 
-static bool try_to_inline(Inliner *inliner, Node *call, bool is_revealing, Reason *reason) {
+static bool try_to_inline(Inliner *inliner, Node *call, bool is_revealing, bool must_expand, Reason *reason) {
     Graph *graph = inliner->graph;
     const Graph before = *graph;
-    Inlinee inlinee;
+    Inlinee inlinee = {.must_expand = must_expand};
     Error ignored;
+    *reason = REASON_INLINED_ARGUMENTS;
     bool is_imported = import_inlinee(graph, call, &inlinee, &ignored) || refuse(REASON_NOT_INLINED_IMPORT, reason);
     Measure size = is_imported ? measure(graph, before.blocks.count, call->block->frequency) : (Measure){0};
     if (is_imported && inlinee.exits.count == 0)
         is_imported = refuse(REASON_NOT_INLINED_THROWS, reason);
-    if (!is_imported || !pays(inliner, call, size, is_revealing, reason)) {
+    if (!is_imported || !(must_expand || pays(inliner, call, size, is_revealing, reason))) {
         graph->blocks.count = before.blocks.count;
         graph->locals.count = before.locals.count;
         graph->regions.count = before.regions.count;
@@ -265,6 +266,22 @@ static float frequency_of(const Graph *graph, Node *call) {
     return trusts_counts && !is_requested(method) && method_has_seldom_run(method) ? 0 : call->block->frequency;
 }
 
+// An intrinsic that has declined may accept once more of its arguments are constants.
+static bool try_to_expand(Inliner *inliner, Node *node) {
+    TRY(method_is_intrinsic(node->call->method));
+    uint8_t constants = 0;
+    for (uint32_t index = 0; index < node->input_count; index++)
+        constants += node_is_constant(address_root(node_input(node, index)));
+    TRY(constants > node->call->seen_constants);
+    node->call->seen_constants = constants;
+    MethodBody *body;
+    Reason reason;
+    TRY(can_inline(node->call->method, &body, &reason));
+    TRY(fits_inline_stack(inliner->graph, node, node->call->method, &reason) &&
+        try_to_inline(inliner, node, false, true, &reason));
+    return inliner->changed = true;
+}
+
 // A refusal stands until the call has become clearly hotter, or has learned about its arguments.
 static void consider(Inliner *inliner, Node *node) {
     Graph *graph = inliner->graph;
@@ -273,7 +290,7 @@ static void consider(Inliner *inliner, Node *node) {
     bool is_revealing = has_revealing_argument(node);
     float frequency = is_revealing ? node->block->frequency : frequency_of(graph, node);
     uint32_t limit = size_limit(graph, frequency, is_revealing) + is_revealing;
-    if (call->has_refusal && limit <= call->refused_limit)
+    if (try_to_expand(inliner, node) || (call->has_refusal && limit <= call->refused_limit))
         return;
     call->has_refusal = true;
     call->refused_limit = limit;
@@ -281,7 +298,7 @@ static void consider(Inliner *inliner, Node *node) {
         !fits_inline_stack(graph, node, call->method, &call->refusal))
         call->is_settled = true;
     else if (is_worth_importing(graph, call->method, frequency, is_revealing, &call->refusal))
-        inliner->changed |= try_to_inline(inliner, node, is_revealing, &call->refusal);
+        inliner->changed |= try_to_inline(inliner, node, is_revealing, false, &call->refusal);
 }
 
 static Node *take_hottest(NodeList *pending) {

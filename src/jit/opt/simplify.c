@@ -285,6 +285,8 @@ static Node *apply_rule(Builder *builder, Node *node) {
         return simplify_access(builder, node);
     case OP_ELEMENT_ADDRESS:
         return simplify_element_address(builder, node);
+    case OP_CALL:
+        return simplify_block_call(builder, node);
     case OP_COPY_BLOCK:
         return simplify_copy(node);
     case OP_LENGTH:

@@ -19,6 +19,7 @@ bool detach_if_unreachable(Graph *graph, Block *block);
 
 Node *simplify_arithmetic(Builder *builder, Node *node);
 Node *simplify_conversion(Builder *builder, Node *node);
+Node *simplify_block_call(Builder *builder, Node *node);
 Node *simplify_compare(Builder *builder, Node *node);
 Node *simplify_select(Builder *builder, Node *node);
 
