@@ -83,6 +83,23 @@ def tool(space: Workspace) -> None:
     space.require_on_brisk("dotnet", "Adder")
 
 
+def bundle(space: Workspace) -> None:
+    """A program that is published as one file finds a package and a satellite inside it."""
+    options = [
+        "--self-contained",
+        "false",
+        "-p:PublishSingleFile=true",
+        "-p:PublishAot=false",
+        "--disable-build-servers",
+    ]
+    shutil.copy(PROJECTS.parent / "text.cs", space.folder)
+    space.run(space.dotnet, "publish", "text.cs", "-o", "out", *options, on_brisk=False)
+    expect(not list((space.folder / "out").rglob("*.dll")), "the assemblies were not bundled")
+    expected = space.run(space.folder / "out/text", on_brisk=False)
+    expect(space.run(space.folder / "out/text") == expected, "the output differs from stock's")
+    space.require_on_brisk("text")
+
+
 def benchmark(space: Workspace) -> None:
     """BenchmarkDotNet builds and starts a program of its own, which reports a time and the array's size."""
     space.run(space.dotnet, "build", "Adder.Benchmarks", "-c", "Release", "-o", "out", on_brisk=False)
@@ -103,5 +120,6 @@ def in_workspace(brisk: list[str | Path], check: Callable[[Workspace], None]) ->
 def drop_in_checks(brisk: list[str | Path]) -> list[Check]:
     """Each is named after its command."""
     return [
-        Check(f"exec-{check.__name__}", partial(in_workspace, brisk, check)) for check in (build, test, tool, benchmark)
+        Check(f"exec-{check.__name__}", partial(in_workspace, brisk, check))
+        for check in (build, test, tool, bundle, benchmark)
     ]

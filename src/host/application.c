@@ -49,6 +49,8 @@ static const char *probe_folder(Arena *arena, const char *folder, const char *na
 
 // The folders whose every assembly counts, in order; NULL after the last.
 static const char *searched_folder(const Application *application, uint32_t index) {
+    if (application->is_resolved_by_host)
+        return NULL;
     if (index < application->frameworks.count)
         return application->frameworks.items[index].folder;
     return index == application->frameworks.count && !application->has_deps ? application->folder : NULL;

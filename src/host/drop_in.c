@@ -1,13 +1,13 @@
 #include "host/drop_in.h"
 
 #include "base/options.h"
+#include "host/bundle.h"
 #include "host/embed/embed.h"
 #include "host/host.h"
 #include "host/option_words.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #define RESULT_FAILURE ((int)0x80004005)
 
@@ -16,7 +16,7 @@ typedef struct {
     const char **arguments, *path;
 } Program;
 
-static bool is_started, has_ended;
+static bool is_bundle, is_started, has_ended;
 static int exit_code;
 
 static int report(const char *message) {
@@ -31,8 +31,11 @@ static int report_and_clear(BriskError **failure) {
 }
 
 static int initialize(int property_count, const char **names, const char **values) {
-    for (int index = 0; index < property_count; index++)
+    for (int index = 0; index < property_count; index++) {
         host_set_property(names[index], values[index]);
+        if (text_equals(names[index], "HOST_RUNTIME_CONTRACT"))
+            is_bundle = bundle_open(values[index]);
+    }
     options.command_path = getenv(DROP_IN_COMMAND_VARIABLE);
     Error error;
     return option_words_read_environment(&error) ? 0 : report(error.message);
@@ -54,15 +57,21 @@ static int shut_down(void) {
     return exit_code;
 }
 
+static bool load_program(const char *path, BriskError **failure) {
+    API_ENTER(failure, false);
+    return API_DID(is_bundle ? bundle_load_program(path, &reflection_entry_assembly, &call.error)
+                             : assembly_load_path(path, &reflection_entry_assembly, &call.error));
+}
+
 // The runtime shuts down here, since the thread cannot enter it again once it has left this stack.
 static int run_program(void *argument) {
     const Program *program = argument;
     Error error;
-    if (!start_once(program->path, &error))
+    if (!start_once(is_bundle ? "/proc/self/exe" : program->path, &error))
         return report(error.message);
     BriskError *failure = NULL;
-    reflection_entry_assembly = (Assembly *)brisk_load_file(NULL, program->path, &failure);
-    if (!brisk_run_main(program->argument_count, (char *const *)program->arguments, &failure))
+    if (!load_program(program->path, &failure) ||
+        !brisk_run_main(program->argument_count, (char *const *)program->arguments, &failure))
         return report_and_clear(&failure);
     shut_down();
     return 0;
@@ -70,8 +79,7 @@ static int run_program(void *argument) {
 
 static int execute_assembly(int argument_count, const char **arguments, const char *path, unsigned *result) {
     Program program = {argument_count, arguments, path};
-    if (access(path, F_OK) != 0)
-        return report("a single-file bundle is not supported; publish the application without PublishSingleFile");
+
     int outcome = current_thread == NULL ? thread_run_on_large_stack(run_program, &program) : run_program(&program);
     *result = (unsigned)exit_code;
     return outcome;
