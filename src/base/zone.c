@@ -96,7 +96,11 @@ static void *allocate_locked(Zone *zone, RegionRange range, size_t size, size_t 
     size_t usual = MINIMUM(zone->size / 4, (size_t)LARGEST_SHARED_CHUNK);
     ZoneChunk chunk = take_chunk(range, MAXIMUM(needed, usual));
     ZoneSpace fresh = {chunk.start, chunk.start + chunk.size};
-    add_chunk(zone, chunk, is_data ? (ZoneChunk *)cut(&fresh, sizeof *record, 1) : record);
+    if (is_data) {
+        record = (ZoneChunk *)fresh.next;
+        fresh.next += sizeof *record;
+    }
+    add_chunk(zone, chunk, record);
     start = cut(&fresh, size, alignment);
     if (fresh.end - fresh.next > space->end - space->next)
         *space = fresh;
@@ -128,9 +132,10 @@ Zone *zone_create(ZoneKind kind) {
         reserve_owners();
     ZoneChunk chunk = take_chunk(REGION_TRANSIENT_DATA, FIRST_DATA_CHUNK);
     Zone *zone = (Zone *)chunk.start;
-    *zone =
-        (Zone){.next = zones[kind], .serial = ++last_serial, .data = {(uintptr_t)(zone + 1), chunk.start + chunk.size}};
-    add_chunk(zone, chunk, (ZoneChunk *)cut(&zone->data, sizeof chunk, _Alignof(ZoneChunk)));
+    ZoneChunk *record = (ZoneChunk *)(zone + 1);
+    *zone = (Zone){
+        .next = zones[kind], .serial = ++last_serial, .data = {(uintptr_t)(record + 1), chunk.start + chunk.size}};
+    add_chunk(zone, chunk, record);
     STORE_RELEASE(zones[kind], zone);
     lock_release(&memory_lock);
     return zone;
