@@ -46,8 +46,6 @@ bool expand_to_constant(Expansion *expansion);
 // Leaves the one argument as the result.
 bool expand_to_argument(Expansion *expansion);
 
-// As Math.Max or Math.Min.
-Node *emit_real_extreme(Builder *builder, bool is_maximum, Node *left, Node *right);
 // Rounds once if the processor can.
 Node *emit_multiply_add(Builder *builder, Node *left, Node *right, Node *addend);
 

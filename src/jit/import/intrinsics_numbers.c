@@ -85,21 +85,16 @@ static bool is_plain_number(const Node *node) {
 
 // The instructions give their second operand if either is NaN, or if both are zeros. Trying both orders and merging the
 // bits settles the sign of a zero, and the sum is whichever NaN there is.
-Node *emit_real_extreme(Builder *builder, bool is_maximum, Node *left, Node *right) {
+static Node *emit_real_extreme(Builder *builder, bool is_maximum, Node *left, Node *right) {
     Mnemonic mnemonic = is_maximum ? X64_MAXS : X64_MINS;
     if (is_plain_number(left) || is_plain_number(right))
         return is_plain_number(left) ? on_reals(builder, mnemonic, left, right)
                                      : on_reals(builder, mnemonic, right, left);
-    enum { UNORDERED = 3 };
     Scalar type = left->type;
     Node *one = on_reals(builder, mnemonic, left, right), *other = on_reals(builder, mnemonic, right, left);
     Node *merged = build_vector(builder, is_maximum ? X64_ANDPS : X64_ORPS, type, one, other);
-    Node *is_unordered =
-        build_vector_node(builder, (VectorForm){X64_CMPS, type, type, UNORDERED}, (Node *const[]){left, right}, 2);
-    Node *not_a_number =
-        build_vector(builder, X64_ANDPS, type, is_unordered, build_binary(builder, OP_ADD, left, right));
-    return build_vector(builder, X64_ORPS, type, build_vector(builder, X64_ANDNPS, type, is_unordered, merged),
-                        not_a_number);
+    Node *are_numbers = build_compare(builder, CONDITION_EQUAL, one, other);
+    return BUILD(builder, OP_SELECT, type, are_numbers, merged, build_binary(builder, OP_ADD, left, right));
 }
 
 // The variant is the signed condition under which the first argument is the result.

@@ -21,14 +21,11 @@ static Node *component(const Value *value, uint32_t index) {
 }
 
 // The variants of expand_componentwise are these, and opcodes.
-enum { SMALLER = OPCODE_COUNT, LARGER, MULTIPLY_ADD, INTERPOLATE, CROSS };
+enum { MULTIPLY_ADD = OPCODE_COUNT, INTERPOLATE, CROSS };
 
 static Node *compute_component(Builder *builder, int variant, const Value *values, uint32_t count, uint32_t index) {
     Node *first = component(&values[0], index), *last = component(&values[count - 1], index);
     switch (variant) {
-    case SMALLER:
-    case LARGER:
-        return emit_real_extreme(builder, variant == LARGER, first, last);
     case MULTIPLY_ADD:
         return emit_multiply_add(builder, first, component(&values[1], index), last);
     case INTERPOLATE: {
@@ -160,8 +157,6 @@ static bool expand_is_wide_accelerated(Expansion *expansion) {
     {"op_Division", expand_componentwise, OP_DIVIDE},          \
     {"op_UnaryNegation", expand_componentwise, OP_NEGATE},     \
     {"Abs", expand_componentwise, OP_ABSOLUTE},                \
-    {"Min", expand_componentwise, SMALLER},                    \
-    {"Max", expand_componentwise, LARGER},                     \
     {"MultiplyAddEstimate", expand_componentwise, MULTIPLY_ADD}, \
     {"Lerp", expand_componentwise, INTERPOLATE},               \
     {"Cross", expand_componentwise, CROSS},                    \

@@ -276,7 +276,8 @@ static bool try_to_expand(Inliner *inliner, Node *node) {
     node->call->seen_constants = constants;
     MethodBody *body;
     Reason reason;
-    TRY(can_inline(node->call->method, &body, &reason));
+    Error ignored;
+    TRY(method_body(node->call->method, &body, &ignored) && body != NULL);
     TRY(fits_inline_stack(inliner->graph, node, node->call->method, &reason) &&
         try_to_inline(inliner, node, false, true, &reason));
     return inliner->changed = true;
@@ -296,7 +297,7 @@ static void consider(Inliner *inliner, Node *node) {
     call->refused_limit = limit;
     if (!can_inline(call->method, &body, &call->refusal) ||
         !fits_inline_stack(graph, node, call->method, &call->refusal))
-        call->is_settled = true;
+        call->is_settled = !method_is_intrinsic(call->method);
     else if (is_worth_importing(graph, call->method, frequency, is_revealing, &call->refusal))
         inliner->changed |= try_to_inline(inliner, node, is_revealing, false, &call->refusal);
 }
