@@ -20,7 +20,7 @@ MODES = {
     "tiered": "--jit=tiered",
     "optimized": "--jit=optimized",
     "early": "--stress=tier,inline,deopt",
-    "profiled": "--stress=foreground,gc,registers",
+    "profiled": "--stress=foreground,gc,registers --off=hurry",
 }
 
 

@@ -120,17 +120,18 @@ def run_oracle(batch: Batch) -> dict[int, str]:
 
 
 def prepare(programs: dict[int, str], compiler: Compiler) -> tuple[Batch, dict[int, str]]:
-    """Compiles valid programs and runs the oracle, unless the cache has both. That is over half of a hunt's work."""
+    """Compiles the programs and runs the oracle, unless the cache has both. That is over half of a hunt's work."""
     key = hashlib.sha256(f"{toolchain.find_sdk()}{source_of(programs)}".encode()).hexdigest()[:16]
     folder = toolchain.CACHE / "generated" / key
     record = folder / "oracle.json"
     if not record.exists():
         batch = compiler.compile(programs)
         for number, error in batch.errors.items():
-            raise ToolchainError(f"the program of seed {number} is not valid C#: {error}")
+            print(f"seed {number} is left out, as its program is not valid C#: {error}", flush=True)
         folder.mkdir(parents=True, exist_ok=True)
         for path in (batch.assembly, batch.assembly.with_suffix(".runtimeconfig.json")):
             shutil.copy(path, folder)
         record.with_suffix(".new").write_text(json.dumps(list(run_oracle(batch).items())))
         record.with_suffix(".new").replace(record)
-    return Batch(folder / "batch.dll", list(programs), {}), dict(json.loads(record.read_text()))
+    expected = dict(json.loads(record.read_text()))
+    return Batch(folder / "batch.dll", list(expected), {}), expected

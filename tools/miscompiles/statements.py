@@ -125,7 +125,9 @@ class Statements:
             return self.assignment(scope, depth)
         variable = self.world.choice(variables)
         if variable.is_ref:
-            return statement(f"{variable.name} = ref $;", self.make.place(scope, variable.type))
+            # A temporary does not live long enough.
+            lasting = replace(scope, variables=[other for other in scope.variables if not other.name.startswith("o")])
+            return statement(f"{variable.name} = ref $;", self.make.place(lasting, variable.type))
         return statement(f"{variable.name} = $;", self.make.span(scope, variable.type))
 
     def guarded_access(self, scope: Scope, _depth: int) -> Code:

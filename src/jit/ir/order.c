@@ -72,23 +72,26 @@ void graph_order_blocks(Graph *graph) {
     arena_release(&scratch);
 }
 
-static Block *common_dominator(Block *left, Block *right) {
+// While dominators are being found, `dominator_entry` holds the latest search that passed a block. Whatever this search
+// has passed lies below `left` already, which keeps a join of very many edges linear.
+static Block *common_dominator(Block *left, Block *right, uint32_t search) {
     while (left != right) {
         ASSERT(left != NULL && right != NULL);
-        if (left->order > right->order)
-            left = left->dominator;
-        else
-            right = right->dominator;
+        if (right->dominator_entry == search)
+            break;
+        Block **lower = left->order > right->order ? &left : &right;
+        (*lower)->dominator_entry = search;
+        *lower = (*lower)->dominator;
     }
     return left;
 }
 
-static bool refine_dominator(Block *block) {
+static bool refine_dominator(Block *block, uint32_t search) {
     Block *dominator = NULL;
     for (uint32_t index = 0; index < block->predecessors.count; index++) {
         Block *predecessor = block->predecessors.items[index];
         if (predecessor->dominator != NULL || predecessor->predecessors.count == 0)
-            dominator = dominator == NULL ? predecessor : common_dominator(dominator, predecessor);
+            dominator = dominator == NULL ? predecessor : common_dominator(dominator, predecessor, search);
     }
     bool changed = dominator != block->dominator;
     block->dominator = dominator;
@@ -124,12 +127,15 @@ static void number_dominator_tree(Graph *graph) {
 
 void graph_compute_dominators(Graph *graph) {
     graph_order_blocks(graph);
-    FOR_EACH_BLOCK (graph, block)
+    FOR_EACH_BLOCK (graph, block) {
         block->dominator = block->first_dominated = block->next_dominated = NULL;
+        block->dominator_entry = 0;
+    }
+    uint32_t searches = 0;
     for (bool changed = true; changed;) {
         changed = false;
         FOR_EACH_BLOCK (graph, block)
-            changed |= refine_dominator(block);
+            changed |= refine_dominator(block, ++searches);
     }
     number_dominator_tree(graph);
 }

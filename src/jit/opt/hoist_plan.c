@@ -225,7 +225,12 @@ Requirement requirement_of(const Induction *induction, const HoistStep *step) {
     } else if (node->opcode == OP_CHECK_DIVISION) {
         requirement =
             (Requirement){node->is_unsigned ? CONDITION_NOT_EQUAL : CONDITION_GREATER, node_input(node, 1), NULL, 0};
-    } else if (node->opcode != OP_CHECK_NULL) {
+    } else if (node->opcode == OP_CHECK_NULL) {
+        // An element lies at or after its base.
+        if (first->opcode == OP_ELEMENT_ADDRESS && node_input(first, 1)->type == SCALAR_I32 &&
+            first->memory.offset >= 0)
+            requirement.left = node_input(first, 0);
+    } else {
         if (first->opcode == OP_COMPARE)
             requirement = (Requirement){first->condition, node_input(first, 0), node_input(first, 1), 0};
         if (node->opcode == OP_THROW_IF || step->way == 1)

@@ -138,14 +138,24 @@ static BlockSets *handler_sets(const Promotion *promotion, const Region *region)
     return sets_of(promotion, handler)->reloaded != NULL ? sets_of(promotion, handler) : NULL;
 }
 
-static void choose_reloaded_slices(Promotion *promotion) {
-    FOR_EACH_BLOCK (promotion->graph, block) {
-        for (const Region *region = block->region; region != NULL; region = region->parent) {
-            BlockSets *handler = handler_sets(promotion, region);
-            for (uint32_t word = 0; handler != NULL && word < promotion->words; word++)
-                handler->changed_in_region[word] |= sets_of(promotion, block)->stored[word];
+// A region that has all of the stores already has passed them on to those around it.
+static void note_stores_in_regions(const Promotion *promotion, const Block *block) {
+    const uint64_t *stored = sets_of(promotion, block)->stored;
+    for (const Region *region = block->region; region != NULL; region = region->parent) {
+        BlockSets *handler = handler_sets(promotion, region);
+        uint64_t added = handler == NULL;
+        for (uint32_t word = 0; handler != NULL && word < promotion->words; word++) {
+            added |= stored[word] & ~handler->changed_in_region[word];
+            handler->changed_in_region[word] |= stored[word];
         }
+        if (added == 0)
+            return;
     }
+}
+
+static void choose_reloaded_slices(Promotion *promotion) {
+    FOR_EACH_BLOCK (promotion->graph, block)
+        note_stores_in_regions(promotion, block);
     FOR_EACH_BLOCK (promotion->graph, block) {
         BlockSets *sets = sets_of(promotion, block);
         for (uint32_t word = 0; sets->reloaded != NULL && word < promotion->words; word++) {

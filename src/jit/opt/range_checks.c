@@ -57,10 +57,28 @@ static bool remove_overflow_check(Graph *graph, Facts *facts, Place at, Node *no
     return replace_opcode(graph, node, adds ? OP_ADD : OP_SUBTRACT);
 }
 
+// Pointer arithmetic with an index that is not negative takes the form that the loop passes know from spans.
+static bool make_element_address(Facts *facts, Node *sum) {
+    Node *bytes = node_operand(sum, 1);
+    int64_t shift = 0;
+    if (node_has_constant(bytes, OP_SHIFT_LEFT, &shift))
+        bytes = node_operand(bytes, 0);
+    TRY(sum->type == SCALAR_I64 && (uint64_t)shift <= 3 &&
+        (bytes->opcode == OP_SIGN_EXTEND || bytes->opcode == OP_ZERO_EXTEND));
+    TRY(range_of(facts, (Place){.block = sum->block}, node_input(bytes, 0)).low >= 0);
+    sum->opcode = OP_ELEMENT_ADDRESS;
+    sum->inputs[1] = bytes->inputs[0];
+    sum->memory = (MemoryAccess){.scale = (uint16_t)(1 << shift)};
+    return true;
+}
+
 static bool use_ranges(Graph *graph, Facts *facts, Place at, Node *node) {
     switch (node->opcode) {
     case OP_CHECK_BOUNDS:
         return remove_bounds_check(graph, facts, at, node);
+    case OP_LOAD:
+    case OP_STORE:
+        return node_input(node, 0)->opcode == OP_ADD && make_element_address(facts, node->inputs[0]);
     case OP_CHECK_DIVISION:
         return remove_division_check(facts, at, node);
     case OP_BRANCH:

@@ -270,6 +270,7 @@ static Node *apply_rule(Builder *builder, Node *node) {
     case OP_NARROW:
     case OP_SIGN_EXTEND:
     case OP_TRUNCATE:
+    case OP_INTEGER_TO_FLOAT:
     case OP_FLOAT_TO_FLOAT:
         return simplify_conversion(builder, node);
     case OP_COMPARE:

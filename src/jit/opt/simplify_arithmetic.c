@@ -329,6 +329,11 @@ Node *simplify_conversion(Builder *builder, Node *node) {
         return node_is_non_negative(value) ? build_unary(builder, OP_ZERO_EXTEND, node->type, value) : NULL;
     case OP_TRUNCATE:
         return value->opcode == OP_SIGN_EXTEND || value->opcode == OP_ZERO_EXTEND ? node_input(value, 0) : NULL;
+    case OP_INTEGER_TO_FLOAT:
+        if (!node->is_unsigned || !node_is_non_negative(value))
+            return NULL;
+        node->is_unsigned = false;
+        return node;
     case OP_FLOAT_TO_FLOAT:
         return value->type == node->type ? value : NULL;
     default: // These undo themselves.

@@ -37,6 +37,23 @@ static class Program
         return 0;
     }
 
+    // explain Program.Pointers has: loop vectorized
+    [MethodImpl(NoInlining)]
+    static unsafe long Pointers(int[] target, int[] source, int n)
+    {
+        fixed (int* to = target, from = source)
+            for (int i = 0; i < n; i++) to[i] += from[i] >> 2;
+        return 0;
+    }
+
+    // explain Program.Limited has: loop vectorized
+    [MethodImpl(NoInlining)]
+    static long Limited(float[] values, int n)
+    {
+        for (int i = 0; i < n; i++) values[i] = Math.Max(Math.Min(values[i], 0f), -900f);
+        return 0;
+    }
+
     // explain Program.Jagged has: one test before the loop covers every iteration
     [MethodImpl(NoInlining)]
     static long Jagged(int[][] jagged, int n)
@@ -229,6 +246,7 @@ static class Program
         (a, bytes, reals) = (new int[length], new byte[length], new float[length]);
         b = overlaps ? a : new int[length];
         for (int i = 0; i < length; i++) (a[i], b[i], bytes[i], reals[i]) = (Next(), Next(), (byte)(Next() >> 24), Next() / 1e6f);
+        if (length > 9) (reals[length - 9], reals[3]) = (0, overlaps ? float.NaN : -0f);
         rows = [a, b];
         grid = overlaps ? (int[,])Array.CreateInstance(typeof(int), [2, length], [-1, n - length]) : new int[2, length];
         long digest;
@@ -247,6 +265,7 @@ static class Program
             n => Column(a, 2, 1, n), n => Shifted(reals, 2 + n % 3, n), n => Stencil(a, b, n), n => Scaled(reals, n),
             n => Reduced(a, n), n => Capitals(bytes, n), n => Running(a, n), n => Find(bytes, a == b ? 256 + 77 * (n & 1) : 77, n),
             n => Gaps(bytes, n), n => Merge(a, b, n), n => Gathered(a, bytes, n), n => Calling(a, n),
+            n => Pointers(a, n % 5 == 1 ? null : b, Math.Min(n, a.Length)), n => Limited(reals, n),
         ];
         foreach (var loop in loops)
         {
