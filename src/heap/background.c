@@ -34,7 +34,7 @@ static struct {
 
 static struct {
     size_t used_at_start, runway, expected_bytes, growth;
-    unsigned attempt_count;
+    unsigned attempt_count, help_count;
 } pace;
 
 static bool is_traced(const Object *object) {
@@ -145,8 +145,8 @@ bool background_is_idle(void) {
     return background_is_marking() && LOAD_ACQUIRE(shared.is_idle);
 }
 
-unsigned background_failed_attempts(void) {
-    return background_is_marking() ? pace.attempt_count : 0;
+unsigned background_helping_pauses(void) {
+    return background_is_marking() ? pace.help_count : 0;
 }
 
 size_t background_growth(void) {
@@ -257,6 +257,7 @@ bool background_advance(void) {
     unsigned doublings = MINIMUM(pace.attempt_count, MOST_DOUBLINGS);
     uint64_t deadline = is_idle ? clock_now() + ((uint64_t)FIRST_ATTEMPT_NANOSECONDS << doublings) : 0;
     pace.attempt_count += is_idle;
+    pace.help_count++;
     for (size_t due = bytes_due(); has_work() && (marker.object_bytes < due || clock_now() < deadline);)
         work_a_slice();
     bool has_ended = !has_work();

@@ -17,8 +17,8 @@ static inline bool background_is_marking(void) {
 
 // Whether the marking is waiting for a pause in which to end.
 bool background_is_idle(void);
-// How often such a pause has found more to do, in the marking that is going on.
-unsigned background_failed_attempts(void);
+// How many pauses have marked without reaching the end, in the marking that is going on.
+unsigned background_helping_pauses(void);
 // Whether it has done less than it should have, for how far the old space has grown.
 bool background_is_behind(void);
 

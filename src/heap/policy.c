@@ -78,7 +78,8 @@ size_t policy_eden_budget(void) {
         return MINIMUM(MAXIMUM(policy.allocated / STRESS_DIVISOR, SMALLEST_STRESS_EDEN), SMALLEST_EDEN);
     if (background_is_idle())
         return EDEN_BEFORE_LAST_PAUSE;
-    size_t budget = policy.eden_budget >> MINIMUM(background_failed_attempts(), 3);
+    // What a pause has to mark goes with what eden promotes.
+    size_t budget = policy.eden_budget >> MINIMUM(background_helping_pauses(), 3);
     // Objects that start old may have taken the room that eden was sized for.
     if (settings.limit != 0)
         budget = MINIMUM(budget, settings.limit - MINIMUM(tenured_bytes() + young.survivors->used, settings.limit));
