@@ -102,6 +102,7 @@ static void *allocate_locked(Zone *zone, RegionRange range, size_t size, size_t 
     }
     add_chunk(zone, chunk, record);
     start = cut(&fresh, size, alignment);
+    CHECK(start != 0);
     if (fresh.end - fresh.next > space->end - space->next)
         *space = fresh;
     return (void *)start;
