@@ -10,6 +10,7 @@ using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using System.Runtime.Loader;
 using System.Threading;
+using System.Threading.Tasks;
 
 public class Plugin : IComparable
 {
@@ -29,6 +30,9 @@ public class Plugin : IComparable
     public static void Throw() => throw new InvalidOperationException("thrown");
     public static void Wait(Barrier barrier) { barrier.SignalAndWait(); barrier.SignalAndWait(); Count++; }
     public static Func<int> Static() => Answer;
+
+    static async Task<int> Later() { await Task.Yield(); await Task.Delay(1); return Count; }
+    public static int OnPool() => Task.Run(Later).Result;
 
     public static long Work()
     {
@@ -160,6 +164,9 @@ static class Program
     static void NonKeepers()
     {
         Console.WriteLine($"work: {Dies(Unloaded(t => Call(t, "Work")))} {held}");
+        WeakReference pooled = Unloaded(t => Call(t, "OnPool"));
+        // The workers need a moment to fall idle.
+        Console.WriteLine($"pool: {SpinWait.SpinUntil(() => Dies(pooled, 1), 10000)} {held}");
         Console.WriteLine($"literal: {Dies(Unloaded(t => Call(t, "Text")))} {held}");
         Console.WriteLine($"finalizer: {Dies(Unloaded(t => new Finalized { Held = (IComparable)Activator.CreateInstance(t) } is null))} {Finalized.Seen}");
         var table = new ConditionalWeakTable<Type, object>();
