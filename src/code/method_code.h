@@ -11,8 +11,8 @@ typedef struct SavedCode SavedCode;
 typedef struct {
     int32_t countdown;
     uint32_t expiries;
+    uint16_t samples;
     uint8_t stage;
-    uint8_t samples;
     uint8_t failures;
     bool deserves_effort; // Its hurried code has run for long.
 } Heat;

@@ -12,6 +12,7 @@
 #include "base/zone.h"
 #include "code/profile.h"
 #include "engine/compilation.h"
+#include "engine/crowding.h"
 #include "jit/bisect.h"
 #include "threads/thread.h"
 #include "types/loader.h"
@@ -38,6 +39,9 @@ enum {
     // In instructions, roughly.
     WORK_PER_SAMPLE = 100000,
     SAMPLES_BEFORE_EFFORT = 15,
+    // When compiling takes a core from the program, code must have run about as long as compiling it will take.
+    CROWDED_EXPIRIES_BEFORE_HURRYING = 10,
+    CROWDED_SAMPLES_BEFORE_EFFORT = 120,
     STRESS_WORK_PER_SAMPLE = 100,
     // Requests are ranked again after this many have been served, or a sixteenth of them.
     LONGEST_TURN = 48,
@@ -133,7 +137,8 @@ static void optimize(const Request *request) {
     Error error;
     bool was_forbidden = loader_binding_is_forbidden;
     loader_binding_is_forbidden = true;
-    bool succeeded = is_hurried(request) ? compile_in_a_hurry(request->method, &code, &error) : compile_optimized(request->method, request->loop, &code, &error);
+    bool succeeded = is_hurried(request) ? compile_in_a_hurry(request->method, &code, &error)
+                                         : compile_optimized(request->method, request->loop, &code, &error);
     loader_binding_is_forbidden = was_forbidden;
     if (succeeded)
         install(request, code);
@@ -184,9 +189,11 @@ static void *run_compiler(UNUSED void *argument) {
     pthread_setname_np(pthread_self(), "brisk compiler");
     for (RequestList waiting = {0};;) {
         take_new_requests(&waiting);
+        WorkTimes start = crowding_begin_work();
         rank_requests(&waiting);
         for (uint32_t turn = MINIMUM((waiting.count + 15) / 16, LONGEST_TURN); turn > 0; turn--)
             optimize(&waiting.items[--waiting.count]);
+        crowding_end_work(start);
     }
     return NULL;
 }
@@ -281,7 +288,8 @@ static void countdown_expired(Method *method, LoopSite *loop, Heat *heat) {
         return;
     if (stage == STAGE_COUNTING && try_saved_code(&request) == FACTS_HOLD)
         return;
-    bool is_due = heat->expiries >= EXPIRIES_BEFORE_HURRYING || compiles_in_foreground() || !is_hurried(&request);
+    uint32_t needed = cores_are_crowded() ? CROWDED_EXPIRIES_BEFORE_HURRYING : EXPIRIES_BEFORE_HURRYING;
+    bool is_due = heat->expiries >= needed || compiles_in_foreground() || !is_hurried(&request);
     if (stage == STAGE_COUNTING && is_due && submit(&request))
         optimize(&request);
     start_thread_when_due();
@@ -300,8 +308,9 @@ void tiering_method_was_sampled(Method *method) {
         heat->expiries++;
         return;
     }
+    int needed = cores_are_crowded() ? CROWDED_SAMPLES_BEFORE_EFFORT : SAMPLES_BEFORE_EFFORT;
     // The method may have other code by now.
-    if (++heat->samples < SAMPLES_BEFORE_EFFORT << heat->failures || heat->failures >= MAXIMUM_FAILURES ||
+    if (++heat->samples < needed << heat->failures || heat->failures >= MAXIMUM_FAILURES ||
         !code_find(LOAD_ACQUIRE(*code->cell))->is_hurried)
         return;
     heat->samples = 0;
