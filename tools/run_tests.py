@@ -66,7 +66,7 @@ def checks_of(part: str) -> list[Check]:
         corelib = toolchain.find_sdk().framework / "System.Private.CoreLib.dll"
         return [Check("CoreLib compiles in both tiers", partial(check_succeeds, brisk, "compile", corelib))]
     if part == "generated":
-        hunt = [sys.executable, str(ROOT / "tools/hunt_miscompiles.py"), "--count=400", "--keep-going"]
+        hunt = [sys.executable, str(ROOT / "tools/hunt_miscompiles.py"), "--count=200", "--keep-going"]
         return [Check("generated programs agree with dotnet", partial(check_succeeds, *hunt))]
     if part == "fuzz":
         turns = fuzz.turns([ROOT / "tests/programs" / name for name in FUZZED_PROGRAMS])

@@ -36,6 +36,19 @@ class Options(CommandTest):
         self.assertRegex(self.brisk(app, BRISK_OPTIONS=inherited).stderr, r"optimized methods +[1-9]")
         self.assertRegex(self.brisk("--jit=baseline", app, BRISK_OPTIONS=inherited).stderr, r"optimized methods +0\n")
 
+    def test_bisecting_stops_the_optimizer_and_names_the_step(self):
+        app = self.install("sums.cs")
+        expected = self.output(app)
+        for steps, report in [
+            (0, r"optimized methods +0\n"),
+            (1, r"(?s)step 1 is the optimizing tier on \S.*optimized methods +1\n"),
+            (2, r"step 2 is the pass [a-z]+ on \S"),
+        ]:
+            result = self.brisk("--jit=optimized", "--stats", f"--bisect={steps}", app)
+            self.assertEqual(result.stdout, expected)
+            self.assertRegex(result.stderr, report)
+        self.assert_refused(self.brisk("--bisect=few", app), "`few`", status=2)
+
     def test_every_pass_can_be_switched_off(self):
         app = self.install("sums.cs")
         for name in re.search(r"Passes: (.*)", self.output("--help"))[1].split(", "):

@@ -1,5 +1,5 @@
 // Removes the nodes that nothing with an effect depends on, cycles of phis included. It numbers the
-// rest and the blocks afresh, which keeps the tables of later passes small.
+// rest afresh, which keeps the tables of later passes small.
 #include "jit/opt/passes.h"
 #include "jit/opt/rewrite.h"
 
@@ -23,9 +23,8 @@ bool remove_dead_code(Graph *graph) {
         }
     }
     bool changed = false;
-    graph->node_count = graph->block_count = 0;
+    graph->node_count = 0;
     FOR_EACH_BLOCK (graph, block) {
-        block->id = graph->block_count++;
         FOR_EACH_NODE (block, node) {
             if (is_live[node->id]) {
                 node->id = graph->node_count++;
