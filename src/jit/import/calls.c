@@ -331,7 +331,11 @@ bool import_call(Importer *importer) {
                       (!type_has(method->owner, TRAIT_VALUE_TYPE) || importer->method->is_hidden);
     if (!is_virtual && importer->prefixes.constrained == NULL)
         TRY(follow_own_override(importer, &method));
-    if (exit_before_unseen_call(importer, method,
+    bool is_replaced = false;
+    if (!(is_virtual && needs_dispatch(method)) && importer->prefixes.size == 0)
+        TRY(import_accessor_call(importer, method, &is_replaced));
+    if (is_replaced ||
+        exit_before_unseen_call(importer, method,
                                 is_virtual && needs_dispatch(method) && importer->prefixes.constrained == NULL))
         return true;
     if (importer->prefixes.constrained != NULL &&

@@ -352,6 +352,7 @@ void import_copy_bytes(Importer *importer);
 void import_fill_bytes(Importer *importer);
 void import_stack_allocate(Importer *importer);
 MUST_USE bool import_field_access(Importer *importer);
+void import_instance_access(Importer *importer, Field *field, VariableAccess access);
 void emit_class_initialization(Importer *importer, Type *type);
 MUST_USE bool emit_module_initialization(Importer *importer, Assembly *assembly);
 Node *emit_length(Importer *importer, Node *array);
@@ -397,6 +398,12 @@ Value value_from_scalars(Type *type, Node ***next);
 uint32_t scalars_of_type(Type *type, Scalar *scalars);
 bool returns_through_buffer(const Signature *signature);
 MUST_USE bool import_return(Importer *importer);
+
+// accessors.c
+
+// For a direct call: does what the method would, if that is just to read or write one field of its receiver, or
+// nothing.
+MUST_USE bool import_accessor_call(Importer *importer, Method *method, bool *is_replaced);
 
 // native.c: the System V convention, for calls to C and from it.
 

@@ -4,10 +4,21 @@
 #include "heap/heap.h"
 #include "heap/monitor.h"
 #include "threads/thread.h"
+#include "types/il_builder.h"
+
+// One body serves every class, where the generic overload would be compiled for each.
+static bool call_atomic_for_objects(Expansion *expansion) {
+    Type *object = known_type(KNOWN_OBJECT), *parameters[] = {type_byref_to(object), object, object};
+    TypeList list = {parameters, expansion->signature->parameters.count};
+    return import_call_to(expansion->importer,
+                          corelib_overload(expansion->method->owner, expansion->method->name, list), false);
+}
 
 static bool expand_atomic(Expansion *expansion) {
     Importer *importer = expansion->importer;
     Type *type = expansion->signature->parameters.types[1];
+    if (type_is_reference(type) && expansion->method->arguments.count != 0)
+        return call_atomic_for_objects(expansion);
     // References go through the runtime's barrier, and the other overloads come back here as integers.
     if (!type_has(type, TRAIT_VALUE_TYPE) || type_is_struct(type) || scalar_is_float(type->scalar))
         return decline(expansion);

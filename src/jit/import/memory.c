@@ -232,7 +232,7 @@ static Value field_of_value(Importer *importer, Field *field, Value value) {
     return load_value(importer, place, field->type);
 }
 
-static void import_instance_access(Importer *importer, Field *field, VariableAccess access) {
+void import_instance_access(Importer *importer, Field *field, VariableAccess access) {
     Value stored = access == VARIABLE_STORE ? pop(importer) : (Value){0};
     Value instance = pop(importer);
     if (instance.type != NULL && (access != VARIABLE_LOAD || !type_is_struct(field->owner))) {
