@@ -13,6 +13,8 @@ static class Program
         catch (ArithmeticException) when (limit > 3) { total = 0; }
         for (int i = 0; i < values.Length; i++) total += values[i];
         for (int i = 0; i < values.Length; i++) total = total * 3 + values[i];
+        for (int i = 1; i < limit + 12; i++) total = total * 5 ^ values[i];
+        for (int i = 2; i < limit + 13; i++) total = total * 7 - values[i];
         return total > limit ? Math.Sign(total) : -2;
     }
 
