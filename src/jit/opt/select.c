@@ -203,7 +203,7 @@ static void convert(Graph *graph, const Diamond *diamond) {
         move_cheap_nodes(diamond->sides[1], branch);
         if (!move_cheap_nodes(diamond->sides[0], branch))
             break;
-        CHECK(diamond->sides[1] != NULL);
+        CHECK(diamond->sides[0] != NULL && diamond->sides[1] != NULL);
         Node *one = diamond->sides[0]->first, *other = diamond->sides[1]->first;
         for (uint32_t index = 0; index < one->input_count; index++)
             one->inputs[index] =
