@@ -36,7 +36,7 @@ def main() -> None:
     """The command line."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sizes", nargs="*", type=int, default=[100, 1000, 2000, 4000], help="live heaps in MB")
-    parser.add_argument("--requests", type=int, default=20, help="in millions, at each size (%(default)s)")
+    parser.add_argument("--requests", type=int, default=10, help="in millions, at each size (%(default)s)")
     parser.add_argument("--only", choices=["dotnet", "brisk"])
     arguments = parser.parse_args()
 
