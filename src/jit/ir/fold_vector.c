@@ -94,7 +94,7 @@ static Node *fold_resize(Builder *builder, Node *node) {
 }
 
 static Node *fold_insertion(Node *node) {
-    uint32_t index;
+    uint32_t index = 0;
     Node *vector = inserts_single(node) ? source_of_single(node_input(node, 1), &index) : NULL;
     return vector == node_input(node, 0) && index == node->vector.immediate >> 4U ? vector : NULL;
 }
