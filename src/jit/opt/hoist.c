@@ -43,9 +43,10 @@ static void add_test(Hoister *hoister, Node *condition) {
 static Node *last_iteration(Hoister *hoister) {
     if (hoister->last_iteration == NULL) {
         Builder builder = builder_before_loop(hoister);
+        CountedExit exit;
+        CHECK(find_counted_exit(&hoister->plan->induction, hoister->loop->latch, &exit));
         Node *is_valid;
-        hoister->last_iteration =
-            build_pass_count(&hoister->plan->induction, &builder, &hoister->plan->exit, &is_valid);
+        hoister->last_iteration = build_pass_count(&hoister->plan->induction, &builder, &exit, &is_valid);
         add_test(hoister, is_valid);
     }
     return hoister->last_iteration;

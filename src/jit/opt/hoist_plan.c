@@ -89,8 +89,10 @@ static void find_writes(Planner *planner) {
 }
 
 static bool is_in_array(const Planner *planner, const Location *location) {
-    return location->alias == ALIAS_ELEMENT && location->base != NULL && location->base->type == SCALAR_REF &&
-           is_invariant(&planner->plan.induction, location->base);
+    TRY(location->alias == ALIAS_ELEMENT && location->base != NULL && location->base->type == SCALAR_REF);
+    const Loop *home = location->base->block->loop;
+    return is_invariant(&planner->plan.induction, location->base) &&
+           (home == NULL || home == planner->loop || !home->is_innermost);
 }
 
 // Elements of two arrays are apart if the arrays are, so this may add tests of that.
@@ -249,7 +251,7 @@ static bool has_counted_exit(Planner *planner) {
             plan_value(planner, node, REACHED_MAYBE);
     }
     if (!planner->has_exit)
-        planner->has_exit = find_counted_exit(&planner->plan.induction, loop->latch, &planner->plan.exit);
+        planner->has_exit = find_counted_exit(&planner->plan.induction, loop->latch, &(CountedExit){0});
     return planner->has_exit;
 }
 

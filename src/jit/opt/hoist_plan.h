@@ -23,10 +23,10 @@ typedef struct {
     uint32_t way; // Of a branch: the successor that the fast loop takes.
 } HoistStep;
 
+// It names no value of another innermost loop, since that loop may be copied before this plan is carried out.
 typedef struct {
     Induction induction;
     LIST_OF(HoistStep) steps; // In the order that they must be taken.
-    CountedExit exit;         // Set if there are tests at the ends.
     float tests_saved;        // For each iteration.
 } HoistPlan;
 
