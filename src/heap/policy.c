@@ -80,9 +80,10 @@ size_t policy_eden_budget(void) {
         return EDEN_BEFORE_LAST_PAUSE;
     // What a pause has to mark goes with what eden promotes.
     size_t budget = policy.eden_budget >> MINIMUM(background_helping_pauses(), 3);
-    // Objects that start old may have taken the room that eden was sized for.
+    // Objects that start old may have taken the room that eden was sized for, and eden's last object overshoots.
+    size_t taken = tenured_bytes() + young.survivors->used + LARGEST_YOUNG_BUFFER;
     if (settings.limit != 0)
-        budget = MINIMUM(budget, settings.limit - MINIMUM(tenured_bytes() + young.survivors->used, settings.limit));
+        budget = MINIMUM(budget, settings.limit - MINIMUM(taken, settings.limit));
     return MAXIMUM(budget, EDEN_BEFORE_LAST_PAUSE);
 }
 

@@ -1,5 +1,7 @@
 // A hard limit makes allocation throw and leaves the program able to go on; generations, no-GC regions and interning.
+// Stress collects between the lines that count collections.
 // test: skip stress-gc
+// test: skip stress-deopt-gc
 using System;
 using System.Collections.Generic;
 using System.Runtime;
