@@ -11,9 +11,9 @@ static Weight reason_weight(Reason reason) {
                                         "box",     "vectorized",    "lock removed", "select"};
     if (reason == REASON_SELECT_PREDICTABLE)
         return WEIGHT_DETAIL;
-    if (reason == REASON_NOT_GUARDED_FALLBACK || reason == REASON_VECTOR_FEW_TRIPS ||
-        reason == REASON_NOT_INLINED_THROWS || reason == REASON_NOT_INLINED_LONG || reason == REASON_NOT_INLINED_COLD ||
-        outcome_has(reason, "dispatched"))
+    if (reason == REASON_NOT_GUARDED_FALLBACK || reason == REASON_NOT_GUARDED_RARE ||
+        reason == REASON_VECTOR_FEW_TRIPS || reason == REASON_NOT_INLINED_THROWS || reason == REASON_NOT_INLINED_LONG ||
+        reason == REASON_NOT_INLINED_COLD || outcome_has(reason, "dispatched"))
         return WEIGHT_NOTE;
     if (outcome_has(reason, "kept") || outcome_has(reason, "not ") || outcome_has(reason, "deoptimiz"))
         return WEIGHT_SETBACK;

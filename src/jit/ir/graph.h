@@ -208,6 +208,10 @@ typedef struct Graph {
     bool is_hurried;     // Optimized with little inlining and few passes.
 
     bool has_stack_allocation;
+
+    // As the inliner last reckoned them: the instructions that there are, and that are executed per entry.
+    uint32_t size;
+    float work;
     bool has_loops;         // In any IL that was imported.
     bool has_waiting_locks; // The inliner has left calls of Monitor for last.
     bool is_native_entry;   // Called from C, which need not keep vector state clean.

@@ -6,6 +6,8 @@
 enum {
     FEWEST_SIGHTINGS = 4,
     FEWEST_TRUSTED_SIGHTINGS = 50,
+    // A guard saves some ten instructions, which must be a percent or so of what the method does.
+    MOST_WORK_PER_CALL = 800,
     SHORT_CHAIN = 4,
     MAXIMUM_STRAGGLERS = 4,
     LONG_CHAIN_IL_SIZE = 64, // Of each target beyond a short chain.
@@ -122,6 +124,13 @@ static bool earns_its_place(const Node *call, const GuardPlan *plan, const Guard
            method_body(guard->target.method, &body, &ignored) && body != NULL && body->il_size <= LONG_CHAIN_IL_SIZE;
 }
 
+// A result's exact class may be worth far more than the call, to a loop that goes on to use it.
+static bool matters(const Graph *graph, const Node *call) {
+    float frequency = call->block->frequency;
+    bool gives_object = call->call->result_count == 1 && call->call->results[0] == SCALAR_REF && frequency >= 0.1F;
+    return gives_object || frequency * MOST_WORK_PER_CALL >= graph->work || options.stress_deopt || options.stress_tier;
+}
+
 bool plan_guards(Graph *graph, Node *node, GuardPlan *plan, Reason *refusal) {
     const Call *call = node->call;
     *refusal = call->is_guard_fallback ? REASON_NOT_GUARDED_FALLBACK : REASON_NOT_GUARDED_NO_PROFILE;
@@ -130,6 +139,8 @@ bool plan_guards(Graph *graph, Node *node, GuardPlan *plan, Reason *refusal) {
     uint32_t count = drop_impossible_classes(node, sightings, read_value_profile(call->profile, sightings)),
              guarded = 0;
     TRY(count != 0);
+    *refusal = REASON_NOT_GUARDED_RARE;
+    TRY(matters(graph, node));
     GuardPlan candidates;
     find_candidates(node, sightings, count, &candidates);
     *refusal = REASON_NOT_GUARDED_SPREAD;

@@ -104,6 +104,7 @@ static void call_directly(Site *site, const Guard *guard) {
     if (receiver != NULL)
         direct->inputs[0] = receiver;
     call_make_direct(site->builder.graph, direct, guard->target);
+    direct->call->is_settled = !pass_is_enabled("guarded-inline");
 }
 
 static void leave_for_baseline(Site *site) {
@@ -153,7 +154,7 @@ static void apply_plan(Graph *graph, Node *call, const GuardPlan *plan) {
         remaining = rest;
     }
     if (plan->is_complete && site.state != NULL) {
-        
+
         leave_for_baseline(&site);
     } else {
         site.state = NULL;

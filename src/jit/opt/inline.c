@@ -16,9 +16,12 @@ enum {
     LARGEST_REQUESTED = 700,
     LARGEST_HURRIED = 14,
     LARGEST_STRESSED_IL = 1000,
+    FREE_BUDGET = 600,      // Beyond this, only calls that matter beside all else that the method does.
     ORDINARY_BUDGET = 1500, // Beyond this, only calls that are hot or know their arguments.
     FULL_BUDGET = 3000,     // Beyond this, only tiny methods and those that ask for it.
     HARD_BUDGET = 6000,
+    SIZE_PER_SHARE = 7000, // Units, for a call that would run once for each unit that the method executes.
+    SMALL_SIZE = 12,
     LONG_RUN = 400, // Units executed per call, beyond which a call's own cost is lost in the noise.
     MAXIMUM_DEPTH = 30,
     MAXIMUM_NESTED_COPIES = 2, // Of one stub, or of a small method that calls itself.
@@ -29,7 +32,6 @@ enum {
 typedef struct {
     Graph *graph;
     NodeList pending;
-    uint32_t size;
     bool changed;
 } Inliner;
 
@@ -65,6 +67,10 @@ static uint32_t size_limit(const Graph *graph, float frequency, bool is_revealin
                      : frequency >= 0.1F  ? 55
                      : frequency >= 0.01F ? 20
                                           : 0;
+    // In a loop every call is frequent. What inlining it saves must also matter beside all else that the method does.
+    float by_share = (float)SIZE_PER_SHARE * frequency / (graph->work + 1);
+    if (by_share < (float)limit && graph->size > FREE_BUDGET)
+        limit = MAXIMUM((uint32_t)by_share, MINIMUM(limit, frequency >= 0.6F ? 2 * SMALL_SIZE : SMALL_SIZE));
     if (!graph->has_profile)
         limit /= 3;
     return is_revealing ? limit * 2 : limit;
@@ -161,14 +167,15 @@ static Measure measure(const Graph *graph, uint32_t first_block, float entry_fre
 // Sets the reason either way.
 static bool pays(const Inliner *inliner, Node *call, Measure inlinee, bool is_revealing, Reason *reason) {
     float frequency = call->block->frequency;
-    if (options.stress_inline && inliner->size + inlinee.full_size <= ORDINARY_BUDGET) {
+    if (options.stress_inline && inliner->graph->size + inlinee.full_size <= ORDINARY_BUDGET) {
         *reason = REASON_INLINED_BY_CHANCE;
-        return (call->id + inliner->size) * 0x9E3779B1U >> 30 != 0 || refuse(REASON_NOT_INLINED_BY_CHANCE, reason);
+        return (call->id + inliner->graph->size) * 0x9E3779B1U >> 30 != 0 ||
+               refuse(REASON_NOT_INLINED_BY_CHANCE, reason);
     }
     *reason = REASON_INLINED_TINY;
     if (inlinee.size <= node_cost(call) + (is_revealing ? 8 : 2) && inlinee.full_size <= 4 * node_cost(call) + 8)
         return true;
-    if (inliner->size + inlinee.full_size > HARD_BUDGET)
+    if (inliner->graph->size + inlinee.full_size > HARD_BUDGET)
         return refuse(REASON_NOT_INLINED_BUDGET, reason);
     *reason = REASON_INLINED_REQUESTED;
     if (is_requested(call->call->method) && inlinee.size <= (frequency > 0 ? LARGEST_REQUESTED : 40))
@@ -178,7 +185,7 @@ static bool pays(const Inliner *inliner, Node *call, Measure inlinee, bool is_re
         return refuse(limit == 0 ? REASON_NOT_INLINED_COLD : REASON_NOT_INLINED_LARGE, reason);
     if (inlinee.work > LONG_RUN * frequency * (is_revealing ? 4.0F : 1.0F))
         return refuse(REASON_NOT_INLINED_LONG, reason);
-    if (inliner->size > (is_revealing || frequency >= 4 ? FULL_BUDGET : ORDINARY_BUDGET))
+    if (inliner->graph->size > (is_revealing || frequency >= 4 ? FULL_BUDGET : ORDINARY_BUDGET))
         return refuse(REASON_NOT_INLINED_BUDGET, reason);
     *reason =
         inlinee.size > size_limit(inliner->graph, frequency, false) ? REASON_INLINED_ARGUMENTS : REASON_INLINED_WARM;
@@ -255,7 +262,8 @@ static bool try_to_inline(Inliner *inliner, Node *call, bool is_revealing, bool 
     explain(graph, call, *reason, "%s", method_display_name(graph->arena, call->call->method));
     collect_calls(inliner, before.blocks.count, graph->blocks.count);
     connect(graph, call, &inlinee);
-    inliner->size += size.full_size;
+    graph->size += size.full_size;
+    graph->work += size.work;
     return true;
 }
 
@@ -317,7 +325,10 @@ static Node *take_hottest(NodeList *pending) {
 }
 
 bool inline_calls(Graph *graph, bool leaves_locks) {
-    Inliner inliner = {.graph = graph, .size = measure(graph, 0, 0).full_size};
+    Measure whole = measure(graph, 0, 0);
+    Inliner inliner = {.graph = graph};
+    graph->size = whole.full_size;
+    graph->work = whole.work;
     bool inlines = pass_is_enabled("inline");
     collect_calls(&inliner, 0, graph->blocks.count);
     while (inliner.pending.count > 0) {

@@ -20,6 +20,7 @@
     X(INLINE, "inline", NULL)                   \
     X(DEVIRTUALIZE, "devirtualize", NULL)       \
     X(GUARD, "guard", NULL)                     \
+    X(INLINE_GUARDED, "guarded-inline", NULL)   \
     X(DEOPTIMIZE, "deopt", NULL)                \
     X(STATES, NULL, remove_states)              \
     X(ESCAPE, "escape", NULL)                   \
@@ -42,8 +43,8 @@
     X(UNROLL, "unroll", unroll_loops)           \
     X(DIVISION, "division", lower_division)     \
     X(BARRIERS, "barriers", remove_barriers)    \
-    X(SAMPLES, "hurry", add_samples) \
-    X(HURRIED_CALLS, NULL, resolve_calls_once) \
+    X(SAMPLES, "hurry", add_samples)            \
+    X(HURRIED_CALLS, NULL, resolve_calls_once)  \
     X(LAYOUT, "layout", lay_out_blocks)         \
     X(ALLOCATE, "allocate", NULL)
 

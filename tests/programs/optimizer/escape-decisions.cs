@@ -8,6 +8,7 @@
 // explain Program.Closure lacks: allocation kept
 // explain Program.Enumerable has: box removed: .*Enumerator
 // explain Program.Enumerable lacks: allocation kept|call kept
+// explain Program.LongEnumerable has: box removed: .*Enumerator
 // explain Program.Iterator has: allocation removed: .*<Squares>
 // explain Program.Iterator lacks: not inlined: .*MoveNext
 // explain Program.Query has: inlined: .*<Query>b__
@@ -73,6 +74,14 @@ static class Program
     }
 
     [MethodImpl(Alone)]
+    static int LongEnumerable(IEnumerable<int> values)
+    {
+        int sum = 0;
+        foreach (int value in values) sum ^= value;
+        return sum;
+    }
+
+    [MethodImpl(Alone)]
     static int Iterator(int count)
     {
         int sum = 0;
@@ -125,6 +134,8 @@ static class Program
             total += kept.Y;
             Kept(turn);
         }
+        var many = new List<int>(new int[5000]) { 7 };
+        for (int turn = 0; turn < 20; turn++) total += LongEnumerable(turn < 6 ? list : many);
         Console.WriteLine($"{total} {kept} {Query([])}");
     }
 }
