@@ -139,7 +139,7 @@ static bool mark_instructions(Scan *scan, bool has_filters) {
         } else if (opcode == IL_TAIL || opcode == IL_JMP || opcode == IL_LOCALLOC) {
             scan->marks[offset] |= NEEDS_OWN_FRAME;
             importer->has_tail_calls |= opcode != IL_LOCALLOC;
-        } else if (opcode == IL_NEWOBJ) {
+        } else if (opcode == IL_NEWOBJ || opcode == IL_BOX) {
             importer->makes_objects = true;
         } else if (opcode == IL_THROW) {
             scan->marks[offset] |= THROWS;

@@ -40,7 +40,7 @@ uint32_t read_value_profile(const ValueProfile *profile, Sighting sightings[VALU
     ValueProfile seen = *profile;
     float total = total_sightings(&seen);
     uint32_t count = 0;
-    for (; total >= FEWEST_SIGHTINGS && count < VALUE_PROFILE_SIZE && seen.entries[count].value != 0; count++) {
+    for (; total > 0 && count < VALUE_PROFILE_SIZE && seen.entries[count].value != 0; count++) {
         Sighting sighting = {seen.entries[count].value, (float)seen.entries[count].count / total};
         fact_note_guess(sighting.value);
         uint32_t position = count;
@@ -125,10 +125,14 @@ static bool earns_its_place(const Node *call, const GuardPlan *plan, const Guard
 }
 
 // A result's exact class may be worth far more than the call, to a loop that goes on to use it.
+static bool may_feed_loop(const Graph *graph, const Node *call) {
+    return call->call->result_count == 1 && call->call->results[0] == SCALAR_REF && graph->has_loops &&
+           call->block->frequency >= 0.1F;
+}
+
 static bool matters(const Graph *graph, const Node *call) {
-    float frequency = call->block->frequency;
-    bool gives_object = call->call->result_count == 1 && call->call->results[0] == SCALAR_REF && frequency >= 0.1F;
-    return gives_object || frequency * MOST_WORK_PER_CALL >= graph->work || options.stress_deopt || options.stress_tier;
+    return may_feed_loop(graph, call) || call->block->frequency * MOST_WORK_PER_CALL >= graph->work ||
+           options.stress_deopt || options.stress_tier;
 }
 
 bool plan_guards(Graph *graph, Node *node, GuardPlan *plan, Reason *refusal) {
@@ -138,7 +142,7 @@ bool plan_guards(Graph *graph, Node *node, GuardPlan *plan, Reason *refusal) {
     Sighting sightings[VALUE_PROFILE_SIZE];
     uint32_t count = drop_impossible_classes(node, sightings, read_value_profile(call->profile, sightings)),
              guarded = 0;
-    TRY(count != 0);
+    TRY(count != 0 && (total_sightings(call->profile) >= FEWEST_SIGHTINGS || may_feed_loop(graph, node)));
     *refusal = REASON_NOT_GUARDED_RARE;
     TRY(matters(graph, node));
     GuardPlan candidates;

@@ -218,6 +218,8 @@ static void connect(Graph *graph, Node *call, const Inlinee *inlinee) {
             value = inlinee->exits.items[0].results[result->index];
         } else {
             value = block_add_phi(graph, tail, result->type);
+            value->known_class = result->known_class;
+            value->flags = result->flags;
             for (uint32_t index = 0; index < inlinee->exits.count; index++)
                 value->inputs[index] = inlinee->exits.items[index].results[result->index];
         }

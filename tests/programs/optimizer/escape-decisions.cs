@@ -135,7 +135,7 @@ static class Program
             Kept(turn);
         }
         var many = new List<int>(new int[5000]) { 7 };
-        for (int turn = 0; turn < 20; turn++) total += LongEnumerable(turn < 6 ? list : many);
+        for (int turn = 0; turn < 20; turn++) total += LongEnumerable(many);
         Console.WriteLine($"{total} {kept} {Query([])}");
     }
 }
