@@ -121,6 +121,11 @@ def warm_up(run: Callable[[list[str]], Run], command: list[str]) -> None:
         time_process([command[0], "cache", "list"])
 
 
+def succeeds(command: list[str]) -> bool:
+    """NativeAOT may have left out what a program reaches by reflection."""
+    return subprocess.run(command, capture_output=True, check=False).returncode == 0
+
+
 def print_row(name: str, cells: list[str], memory: str) -> None:
     """One line of the table."""
     print(f"{name:16}{''.join(f'{cell:>19}' for cell in cells)}{memory:>26}", flush=True)
@@ -130,7 +135,7 @@ def compare(subject: Subject, brisk: Path, rounds: int) -> dict[str, float]:
     """Prints a row. The result has each column's speed-up, and the ratio of warm brisk's peak memory to dotnet's."""
     commands = {
         "dotnet": [str(toolchain.find_sdk().dotnet), *subject.program],
-        **subject.precompiled,
+        **{kind: command for kind, command in subject.precompiled.items() if succeeds(command)},
         "brisk cold": [str(brisk), "--no-cache", *subject.program],
         "brisk warm": [str(brisk), *subject.program],
     }
@@ -145,7 +150,7 @@ def compare(subject: Subject, brisk: Path, rounds: int) -> dict[str, float]:
 
     def cell(column: str) -> str:
         if column not in ratios:
-            return "fails" if column in runs else "-"
+            return "fails" if column in subject.precompiled else "-"
         milliseconds = f"{statistics.median(run.seconds for run in runs[column]) * 1000:.1f} ms"
         return milliseconds if column == "dotnet" else f"{milliseconds} {ratios[column]:5.1f}x"
 
