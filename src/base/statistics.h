@@ -12,7 +12,7 @@
     X(BASELINE_BYTES, "baseline code bytes", false)               \
     X(BASELINE_TIME, "baseline compile time", true)               \
     X(OPTIMIZED_METHODS, "optimized methods", false)              \
-    X(HURRIED_METHODS, "methods optimized in a hurry", false) \
+    X(HURRIED_METHODS, "methods optimized in a hurry", false)     \
     X(OPTIMIZED_LOOPS, "optimized loop continuations", false)     \
     X(OPTIMIZED_REUSED, "optimized bodies from the cache", false) \
     X(OPTIMIZED_BYTES, "optimized code bytes", false)             \

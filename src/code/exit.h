@@ -37,9 +37,9 @@ typedef struct ResumeSite {
 
 // A *place* is a negative offset from RBP, or a positive one in the buffer, which ends with room for the shadows.
 typedef enum __attribute__((packed)) {
- SOURCE_REGISTER, // By encoding number, with the vector registers from 16.
+    SOURCE_REGISTER, // By encoding number, with the vector registers from 16.
     SOURCE_FRAME,
- SOURCE_ADDRESS, // Of a place.
+    SOURCE_ADDRESS, // Of a place.
     SOURCE_INTEGER,
     SOURCE_LITERAL, // At an address below 2 GB.
 } ValueSource;
@@ -53,9 +53,9 @@ typedef struct {
 
 // A removed object, or a *shadow*: new memory for what was kept in registers, cleared and then filled from the values.
 typedef struct {
- int32_t place;
+    int32_t place;
     uint32_t size;
-    
+
     bool is_object; // It stands for an object that must now be allocated, or for null if its type is zero. Its sync
                     // word counts how often it is locked.
 } ExitLocal;

@@ -48,7 +48,7 @@ enum {
     X(LOAD_TYPE_OBJECT)     /* Type * -> RuntimeType; fills the type's state */                             \
     X(LOAD_NATIVE_FUNCTION) /* Method * -> C function; fills method_native_slot */                          \
     X(HOT_METHOD)           /* Method *, whose countdown went negative */                                   \
-    X(SAMPLE_METHOD) /* Method *, whose hurried code has emptied the thread's countdown */ \
+    X(SAMPLE_METHOD)        /* Method *, whose hurried code has emptied the thread's countdown */           \
     X(HOT_LOOP)             /* LoopSite *, likewise -> the continuation to call, or 0 */                    \
     X(PROFILE_VALUE)        /* ValueProfile * | value << 32; see value_profile_record */                    \
     X(WAIT_FOR_COLLECTION)  /* nothing; preserves errno too */

@@ -32,7 +32,8 @@ static bool compile_with_facts(Method *method, LoopSite *loop, bool is_hurried, 
     FactLog log;
     fact_log_begin(&log);
     bool succeeded = loop != NULL ? jit_compile_continuation(loop, result, error)
-                     : is_hurried ? jit_compile_in_a_hurry(method, result, error) : jit_compile(method, TIER_OPTIMIZED, result, error);
+                     : is_hurried ? jit_compile_in_a_hurry(method, result, error)
+                                  : jit_compile(method, TIER_OPTIMIZED, result, error);
     const SavedCode *saved = fact_log_end(&log, succeeded ? *result : NULL);
     TRY(succeeded);
     for (uint32_t index = 0; index < (*result)->inline_frame_count; index++)

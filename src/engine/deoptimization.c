@@ -57,7 +57,7 @@ static void fill_shadows(const Rebuilder *rebuilder) {
     const Exit *exit = rebuilder->exit;
     for (uint32_t index = 0; index < exit->local_count; index++) {
         if (exit->locals[index].place > 0)
- memset(address_of(rebuilder, exit->locals[index].place), 0, exit->locals[index].size);
+            memset(address_of(rebuilder, exit->locals[index].place), 0, exit->locals[index].size);
     }
     for (uint32_t index = 0; index < exit->value_count; index++) {
         if (exit->values[index].destination != 0)
@@ -99,7 +99,7 @@ static bool rebuild_objects(Rebuilder *rebuilder, Object **objects) {
 
 // Returns the end of the site's part of the buffer.
 static char *fill_buffer(Rebuilder *rebuilder, const ResumeSite *site) {
- char *next = site->caller != NULL ? fill_buffer(rebuilder, site->caller) : rebuilder->buffer;
+    char *next = site->caller != NULL ? fill_buffer(rebuilder, site->caller) : rebuilder->buffer;
     *(CodeAddress *)next = LOAD_ACQUIRE(site->resumption);
     next += sizeof(CodeAddress);
     for (uint32_t left = site->value_count; left > 0;) {

@@ -51,7 +51,7 @@ static bool add_stress(const char *value, Error *error) {
         bool *option;
     } modes[] = {{"gc", &options.stress_gc},
                  {"tier", &options.stress_tier},
- {"deopt", &options.stress_deopt},
+                 {"deopt", &options.stress_deopt},
                  {"foreground", &options.stress_foreground},
                  {"registers", &options.stress_registers},
                  {"inline", &options.stress_inline}};

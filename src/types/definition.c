@@ -17,8 +17,8 @@ typedef struct {
 } SpecialType;
 
 enum { IN_SYSTEM, IN_COLLECTIONS, IN_INTRINSICS, IN_NUMERICS, IN_CONSTRAINED_EXECUTION };
-static const char special_namespaces[][36] = {"System", "System.Collections.Generic", "System.Runtime.Intrinsics", "System.Numerics",
-                                              "System.Runtime.ConstrainedExecution"};
+static const char special_namespaces[][36] = {"System", "System.Collections.Generic", "System.Runtime.Intrinsics",
+                                              "System.Numerics", "System.Runtime.ConstrainedExecution"};
 
 #define AS_SPECIAL(primitive, text, keyword, scalar) {text, .kind = KIND_##primitive},
 static const SpecialType special_types[] = {

@@ -207,7 +207,8 @@ static bool place_fields(Placement *placement, Layout *layout, Error *error) {
     const Image *image = definition_image(definition);
     uint32_t row = metadata_find_row(image, COLUMN_CLASS_LAYOUT_PARENT, definition->token);
     placement->packing = metadata_cell(image, COLUMN_CLASS_LAYOUT_PACKING_SIZE, row);
-    placement->size = MAXIMUM(metadata_cell(image, COLUMN_CLASS_LAYOUT_CLASS_SIZE, row), placement->type->definition->vector_bytes);
+    placement->size =
+        MAXIMUM(metadata_cell(image, COLUMN_CLASS_LAYOUT_CLASS_SIZE, row), placement->type->definition->vector_bytes);
     if ((placement->packing & (placement->packing - 1)) != 0 || placement->packing > LARGEST_PACKING ||
         (has_layout_parent && (type_attributes(parent) & (TYPE_SEQUENTIAL_LAYOUT | TYPE_EXPLICIT_LAYOUT)) == 0))
         return REFUSE_DEFINITION(definition, FORMAT_IS_INVALID, error);

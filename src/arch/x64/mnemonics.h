@@ -82,19 +82,19 @@ typedef enum __attribute__((packed)) { MAP_NONE, MAP_0F, MAP_0F38, MAP_0F3A } Op
     X(SARX, F3, 0F38, 0xF7, 0, 0, 0, IS_VEX_ONLY)                                  \
     X(SHRX, F2, 0F38, 0xF7, 0, 0, 0, IS_VEX_ONLY)                                  \
     X(RORX, F2, 0F3A, 0, 0, 0xF0, 0, IS_VEX_ONLY | HAS_BYTE_IMMEDIATE)             \
-    X(PDEP, F2, 0F38, 0xF5, 0, 0, 0, IS_VEX_ONLY) \
-    X(PEXT, F3, 0F38, 0xF5, 0, 0, 0, IS_VEX_ONLY) \
-    X(BZHI, NONE, 0F38, 0xF5, 0, 0, 0, IS_VEX_ONLY | SETS_FLAGS) \
-    X(BEXTR, NONE, 0F38, 0xF7, 0, 0, 0, IS_VEX_ONLY | SETS_FLAGS) \
-    X(CRC32, F2, 0F38, 0xF1, 0, 0, 0, HAS_BYTE_FORM) \
-    X(MOVNTI, NONE, 0F, 0, 0xC3, 0, 0, 0) \
-    X(PREFETCHNTA, NONE, 0F, 0x18, 0, 0, 0, 0) \
-    X(PREFETCHT0, NONE, 0F, 0x18, 0, 0, 1, 0) \
-    X(PREFETCHT1, NONE, 0F, 0x18, 0, 0, 2, 0) \
-    X(PREFETCHT2, NONE, 0F, 0x18, 0, 0, 3, 0) \
-    X(LFENCE, NONE, 0F, 0xAE, 0, 0, 5, NEEDS_REGISTER) \
-    X(MFENCE, NONE, 0F, 0xAE, 0, 0, 6, NEEDS_REGISTER) \
-    X(SFENCE, NONE, 0F, 0xAE, 0, 0, 7, NEEDS_REGISTER) \
+    X(PDEP, F2, 0F38, 0xF5, 0, 0, 0, IS_VEX_ONLY)                                  \
+    X(PEXT, F3, 0F38, 0xF5, 0, 0, 0, IS_VEX_ONLY)                                  \
+    X(BZHI, NONE, 0F38, 0xF5, 0, 0, 0, IS_VEX_ONLY | SETS_FLAGS)                   \
+    X(BEXTR, NONE, 0F38, 0xF7, 0, 0, 0, IS_VEX_ONLY | SETS_FLAGS)                  \
+    X(CRC32, F2, 0F38, 0xF1, 0, 0, 0, HAS_BYTE_FORM)                               \
+    X(MOVNTI, NONE, 0F, 0, 0xC3, 0, 0, 0)                                          \
+    X(PREFETCHNTA, NONE, 0F, 0x18, 0, 0, 0, 0)                                     \
+    X(PREFETCHT0, NONE, 0F, 0x18, 0, 0, 1, 0)                                      \
+    X(PREFETCHT1, NONE, 0F, 0x18, 0, 0, 2, 0)                                      \
+    X(PREFETCHT2, NONE, 0F, 0x18, 0, 0, 3, 0)                                      \
+    X(LFENCE, NONE, 0F, 0xAE, 0, 0, 5, NEEDS_REGISTER)                             \
+    X(MFENCE, NONE, 0F, 0xAE, 0, 0, 6, NEEDS_REGISTER)                             \
+    X(SFENCE, NONE, 0F, 0xAE, 0, 0, 7, NEEDS_REGISTER)                             \
     X(MOVUPS, NONE, 0F, 0x10, 0x11, 0, 0, IS_VECTOR)                               \
     X(MOVAPS, NONE, 0F, 0x28, 0x29, 0, 0, IS_VECTOR)                               \
     X(MOVD, 66, 0F, 0x6E, 0x7E, 0, 0, IS_VECTOR)                                   \

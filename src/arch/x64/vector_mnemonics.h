@@ -153,81 +153,81 @@
     X(FMADD231PS, 66, 0F38, 0xB8, 0, 0, 0, IS_VEX_ONLY | ACCUMULATES)                                      \
     X(FMADD231PD, 66, 0F38, 0xB8, 0, 0, 0, IS_VEX_ONLY | ACCUMULATES | IS_ALWAYS_WIDE)                     \
     X(FMADD231SS, 66, 0F38, 0xB9, 0, 0, 0, IS_VEX_ONLY | ACCUMULATES)                                      \
-    X(FMADD231SD, 66, 0F38, 0xB9, 0, 0, 0, IS_VEX_ONLY | ACCUMULATES | IS_ALWAYS_WIDE) \
-    X(PHADDW, 66, 0F38, 0x01, 0, 0, 0, IS_VECTOR) \
-    X(PHADDD, 66, 0F38, 0x02, 0, 0, 0, IS_VECTOR) \
-    X(PHADDSW, 66, 0F38, 0x03, 0, 0, 0, IS_VECTOR) \
-    X(PHSUBW, 66, 0F38, 0x05, 0, 0, 0, IS_VECTOR) \
-    X(PHSUBD, 66, 0F38, 0x06, 0, 0, 0, IS_VECTOR) \
-    X(PHSUBSW, 66, 0F38, 0x07, 0, 0, 0, IS_VECTOR) \
-    X(PSIGNB, 66, 0F38, 0x08, 0, 0, 0, IS_VECTOR) \
-    X(PSIGNW, 66, 0F38, 0x09, 0, 0, 0, IS_VECTOR) \
-    X(PSIGND, 66, 0F38, 0x0A, 0, 0, 0, IS_VECTOR) \
-    X(PMULHRSW, 66, 0F38, 0x0B, 0, 0, 0, IS_VECTOR) \
-    X(PHMINPOSUW, 66, 0F38, 0x41, 0, 0, 0, IS_VECTOR) \
-    X(AESIMC, 66, 0F38, 0xDB, 0, 0, 0, IS_VECTOR) \
-    X(AESENC, 66, 0F38, 0xDC, 0, 0, 0, IS_VECTOR) \
-    X(AESENCLAST, 66, 0F38, 0xDD, 0, 0, 0, IS_VECTOR) \
-    X(AESDEC, 66, 0F38, 0xDE, 0, 0, 0, IS_VECTOR) \
-    X(AESDECLAST, 66, 0F38, 0xDF, 0, 0, 0, IS_VECTOR) \
-    X(BLENDPS, 66, 0F3A, 0, 0, 0x0C, 0, IS_VECTOR | HAS_BYTE_IMMEDIATE) \
-    X(BLENDPD, 66, 0F3A, 0, 0, 0x0D, 0, IS_VECTOR | HAS_BYTE_IMMEDIATE) \
-    X(DPPS, 66, 0F3A, 0, 0, 0x40, 0, IS_VECTOR | HAS_BYTE_IMMEDIATE) \
-    X(DPPD, 66, 0F3A, 0, 0, 0x41, 0, IS_VECTOR | HAS_BYTE_IMMEDIATE) \
-    X(MPSADBW, 66, 0F3A, 0, 0, 0x42, 0, IS_VECTOR | HAS_BYTE_IMMEDIATE) \
-    X(PCLMULQDQ, 66, 0F3A, 0, 0, 0x44, 0, IS_VECTOR | HAS_BYTE_IMMEDIATE) \
-    X(AESKEYGENASSIST, 66, 0F3A, 0, 0, 0xDF, 0, IS_VECTOR | HAS_BYTE_IMMEDIATE) \
-    X(INSERTPS, 66, 0F3A, 0, 0, 0x21, 0, IS_VECTOR | HAS_BYTE_IMMEDIATE | NEEDS_REGISTER) \
-    X(UNPCKLPS, NONE, 0F, 0x14, 0, 0, 0, IS_VECTOR) \
-    X(UNPCKHPS, NONE, 0F, 0x15, 0, 0, 0, IS_VECTOR) \
-    X(UNPCKLPD, 66, 0F, 0x14, 0, 0, 0, IS_VECTOR) \
-    X(UNPCKHPD, 66, 0F, 0x15, 0, 0, 0, IS_VECTOR) \
-    X(RSQRTPS, NONE, 0F, 0x52, 0, 0, 0, IS_VECTOR) \
-    X(RCPPS, NONE, 0F, 0x53, 0, 0, 0, IS_VECTOR) \
-    X(RSQRTSS, F3, 0F, 0x52, 0, 0, 0, IS_VECTOR) \
-    X(RCPSS, F3, 0F, 0x53, 0, 0, 0, IS_VECTOR) \
-    X(ADDSUBPS, F2, 0F, 0xD0, 0, 0, 0, IS_VECTOR) \
-    X(ADDSUBPD, 66, 0F, 0xD0, 0, 0, 0, IS_VECTOR) \
-    X(HADDPS, F2, 0F, 0x7C, 0, 0, 0, IS_VECTOR) \
-    X(HADDPD, 66, 0F, 0x7C, 0, 0, 0, IS_VECTOR) \
-    X(HSUBPS, F2, 0F, 0x7D, 0, 0, 0, IS_VECTOR) \
-    X(HSUBPD, 66, 0F, 0x7D, 0, 0, 0, IS_VECTOR) \
-    X(MOVDDUP, F2, 0F, 0x12, 0, 0, 0, IS_VECTOR) \
-    X(MOVSLDUP, F3, 0F, 0x12, 0, 0, 0, IS_VECTOR) \
-    X(MOVSHDUP, F3, 0F, 0x16, 0, 0, 0, IS_VECTOR) \
-    X(CVTPS2DQ, 66, 0F, 0x5B, 0, 0, 0, IS_VECTOR) \
-    X(CVTPD2DQ, F2, 0F, 0xE6, 0, 0, 0, IS_VECTOR) \
-    X(MOVNTPS, NONE, 0F, 0, 0x2B, 0, 0, IS_VECTOR) \
-    X(MASKMOVDQU, 66, 0F, 0xF7, 0, 0, 0, IS_VECTOR | NEEDS_REGISTER) \
-    X(PERMILPS, 66, 0F38, 0x0C, 0, 0, 0, IS_VEX_ONLY) \
-    X(PERMILPD, 66, 0F38, 0x0D, 0, 0, 0, IS_VEX_ONLY) \
-    X(PERMILPS_IMMEDIATE, 66, 0F3A, 0, 0, 0x04, 0, IS_VEX_ONLY | HAS_BYTE_IMMEDIATE) \
-    X(PERMILPD_IMMEDIATE, 66, 0F3A, 0, 0, 0x05, 0, IS_VEX_ONLY | HAS_BYTE_IMMEDIATE) \
-    X(TESTPS, 66, 0F38, 0x0E, 0, 0, 0, IS_VEX_ONLY | SETS_FLAGS) \
-    X(TESTPD, 66, 0F38, 0x0F, 0, 0, 0, IS_VEX_ONLY | SETS_FLAGS) \
-    X(PMASKMOVD, 66, 0F38, 0x8C, 0, 0, 0, IS_VEX_ONLY) \
-    X(PMASKMOVQ, 66, 0F38, 0x8C, 0, 0, 0, IS_VEX_ONLY | IS_ALWAYS_WIDE) \
-    X(PMASKMOVD_STORE, 66, 0F38, 0x8E, 0, 0, 0, IS_VEX_ONLY) \
-    X(PMASKMOVQ_STORE, 66, 0F38, 0x8E, 0, 0, 0, IS_VEX_ONLY | IS_ALWAYS_WIDE) \
-    X(PGATHERDD, 66, 0F38, 0x90, 0, 0, 0, IS_VEX_ONLY | GATHERS) \
-    X(PGATHERDQ, 66, 0F38, 0x90, 0, 0, 0, IS_VEX_ONLY | GATHERS | IS_ALWAYS_WIDE) \
-    X(PGATHERQD, 66, 0F38, 0x91, 0, 0, 0, IS_VEX_ONLY | GATHERS) \
-    X(PGATHERQQ, 66, 0F38, 0x91, 0, 0, 0, IS_VEX_ONLY | GATHERS | IS_ALWAYS_WIDE) \
-    X(FMADDSUB231PS, 66, 0F38, 0xB6, 0, 0, 0, IS_VEX_ONLY | ACCUMULATES) \
-    X(FMADDSUB231PD, 66, 0F38, 0xB6, 0, 0, 0, IS_VEX_ONLY | ACCUMULATES | IS_ALWAYS_WIDE) \
-    X(FMSUBADD231PS, 66, 0F38, 0xB7, 0, 0, 0, IS_VEX_ONLY | ACCUMULATES) \
-    X(FMSUBADD231PD, 66, 0F38, 0xB7, 0, 0, 0, IS_VEX_ONLY | ACCUMULATES | IS_ALWAYS_WIDE) \
-    X(FMSUB231PS, 66, 0F38, 0xBA, 0, 0, 0, IS_VEX_ONLY | ACCUMULATES) \
-    X(FMSUB231PD, 66, 0F38, 0xBA, 0, 0, 0, IS_VEX_ONLY | ACCUMULATES | IS_ALWAYS_WIDE) \
-    X(FNMADD231PS, 66, 0F38, 0xBC, 0, 0, 0, IS_VEX_ONLY | ACCUMULATES) \
-    X(FNMADD231PD, 66, 0F38, 0xBC, 0, 0, 0, IS_VEX_ONLY | ACCUMULATES | IS_ALWAYS_WIDE) \
-    X(FNMSUB231PS, 66, 0F38, 0xBE, 0, 0, 0, IS_VEX_ONLY | ACCUMULATES) \
-    X(FNMSUB231PD, 66, 0F38, 0xBE, 0, 0, 0, IS_VEX_ONLY | ACCUMULATES | IS_ALWAYS_WIDE) \
-    X(FMADD213SS, 66, 0F38, 0xA9, 0, 0, 0, IS_VEX_ONLY | ACCUMULATES) \
-    X(FMADD213SD, 66, 0F38, 0xA9, 0, 0, 0, IS_VEX_ONLY | ACCUMULATES | IS_ALWAYS_WIDE) \
-    X(FMSUB213SS, 66, 0F38, 0xAB, 0, 0, 0, IS_VEX_ONLY | ACCUMULATES) \
-    X(FMSUB213SD, 66, 0F38, 0xAB, 0, 0, 0, IS_VEX_ONLY | ACCUMULATES | IS_ALWAYS_WIDE) \
-    X(FNMADD213SS, 66, 0F38, 0xAD, 0, 0, 0, IS_VEX_ONLY | ACCUMULATES) \
-    X(FNMADD213SD, 66, 0F38, 0xAD, 0, 0, 0, IS_VEX_ONLY | ACCUMULATES | IS_ALWAYS_WIDE) \
-    X(FNMSUB213SS, 66, 0F38, 0xAF, 0, 0, 0, IS_VEX_ONLY | ACCUMULATES) \
+    X(FMADD231SD, 66, 0F38, 0xB9, 0, 0, 0, IS_VEX_ONLY | ACCUMULATES | IS_ALWAYS_WIDE)                     \
+    X(PHADDW, 66, 0F38, 0x01, 0, 0, 0, IS_VECTOR)                                                          \
+    X(PHADDD, 66, 0F38, 0x02, 0, 0, 0, IS_VECTOR)                                                          \
+    X(PHADDSW, 66, 0F38, 0x03, 0, 0, 0, IS_VECTOR)                                                         \
+    X(PHSUBW, 66, 0F38, 0x05, 0, 0, 0, IS_VECTOR)                                                          \
+    X(PHSUBD, 66, 0F38, 0x06, 0, 0, 0, IS_VECTOR)                                                          \
+    X(PHSUBSW, 66, 0F38, 0x07, 0, 0, 0, IS_VECTOR)                                                         \
+    X(PSIGNB, 66, 0F38, 0x08, 0, 0, 0, IS_VECTOR)                                                          \
+    X(PSIGNW, 66, 0F38, 0x09, 0, 0, 0, IS_VECTOR)                                                          \
+    X(PSIGND, 66, 0F38, 0x0A, 0, 0, 0, IS_VECTOR)                                                          \
+    X(PMULHRSW, 66, 0F38, 0x0B, 0, 0, 0, IS_VECTOR)                                                        \
+    X(PHMINPOSUW, 66, 0F38, 0x41, 0, 0, 0, IS_VECTOR)                                                      \
+    X(AESIMC, 66, 0F38, 0xDB, 0, 0, 0, IS_VECTOR)                                                          \
+    X(AESENC, 66, 0F38, 0xDC, 0, 0, 0, IS_VECTOR)                                                          \
+    X(AESENCLAST, 66, 0F38, 0xDD, 0, 0, 0, IS_VECTOR)                                                      \
+    X(AESDEC, 66, 0F38, 0xDE, 0, 0, 0, IS_VECTOR)                                                          \
+    X(AESDECLAST, 66, 0F38, 0xDF, 0, 0, 0, IS_VECTOR)                                                      \
+    X(BLENDPS, 66, 0F3A, 0, 0, 0x0C, 0, IS_VECTOR | HAS_BYTE_IMMEDIATE)                                    \
+    X(BLENDPD, 66, 0F3A, 0, 0, 0x0D, 0, IS_VECTOR | HAS_BYTE_IMMEDIATE)                                    \
+    X(DPPS, 66, 0F3A, 0, 0, 0x40, 0, IS_VECTOR | HAS_BYTE_IMMEDIATE)                                       \
+    X(DPPD, 66, 0F3A, 0, 0, 0x41, 0, IS_VECTOR | HAS_BYTE_IMMEDIATE)                                       \
+    X(MPSADBW, 66, 0F3A, 0, 0, 0x42, 0, IS_VECTOR | HAS_BYTE_IMMEDIATE)                                    \
+    X(PCLMULQDQ, 66, 0F3A, 0, 0, 0x44, 0, IS_VECTOR | HAS_BYTE_IMMEDIATE)                                  \
+    X(AESKEYGENASSIST, 66, 0F3A, 0, 0, 0xDF, 0, IS_VECTOR | HAS_BYTE_IMMEDIATE)                            \
+    X(INSERTPS, 66, 0F3A, 0, 0, 0x21, 0, IS_VECTOR | HAS_BYTE_IMMEDIATE | NEEDS_REGISTER)                  \
+    X(UNPCKLPS, NONE, 0F, 0x14, 0, 0, 0, IS_VECTOR)                                                        \
+    X(UNPCKHPS, NONE, 0F, 0x15, 0, 0, 0, IS_VECTOR)                                                        \
+    X(UNPCKLPD, 66, 0F, 0x14, 0, 0, 0, IS_VECTOR)                                                          \
+    X(UNPCKHPD, 66, 0F, 0x15, 0, 0, 0, IS_VECTOR)                                                          \
+    X(RSQRTPS, NONE, 0F, 0x52, 0, 0, 0, IS_VECTOR)                                                         \
+    X(RCPPS, NONE, 0F, 0x53, 0, 0, 0, IS_VECTOR)                                                           \
+    X(RSQRTSS, F3, 0F, 0x52, 0, 0, 0, IS_VECTOR)                                                           \
+    X(RCPSS, F3, 0F, 0x53, 0, 0, 0, IS_VECTOR)                                                             \
+    X(ADDSUBPS, F2, 0F, 0xD0, 0, 0, 0, IS_VECTOR)                                                          \
+    X(ADDSUBPD, 66, 0F, 0xD0, 0, 0, 0, IS_VECTOR)                                                          \
+    X(HADDPS, F2, 0F, 0x7C, 0, 0, 0, IS_VECTOR)                                                            \
+    X(HADDPD, 66, 0F, 0x7C, 0, 0, 0, IS_VECTOR)                                                            \
+    X(HSUBPS, F2, 0F, 0x7D, 0, 0, 0, IS_VECTOR)                                                            \
+    X(HSUBPD, 66, 0F, 0x7D, 0, 0, 0, IS_VECTOR)                                                            \
+    X(MOVDDUP, F2, 0F, 0x12, 0, 0, 0, IS_VECTOR)                                                           \
+    X(MOVSLDUP, F3, 0F, 0x12, 0, 0, 0, IS_VECTOR)                                                          \
+    X(MOVSHDUP, F3, 0F, 0x16, 0, 0, 0, IS_VECTOR)                                                          \
+    X(CVTPS2DQ, 66, 0F, 0x5B, 0, 0, 0, IS_VECTOR)                                                          \
+    X(CVTPD2DQ, F2, 0F, 0xE6, 0, 0, 0, IS_VECTOR)                                                          \
+    X(MOVNTPS, NONE, 0F, 0, 0x2B, 0, 0, IS_VECTOR)                                                         \
+    X(MASKMOVDQU, 66, 0F, 0xF7, 0, 0, 0, IS_VECTOR | NEEDS_REGISTER)                                       \
+    X(PERMILPS, 66, 0F38, 0x0C, 0, 0, 0, IS_VEX_ONLY)                                                      \
+    X(PERMILPD, 66, 0F38, 0x0D, 0, 0, 0, IS_VEX_ONLY)                                                      \
+    X(PERMILPS_IMMEDIATE, 66, 0F3A, 0, 0, 0x04, 0, IS_VEX_ONLY | HAS_BYTE_IMMEDIATE)                       \
+    X(PERMILPD_IMMEDIATE, 66, 0F3A, 0, 0, 0x05, 0, IS_VEX_ONLY | HAS_BYTE_IMMEDIATE)                       \
+    X(TESTPS, 66, 0F38, 0x0E, 0, 0, 0, IS_VEX_ONLY | SETS_FLAGS)                                           \
+    X(TESTPD, 66, 0F38, 0x0F, 0, 0, 0, IS_VEX_ONLY | SETS_FLAGS)                                           \
+    X(PMASKMOVD, 66, 0F38, 0x8C, 0, 0, 0, IS_VEX_ONLY)                                                     \
+    X(PMASKMOVQ, 66, 0F38, 0x8C, 0, 0, 0, IS_VEX_ONLY | IS_ALWAYS_WIDE)                                    \
+    X(PMASKMOVD_STORE, 66, 0F38, 0x8E, 0, 0, 0, IS_VEX_ONLY)                                               \
+    X(PMASKMOVQ_STORE, 66, 0F38, 0x8E, 0, 0, 0, IS_VEX_ONLY | IS_ALWAYS_WIDE)                              \
+    X(PGATHERDD, 66, 0F38, 0x90, 0, 0, 0, IS_VEX_ONLY | GATHERS)                                           \
+    X(PGATHERDQ, 66, 0F38, 0x90, 0, 0, 0, IS_VEX_ONLY | GATHERS | IS_ALWAYS_WIDE)                          \
+    X(PGATHERQD, 66, 0F38, 0x91, 0, 0, 0, IS_VEX_ONLY | GATHERS)                                           \
+    X(PGATHERQQ, 66, 0F38, 0x91, 0, 0, 0, IS_VEX_ONLY | GATHERS | IS_ALWAYS_WIDE)                          \
+    X(FMADDSUB231PS, 66, 0F38, 0xB6, 0, 0, 0, IS_VEX_ONLY | ACCUMULATES)                                   \
+    X(FMADDSUB231PD, 66, 0F38, 0xB6, 0, 0, 0, IS_VEX_ONLY | ACCUMULATES | IS_ALWAYS_WIDE)                  \
+    X(FMSUBADD231PS, 66, 0F38, 0xB7, 0, 0, 0, IS_VEX_ONLY | ACCUMULATES)                                   \
+    X(FMSUBADD231PD, 66, 0F38, 0xB7, 0, 0, 0, IS_VEX_ONLY | ACCUMULATES | IS_ALWAYS_WIDE)                  \
+    X(FMSUB231PS, 66, 0F38, 0xBA, 0, 0, 0, IS_VEX_ONLY | ACCUMULATES)                                      \
+    X(FMSUB231PD, 66, 0F38, 0xBA, 0, 0, 0, IS_VEX_ONLY | ACCUMULATES | IS_ALWAYS_WIDE)                     \
+    X(FNMADD231PS, 66, 0F38, 0xBC, 0, 0, 0, IS_VEX_ONLY | ACCUMULATES)                                     \
+    X(FNMADD231PD, 66, 0F38, 0xBC, 0, 0, 0, IS_VEX_ONLY | ACCUMULATES | IS_ALWAYS_WIDE)                    \
+    X(FNMSUB231PS, 66, 0F38, 0xBE, 0, 0, 0, IS_VEX_ONLY | ACCUMULATES)                                     \
+    X(FNMSUB231PD, 66, 0F38, 0xBE, 0, 0, 0, IS_VEX_ONLY | ACCUMULATES | IS_ALWAYS_WIDE)                    \
+    X(FMADD213SS, 66, 0F38, 0xA9, 0, 0, 0, IS_VEX_ONLY | ACCUMULATES)                                      \
+    X(FMADD213SD, 66, 0F38, 0xA9, 0, 0, 0, IS_VEX_ONLY | ACCUMULATES | IS_ALWAYS_WIDE)                     \
+    X(FMSUB213SS, 66, 0F38, 0xAB, 0, 0, 0, IS_VEX_ONLY | ACCUMULATES)                                      \
+    X(FMSUB213SD, 66, 0F38, 0xAB, 0, 0, 0, IS_VEX_ONLY | ACCUMULATES | IS_ALWAYS_WIDE)                     \
+    X(FNMADD213SS, 66, 0F38, 0xAD, 0, 0, 0, IS_VEX_ONLY | ACCUMULATES)                                     \
+    X(FNMADD213SD, 66, 0F38, 0xAD, 0, 0, 0, IS_VEX_ONLY | ACCUMULATES | IS_ALWAYS_WIDE)                    \
+    X(FNMSUB213SS, 66, 0F38, 0xAF, 0, 0, 0, IS_VEX_ONLY | ACCUMULATES)                                     \
     X(FNMSUB213SD, 66, 0F38, 0xAF, 0, 0, 0, IS_VEX_ONLY | ACCUMULATES | IS_ALWAYS_WIDE)

@@ -91,7 +91,7 @@ NO_RETURN void stub_enter_handler(const Registers *registers, CodeAddress handle
     X(LOAD_TYPE_OBJECT, stub_load_type_object)         \
     X(LOAD_NATIVE_FUNCTION, stub_load_native_function) \
     X(HOT_METHOD, stub_hot_method)                     \
-    X(SAMPLE_METHOD, stub_sample_method) \
+    X(SAMPLE_METHOD, stub_sample_method)               \
     X(HOT_LOOP, stub_hot_loop)                         \
     X(PROFILE_VALUE, stub_profile_value)               \
     X(WAIT_FOR_COLLECTION, stub_wait_for_collection)   \

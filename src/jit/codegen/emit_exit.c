@@ -59,14 +59,16 @@ static uint32_t size_of_parts(const Node *node) {
 
 static LocalList describe_locals(const Emitter *emitter, const Node *node, Exit *exit) {
     const Machine *machine = emitter->machine;
-    LocalList list = {ARENA_ZEROED(machine->arena, const Local *, node->input_count), ARENA_ZEROED(machine->arena, ExitLocal, node->input_count), 0};
+    LocalList list = {ARENA_ZEROED(machine->arena, const Local *, node->input_count),
+                      ARENA_ZEROED(machine->arena, ExitLocal, node->input_count), 0};
     exit->buffer_size = (uint32_t)align_up(size_of_parts(node), BUFFER_ALIGNMENT);
     for (uint32_t index = 0; index < node->input_count; index++) {
         const Node *input = node_origin(node->inputs[index]);
         const Local *local = input->opcode == OP_LOCAL_ADDRESS ? input->memory.local : NULL;
         if (local == NULL || !(local->is_shadow || local->is_object) || place_of(&list, local) != 0)
             continue;
-        int32_t place = local->is_shadow ? (int32_t)exit->buffer_size : machine->frame.local_positions[local->id] - emitter->locals_top;
+        int32_t place = local->is_shadow ? (int32_t)exit->buffer_size
+                                         : machine->frame.local_positions[local->id] - emitter->locals_top;
         exit->buffer_size += local->is_shadow ? (uint32_t)align_up(local->size, BUFFER_ALIGNMENT) : 0;
         list.descriptions[list.count] = (ExitLocal){place, local->size, local->is_object};
         list.locals[list.count++] = local;
@@ -111,7 +113,7 @@ static const Exit *publish_exit(Emitter *emitter, const Instruction *instruction
                  .innermost = publish_site(emitter, node->state.frame),
                  .loop = emitter->machine->graph->loop};
     LocalList locals = describe_locals(emitter, node, &exit);
- describe_values(emitter, instruction, &locals, &exit);
+    describe_values(emitter, instruction, &locals, &exit);
     return copy_to_code_data(emitter, &exit, sizeof exit);
 }
 

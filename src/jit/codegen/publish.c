@@ -105,7 +105,8 @@ static CodeInfo *create_code_info(Emitter *emitter) {
         local_offsets[index] = emitter->machine->frame.local_positions[index] - emitter->locals_top;
 
     *code = (CodeInfo){.method = graph->method,
-                       .tier = graph->tier, .is_hurried = graph->is_hurried,
+                       .tier = graph->tier,
+                       .is_hurried = graph->is_hurried,
                        .is_continuation = graph->loop != NULL,
                        .saved_registers = (uint16_t)emitter->saved_registers,
                        .region_count = (uint16_t)emitter->regions.count,

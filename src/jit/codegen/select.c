@@ -151,7 +151,8 @@ static void select_exit(Selector *selector, Node *node) {
 
 static void select_sample(Selector *selector, uint32_t work) {
     Instruction *change = add_instruction(selector, FORM_MODIFY, X64_SUB, SCALAR_I64);
-    set_address(change, (Address){.kind = ADDRESS_THREAD, .displacement = offsetof(Thread, sample_countdown)}, ROLE_USE);
+    set_address(change, (Address){.kind = ADDRESS_THREAD, .displacement = offsetof(Thread, sample_countdown)},
+                ROLE_USE);
     set_immediate(change, work);
     add_help_if(selector, FORM_HELP_IF, IF_SIGN, HELPER_SAMPLE_METHOD, selector->machine->graph->method);
 }

@@ -504,7 +504,8 @@ static bool must_follow_check(const Selector *selector, const Instruction *instr
 
 void select_check_null(Selector *selector, Node *node) {
     Node *checked = operand_node(node, 0);
-    bool is_computed = (checked->opcode == OP_ADD || checked->opcode == OP_ELEMENT_ADDRESS) && !node_is_constant(operand_node(checked, 0));
+    bool is_computed = (checked->opcode == OP_ADD || checked->opcode == OP_ELEMENT_ADDRESS) &&
+                       !node_is_constant(operand_node(checked, 0));
     Value *pointer = is_computed ? selector->values[checked->id] : value_of(selector, checked);
     Instruction *next = *selector->link;
     // An access at a constant address names no register, so nothing shows that it depends on this check.

@@ -1,9 +1,9 @@
 // select_vector.c: the `vector` node, which is one x86 instruction with its inputs in the order of the VEX form.
 //
-// Its size is V128 or V256 for the instruction's length; F32 or F64 for a scalar one; and an integer's for MOVD, PEXTRD,
-// PINSRD and the instructions on general registers. A test gives I32 1 for the outcome that its immediate names. The
-// blends take (if clear, if set, mask), and a fused multiplication takes its destination first. A broadcast takes a
-// vector, a float, or an integer. The vector instructions that are marked IS_VEX_ONLY, and V256, need CPU_AVX2.
+// Its size is V128 or V256 for the instruction's length; F32 or F64 for a scalar one; and an integer's for MOVD,
+// PEXTRD, PINSRD and the instructions on general registers. A test gives I32 1 for the outcome that its immediate
+// names. The blends take (if clear, if set, mask), and a fused multiplication takes its destination first. A broadcast
+// takes a vector, a float, or an integer. The vector instructions that are marked IS_VEX_ONLY, and V256, need CPU_AVX2.
 //
 // A `vector_access` takes an address, then: for a gather the kept lanes, the mask and the indices, with the scale's
 // logarithm as its immediate; for a masked move the mask and any value; for another store the value.
@@ -69,7 +69,8 @@ static void select_with_two_inputs(Selector *selector, Node *node, Node *left, N
     // A scalar instruction keeps the other lanes of its left input.
     bool commutes = mnemonic_has(node->vector.mnemonic, COMMUTES) && node->vector.size >= SCALAR_V128;
     if (commutes && absorbable_load(selector, right) == SCALAR_NONE &&
-        (absorbable_load(selector, left) != SCALAR_NONE || node_is_constant(left) || left->opcode == OP_VECTOR_CONSTANT)) {
+        (absorbable_load(selector, left) != SCALAR_NONE || node_is_constant(left) ||
+         left->opcode == OP_VECTOR_CONSTANT)) {
         Node *swapped = left;
         left = right;
         right = swapped;
@@ -90,14 +91,16 @@ static void select_with_three_inputs(Selector *selector, Node *node) {
 }
 
 bool is_vector_test(const Node *node) {
-    return node->opcode == OP_VECTOR && (node->vector.mnemonic == X64_PTEST || node->vector.mnemonic == X64_TESTPS || node->vector.mnemonic == X64_TESTPD);
+    return node->opcode == OP_VECTOR && (node->vector.mnemonic == X64_PTEST || node->vector.mnemonic == X64_TESTPS ||
+                                         node->vector.mnemonic == X64_TESTPD);
 }
 
 ConditionCode select_vector_test(Selector *selector, Node *node) {
     Instruction *test = add_instruction(selector, FORM_COMPARE, node->vector.mnemonic, node->vector.size);
     set_operand(test, LEFT, value_of(selector, operand_node(node, 0)), ROLE_USE);
     set_operand(test, RIGHT, value_of(selector, operand_node(node, 1)), ROLE_ANYWHERE);
-    static const ConditionCode codes[] = {[TEST_NONE_SHARED] = IF_EQUAL, [TEST_ALL_SHARED] = IF_BELOW, [TEST_SOME_SHARED] = IF_ABOVE};
+    static const ConditionCode codes[] = {
+        [TEST_NONE_SHARED] = IF_EQUAL, [TEST_ALL_SHARED] = IF_BELOW, [TEST_SOME_SHARED] = IF_ABOVE};
     return codes[node->vector.immediate];
 }
 

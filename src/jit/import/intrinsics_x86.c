@@ -6,36 +6,43 @@
 // What CMPPS and its kin test.
 enum { EQUAL, LESS, LESS_OR_EQUAL, UNORDERED, NOT_EQUAL, NOT_LESS, NOT_LESS_OR_EQUAL, ORDERED };
 
-#define ROW(name, function, number, traits, ...) {name, function, .mnemonics = {__VA_ARGS__}, number, traits}
+#define ROW(name, function, number, traits, ...) \
+    { name, function, .mnemonics = {__VA_ARGS__}, number, traits }
 #define PLAIN(name, function, number) ROW(name, function, number, 0, X64_NONE)
 #define INSTRUCTION(name, ...) ROW(name, x86_instruction, NO_IMMEDIATE, 0, __VA_ARGS__)
 #define SWAPPED(name, ...) ROW(name, x86_instruction, NO_IMMEDIATE, X86_SWAPS, __VA_ARGS__)
 #define SCALAR(name, ...) ROW(name, x86_instruction, NO_IMMEDIATE, X86_IS_SCALAR, __VA_ARGS__)
-#define PORTABLE(name, function, count) {name, build_lane_operation, .operation = (function), count, 0}
+#define PORTABLE(name, function, count) \
+    { name, build_lane_operation, .operation = (function), count, 0 }
 #define WITH_SCALAR(name, function, mnemonic) \
     PORTABLE(name, function, 2), SCALAR(name "Scalar", FLOAT_LANES(mnemonic, mnemonic))
 #define SCALAR_COMPARISON(name, predicate, swaps) \
     ROW("CompareScalar" name, x86_instruction, predicate, X86_IS_SCALAR | (swaps), FLOAT_LANES(CMPS, CMPS))
-#define COMPARISON(name, predicate, swaps) \
-    ROW("Compare" name, x86_instruction, predicate, swaps, FLOAT_LANES(CMPPS, CMPPD)), SCALAR_COMPARISON(name, predicate, swaps)
-#define FIRST_LANES(name, condition)                                       \
+#define COMPARISON(name, predicate, swaps)                                             \
+    ROW("Compare" name, x86_instruction, predicate, swaps, FLOAT_LANES(CMPPS, CMPPD)), \
+        SCALAR_COMPARISON(name, predicate, swaps)
+#define FIRST_LANES(name, condition)                                        \
     PLAIN("CompareScalarOrdered" name, x86_compare_first_lanes, condition), \
         PLAIN("CompareScalarUnordered" name, x86_compare_first_lanes, condition)
-#define ORDERING(name, condition, predicate, swaps) \
-    PLAIN("Compare" name, build_lane_comparison, condition), SCALAR_COMPARISON(name, predicate, swaps), FIRST_LANES(name, condition)
-#define ROUNDING(name, mode)                                              \
+#define ORDERING(name, condition, predicate, swaps)                                                     \
+    PLAIN("Compare" name, build_lane_comparison, condition), SCALAR_COMPARISON(name, predicate, swaps), \
+        FIRST_LANES(name, condition)
+#define ROUNDING(name, mode)                                            \
     ROW(name, x86_instruction, mode, 0, FLOAT_LANES(ROUNDPS, ROUNDPD)), \
         ROW(name "Scalar", x86_instruction, mode, X86_IS_SCALAR, FLOAT_LANES(ROUNDSS, ROUNDSD))
 #define FUSED(name, stem) ROW(name, x86_multiply_add, NO_IMMEDIATE, 0, FLOAT_LANES(stem##231PS, stem##231PD))
 #define FUSED_WITH_SCALAR(name, stem) \
-    FUSED(name, stem), ROW(name "Scalar", x86_multiply_add, NO_IMMEDIATE, X86_IS_SCALAR, FLOAT_LANES(stem##213SS, stem##213SD))
+    FUSED(name, stem),                \
+        ROW(name "Scalar", x86_multiply_add, NO_IMMEDIATE, X86_IS_SCALAR, FLOAT_LANES(stem##213SS, stem##213SD))
 #define LANE_SHIFT(name, word, doubleword, quadword) \
     ROW(name, x86_shift, 0, X86_NO_IMMEDIATE, INTEGER_LANES(NONE, word, doubleword, quadword))
-#define CONVERSIONS(name, ...)                                                       \
+#define CONVERSIONS(name, ...)                                                    \
     ROW("ConvertToVector128" name, x86_conversion, NO_IMMEDIATE, 0, __VA_ARGS__), \
         ROW("ConvertToVector256" name, x86_conversion, NO_IMMEDIATE, 0, __VA_ARGS__)
-#define BOTH_SIZES(before, after, function) PLAIN(before "128" after, function, 0), PLAIN(before "256" after, function, 0)
-#define TEST(name, outcome) ROW(name, x86_test, outcome, 0, INTEGER_LANES(PTEST, PTEST, PTEST, PTEST), FLOAT_LANES(TESTPS, TESTPD))
+#define BOTH_SIZES(before, after, function) \
+    PLAIN(before "128" after, function, 0), PLAIN(before "256" after, function, 0)
+#define TEST(name, outcome) \
+    ROW(name, x86_test, outcome, 0, INTEGER_LANES(PTEST, PTEST, PTEST, PTEST), FLOAT_LANES(TESTPS, TESTPD))
 #define ACCESS(name, ...) ROW(name, x86_access, 0, 0, __VA_ARGS__)
 #define ON_INTEGERS(name, mnemonic, swaps) \
     ROW(name, x86_integer_instruction, 0, X86_NO_IMMEDIATE | (swaps), LANES_OF(32, mnemonic), LANES_OF(64, mnemonic))
@@ -214,10 +221,10 @@ bool x86_set_is_supported(const char *name) {
     static const struct {
         char name[12];
         uint32_t features;
-    } sets[] = {{"X86Base", 0},     {"Sse", 0},        {"Sse2", 0},        {"Sse3", 0},
-                {"Ssse3", 0},       {"Sse41", 0},      {"Sse42", 0},       {"Popcnt", 0},
-                {"Avx", CPU_AVX2},  {"Avx2", CPU_AVX2}, {"Fma", CPU_FMA},  {"Bmi1", CPU_BMI},
-                {"Bmi2", CPU_BMI},  {"Lzcnt", CPU_BMI}, {"Aes", CPU_AES},  {"Pclmulqdq", CPU_AES}};
+    } sets[] = {{"X86Base", 0},    {"Sse", 0},         {"Sse2", 0},      {"Sse3", 0},
+                {"Ssse3", 0},      {"Sse41", 0},       {"Sse42", 0},     {"Popcnt", 0},
+                {"Avx", CPU_AVX2}, {"Avx2", CPU_AVX2}, {"Fma", CPU_FMA}, {"Bmi1", CPU_BMI},
+                {"Bmi2", CPU_BMI}, {"Lzcnt", CPU_BMI}, {"Aes", CPU_AES}, {"Pclmulqdq", CPU_AES}};
     for (size_t index = 0; index < COUNT_OF(sets); index++) {
         if (text_equals(sets[index].name, name))
             return (sets[index].features & ~cpu_features) == 0;

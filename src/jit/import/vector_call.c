@@ -53,8 +53,9 @@ void vector_call_finish(const VectorCall *call, Node *result) {
     Type *type = call->signature->result;
     call->importer->depth -= call->count;
     if (type->kind != KIND_VOID)
-        push(call->importer,
-             (Value){type_is_struct(type) ? type : NULL, 1 + (call->second_result != NULL), {result, call->second_result}});
+        push(call->importer, (Value){type_is_struct(type) ? type : NULL,
+                                     1 + (call->second_result != NULL),
+                                     {result, call->second_result}});
 }
 
 int find_vector_intrinsic(const VectorIntrinsic *table, const char *name) {

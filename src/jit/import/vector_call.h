@@ -1,4 +1,5 @@
-// vector_call.h: a call to a method of the portable vector classes or of an x86 instruction set, as its builder sees it.
+// vector_call.h: a call to a method of the portable vector classes or of an x86 instruction set, as its builder sees
+// it.
 #pragma once
 
 #include "jit/import/intrinsics.h"

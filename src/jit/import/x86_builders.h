@@ -5,8 +5,8 @@
 
 // VectorIntrinsic.flags.
 enum {
-    X86_SWAPS = 1 << 0,     // The instruction takes the two operands in the other order.
-    X86_IS_SCALAR = 1 << 1, // It works on the first lane, and keeps the others of its first operand.
+    X86_SWAPS = 1 << 0,        // The instruction takes the two operands in the other order.
+    X86_IS_SCALAR = 1 << 1,    // It works on the first lane, and keeps the others of its first operand.
     X86_NO_IMMEDIATE = 1 << 2, // Its last parameter is a byte, but an ordinary operand.
 };
 

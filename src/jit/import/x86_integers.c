@@ -52,7 +52,8 @@ Node *x86_integer_instruction(VectorCall *call) {
 
 Node *x86_multiply_wide(VectorCall *call) {
     Builder *builder = call->builder;
-    Node *left = widened(builder, call->arguments[0], SCALAR_I64), *right = widened(builder, call->arguments[1], SCALAR_I64);
+    Node *left = widened(builder, call->arguments[0], SCALAR_I64),
+         *right = widened(builder, call->arguments[1], SCALAR_I64);
     Node *product = build_binary(builder, OP_MULTIPLY, left, right);
     if (call->count == 3)
         store_scalar(call->importer, pointer_place(call->importer, call->arguments[2]), 0, call->result, product);
@@ -78,7 +79,8 @@ static Node *divide_signed(VectorCall *call, Node *low, Node *high, Node *diviso
     int top = (int)scalar_size(low->type) * 8 - 1;
     Node *sign = with_number(builder, OP_SHIFT_RIGHT, high, top);
     Node *divisor_sign = with_number(builder, OP_SHIFT_RIGHT, divisor, top);
-    Node *carry = build_binary(builder, OP_AND, widened(builder, compared(builder, CONDITION_EQUAL, low, 0), low->type), sign);
+    Node *carry =
+        build_binary(builder, OP_AND, widened(builder, compared(builder, CONDITION_EQUAL, low, 0), low->type), sign);
     high = build_binary(builder, OP_ADD, build_binary(builder, OP_XOR, high, sign), carry);
     low = negated_if(builder, low, sign);
     Node *magnitude = divide_unsigned(call, low, high, negated_if(builder, divisor, divisor_sign));
@@ -93,6 +95,7 @@ Node *x86_divide_wide(VectorCall *call) {
     Node *low = call->arguments[0], *high = call->arguments[1], *divisor = call->arguments[2];
     bool is_unsigned = lane_is_unsigned(lane_of_type(call->signature->parameters.types[2]));
     Node *quotient = (is_unsigned ? divide_unsigned : divide_signed)(call, low, high, divisor);
-    call->second_result = build_binary(call->builder, OP_SUBTRACT, low, build_binary(call->builder, OP_MULTIPLY, quotient, divisor));
+    call->second_result =
+        build_binary(call->builder, OP_SUBTRACT, low, build_binary(call->builder, OP_MULTIPLY, quotient, divisor));
     return quotient;
 }

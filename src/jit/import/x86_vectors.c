@@ -26,7 +26,8 @@ static VectorForm form_of(const VectorCall *call) {
 }
 
 static Node *with_first_lane_of(VectorCall *call, Node *rest, Node *first) {
-    return build_vector_with(call->builder, call->lane == LANE_F32 ? X64_BLENDPS : X64_BLENDPD, SCALAR_V128, rest, first, 1);
+    return build_vector_with(call->builder, call->lane == LANE_F32 ? X64_BLENDPS : X64_BLENDPD, SCALAR_V128, rest,
+                             first, 1);
 }
 
 Node *x86_instruction(VectorCall *call) {
@@ -57,7 +58,8 @@ Node *x86_conversion(VectorCall *call) {
     return x86_instruction(call);
 }
 
-// A scalar one overwrites its first factor, whose other lanes it keeps; a packed one its addend, as a sum in a loop does.
+// A scalar one overwrites its first factor, whose other lanes it keeps; a packed one its addend, as a sum in a loop
+// does.
 Node *x86_multiply_add(VectorCall *call) {
     Node *const *arguments = call->arguments, *addend_first[] = {arguments[2], arguments[0], arguments[1]};
     bool is_scalar = (call->intrinsic->flags & X86_IS_SCALAR) != 0;
@@ -69,7 +71,8 @@ Node *x86_blend_by_mask(VectorCall *call) {
     if (cpu_has(CPU_AVX2))
         return build_vector_node(call->builder, form_of(call), call->arguments, 3);
     Lane lane = call->lane == LANE_F32 ? LANE_I32 : call->lane == LANE_F64 ? LANE_I64 : LANE_I8;
-    Node *mask = lanes_compare(call->builder, lane, CONDITION_LESS, call->arguments[2], build_constant(call->builder, call->size, 0));
+    Node *mask = lanes_compare(call->builder, lane, CONDITION_LESS, call->arguments[2],
+                               build_constant(call->builder, call->size, 0));
     return lanes_select(call->builder, mask, call->arguments[1], call->arguments[0]);
 }
 
@@ -107,7 +110,8 @@ Node *x86_extract_half(VectorCall *call) {
 }
 
 Node *x86_insert_half(VectorCall *call) {
-    return build_with_lane(call->builder, call->arguments[0], SCALAR_V128, index_of(call, SCALAR_V128), call->arguments[1]);
+    return build_with_lane(call->builder, call->arguments[0], SCALAR_V128, index_of(call, SCALAR_V128),
+                           call->arguments[1]);
 }
 
 Node *x86_load_quadword(VectorCall *call) {
@@ -123,7 +127,8 @@ Node *x86_store_part(VectorCall *call) {
 }
 
 Node *x86_move_scalar(VectorCall *call) {
-    return call->count == 1 ? build_scalar_vector(call) : with_first_lane_of(call, call->arguments[0], call->arguments[1]);
+    return call->count == 1 ? build_scalar_vector(call)
+                            : with_first_lane_of(call, call->arguments[0], call->arguments[1]);
 }
 
 Node *x86_broadcast(VectorCall *call) {
@@ -143,7 +148,8 @@ Node *x86_from_number(VectorCall *call) {
     Node *value = call->arguments[1];
     if (value->type == SCALAR_V128)
         value = build_resized(call->builder, lane == SCALAR_F32 ? SCALAR_F64 : SCALAR_F32, value);
-    value = build_unary(call->builder, scalar_is_float(value->type) ? OP_FLOAT_TO_FLOAT : OP_INTEGER_TO_FLOAT, lane, value);
+    value =
+        build_unary(call->builder, scalar_is_float(value->type) ? OP_FLOAT_TO_FLOAT : OP_INTEGER_TO_FLOAT, lane, value);
     return build_with_lane(call->builder, call->arguments[0], lane, 0, value);
 }
 

@@ -60,9 +60,9 @@ enum { ANY_INPUTS = -1 };
     X(COMPARE, "compare", 2, EFFECT_NONE)        /* ; condition. Gives I32 0 or 1 */                                   \
     X(SELECT, "select", 3, EFFECT_NONE)          /* I32 condition, value if not zero, value if zero */                 \
     X(VECTOR, "vector", ANY_INPUTS, EFFECT_NONE) /* ; vector. One x86 instruction: see codegen/select_vector.c */      \
-    X(VECTOR_CONSTANT, "vector_constant", 0, EFFECT_NONE) /* ; vector_constant, which repeats no 64 bits */ \
-    X(VECTOR_ACCESS, "vector_access", ANY_INPUTS, EFFECT_ANYTHING) /* ; vector. Likewise: any address first */ \
-    X(DIVIDE_WIDE, "divide_wide", 3, EFFECT_THROWS) /* low, high, a divisor above high. The unsigned quotient */ \
+    X(VECTOR_CONSTANT, "vector_constant", 0, EFFECT_NONE)          /* ; vector_constant, which repeats no 64 bits */   \
+    X(VECTOR_ACCESS, "vector_access", ANY_INPUTS, EFFECT_ANYTHING) /* ; vector. Likewise: any address first */         \
+    X(DIVIDE_WIDE, "divide_wide", 3, EFFECT_THROWS) /* low, high, a divisor above high. The unsigned quotient */       \
     /* Conversions. */                                                                                                 \
     X(NARROW, "narrow", 1, EFFECT_NONE)           /* I32 to I32; narrow_to: I8, U8, I16 or U16 */                      \
     X(SIGN_EXTEND, "sign_extend", 1, EFFECT_NONE) /* I32 to I64 */                                                     \
@@ -124,7 +124,7 @@ enum { ANY_INPUTS = -1 };
     X(RESUME_POINT, "resume_point", 0, EFFECT_FIXED)   /* first in its block; counter receives its code offset */      \
     X(PROFILE_CLASS, "profile_class", 1, EFFECT_FIXED) /* object, ignored if null; profile */                          \
     X(PROFILE_VALUE, "profile_value", 1, EFFECT_FIXED) /* I64, ignored unless in (0, 2 GB); profile */                 \
-    X(SAMPLE, "sample", 0, EFFECT_FIXED) /* ; index: the work that it stands for. Only in hurried code */ \
+    X(SAMPLE, "sample", 0, EFFECT_FIXED) /* ; index: the work that it stands for. Only in hurried code */              \
     /* Terminators. */                                                                                                 \
     X(JUMP, "jump", 0, EFFECT_TERMINATES)                                                                              \
     X(BRANCH, "branch", 1, EFFECT_TERMINATES) /* I32: to successor 0 if not zero, else 1; probability of the first */  \

@@ -33,7 +33,8 @@ static Match match(Node *object, Type *type) {
     if (exact != NULL)
         return MATCH_NEVER;
     // An array's base classes are Array and Object, and no class derives from an array.
-    if ((type_is_array(known) && is_plain_class(type)) || (type_is_array(type) && is_plain_class(known) && !type_is_instance_of(type, known)))
+    if ((type_is_array(known) && is_plain_class(type)) ||
+        (type_is_array(type) && is_plain_class(known) && !type_is_instance_of(type, known)))
         return MATCH_NEVER;
     bool are_unrelated = is_plain_class(known) && is_plain_class(type) &&
                          type_check_instance(type, known, &is_possible, &ignored) && !is_possible;

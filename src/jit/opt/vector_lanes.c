@@ -261,13 +261,15 @@ static Node *build_sign_operation(Vectorizer *vectorizer, Node *node, uint32_t p
 // Those that the minimum and maximum of floats are made of.
 static Node *build_widened_instruction(Vectorizer *vectorizer, Node *node, uint32_t part) {
     static const Mnemonic forms[][3] = {
-        {X64_MINS, X64_MINPS, X64_MINPD}, {X64_MAXS, X64_MAXPS, X64_MAXPD}, {X64_CMPS, X64_CMPPS, X64_CMPPD},
-        {X64_ANDPS, X64_ANDPS, X64_ANDPS}, {X64_ORPS, X64_ORPS, X64_ORPS}, {X64_ANDNPS, X64_ANDNPS, X64_ANDNPS},
+        {X64_MINS, X64_MINPS, X64_MINPD},  {X64_MAXS, X64_MAXPS, X64_MAXPD}, {X64_CMPS, X64_CMPPS, X64_CMPPD},
+        {X64_ANDPS, X64_ANDPS, X64_ANDPS}, {X64_ORPS, X64_ORPS, X64_ORPS},   {X64_ANDNPS, X64_ANDNPS, X64_ANDNPS},
     };
     for (size_t row = 0; row < COUNT_OF(forms); row++) {
-        if (forms[row][0] != node->vector.mnemonic || node_input(node, 0)->type != node->type || node_input(node, 1)->type != node->type)
+        if (forms[row][0] != node->vector.mnemonic || node_input(node, 0)->type != node->type ||
+            node_input(node, 1)->type != node->type)
             continue;
-        VectorForm form = {forms[row][node->type == SCALAR_F32 ? 1 : 2], SCALAR_V256, SCALAR_V256, node->vector.has_immediate ? node->vector.immediate : NO_IMMEDIATE};
+        VectorForm form = {forms[row][node->type == SCALAR_F32 ? 1 : 2], SCALAR_V256, SCALAR_V256,
+                           node->vector.has_immediate ? node->vector.immediate : NO_IMMEDIATE};
         Node *inputs[] = {part_of(vectorizer, node, 0, part), part_of(vectorizer, node, 1, part)};
         return build_vector_node(&vectorizer->fast.body, form, inputs, 2);
     }
