@@ -27,7 +27,7 @@ Assembly *assembly_next(const Assembly *previous) {
     if (next != NULL || !zones_exist())
         return next;
     lock_acquire(&loader_lock);
-    next = zone_of(previous) != NULL ? previous->next : collectibles;
+    next = previous != NULL && zone_of(previous) != NULL ? previous->next : collectibles;
     while (next != NULL && LOAD_ACQUIRE(zone_of(next)->is_dead))
         next = next->next;
     lock_release(&loader_lock);
