@@ -140,7 +140,8 @@ static Node *shuffle_bytes_by_constant(Builder *builder, Node *vector, const Vec
 }
 
 static Node *shuffle_by_constant(Builder *builder, Lane lane, Node *vector, Node *indices, const VectorBits *bits) {
-    uint32_t size = lane_size(lane), length = vector->type == SCALAR_V256 ? WIDE_VECTOR_BYTES : NARROW_VECTOR_BYTES, quarter = length / 4;
+    uint32_t size = lane_size(lane), length = vector->type == SCALAR_V256 ? WIDE_VECTOR_BYTES : NARROW_VECTOR_BYTES,
+             quarter = length / 4;
     VectorBits order = {0};
     bool clears = false;
     for (uint32_t at = 0; at < length; at++) {
