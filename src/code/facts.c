@@ -119,6 +119,9 @@ static bool field_is_settled(Field *field) {
 bool fact_static_bits(Field *field, const void *address, uint32_t size, int64_t *bits) {
     TRY(field_is_settled(field));
     *bits = (int64_t)observe(FACT_STATIC_BITS, field, address, size);
+    // Anything more than a flag may be the user's data, such as a key, and must not reach a cache file.
+    if (current_log != NULL && (uint64_t)*bits > 1 && !type_has(field->owner, TRAIT_CORELIB))
+        current_log->is_unrepeatable = true;
     return true;
 }
 

@@ -39,8 +39,13 @@ class WarmRuns(CommandTest):
         self.assertLess(second["optimized methods"], first["optimized methods"] / 2)
 
     def test_a_folded_static_does_not_outlive_its_run(self):
-        for factor in (2, 3, 2, 5, 5):
+        for factor in (1, 0, 1, 2, 3, 5, 5):
             self.fold(factor)
+
+    def test_a_folded_number_is_not_written(self):
+        secret = 1_987_651
+        self.fold(secret)
+        self.assertNotIn(secret.to_bytes(4, "little"), self.cache.read_bytes())
 
     def test_emitted_code_is_not_saved_and_the_rest_is(self):
         compiled = []
