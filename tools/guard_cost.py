@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""What guards add to the code size and compile time of real applications, alone and with the inlining that they allow."""
+"""What guards add to the code size and compile time of applications, alone and with the inlining that they allow."""
 
 from __future__ import annotations
 
@@ -20,7 +20,9 @@ def totals(options: list[str], program: list[str]) -> tuple[float, float]:
     """The bytes of code and the milliseconds of compiling in one cold run, over both tiers."""
     command = [str(toolchain.BUILD / "brisk"), "--no-cache", "--stats", *options, *program]
     report = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    size, time = (sum(map(float, re.findall(rf"{label} +([\d.]+)", report))) for label in ("code bytes", "compile time"))
+    size, time = (
+        sum(map(float, re.findall(rf"{label} +([\d.]+)", report))) for label in ("code bytes", "compile time")
+    )
     return size, time
 
 
@@ -36,7 +38,9 @@ def main() -> None:
             for variant in (1, 2)
             for part in (0, 1)
         ]
-        print(f"{name:12}{size / 1e6:8.1f} MB{time:6.0f} ms{''.join(f'{change:+9.0%}' for change in changes)}", flush=True)
+        print(
+            f"{name:12}{size / 1e6:8.1f} MB{time:6.0f} ms{''.join(f'{change:+9.0%}' for change in changes)}", flush=True
+        )
 
 
 if __name__ == "__main__":
