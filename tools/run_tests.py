@@ -18,6 +18,7 @@ from run_programs import Check, Settings
 from toolchain import BUILD, ROOT
 
 TIMEOUT = 180
+HUNT_TIMEOUT = 600
 PARTS = ["corelib", "unit", "command", "programs", "checked", "generated", "fuzz"]
 FUZZED_PROGRAMS = [
     "core/exception-two-pass.cs",
@@ -28,9 +29,9 @@ FUZZED_PROGRAMS = [
 ]
 
 
-def check_succeeds(*command: str | Path) -> str:
+def check_succeeds(*command: str | Path, timeout: int = TIMEOUT) -> str:
     """The end of a command's output if it fails."""
-    outcome = run_programs.run_process(list(command), TIMEOUT)
+    outcome = run_programs.run_process(list(command), timeout)
     if outcome.status == 0:
         return ""
     lines = [line for line in (outcome.stdout + outcome.stderr).splitlines() if not line.startswith(("[ RUN", "[    "))]
@@ -66,8 +67,8 @@ def checks_of(part: str) -> list[Check]:
         corelib = toolchain.find_sdk().framework / "System.Private.CoreLib.dll"
         return [Check("CoreLib compiles in both tiers", partial(check_succeeds, brisk, "compile", corelib))]
     if part == "generated":
-        hunt = [sys.executable, str(ROOT / "tools/hunt_miscompiles.py"), "--count=200", "--keep-going"]
-        return [Check("generated programs agree with dotnet", partial(check_succeeds, *hunt))]
+        hunt = [sys.executable, str(ROOT / "tools/hunt_miscompiles.py"), "--count=600", "--batch=120", "--keep-going"]
+        return [Check("generated programs agree with dotnet", partial(check_succeeds, *hunt, timeout=HUNT_TIMEOUT))]
     if part == "fuzz":
         turns = fuzz.turns([ROOT / "tests/programs" / name for name in FUZZED_PROGRAMS])
         return [

@@ -1,9 +1,13 @@
 // What every generated program shares. tools/hunt_miscompiles.py puts this file in front of them.
 using System;
+using System.Buffers.Binary;
 using System.Collections.Generic;
+using System.Linq;
 using System.Numerics;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
+using System.Runtime.Intrinsics;
+using System.Threading;
 using static Support;
 
 interface IWorker
@@ -24,6 +28,37 @@ sealed class Cell<T>(T value)
 sealed class Scope(int code) : IDisposable
 {
     public void Dispose() => Note(code);
+}
+
+record struct Pair<T>(T First, T Second)
+{
+    public readonly Pair<T> Swapped() => new(Second, First);
+}
+
+sealed class Link(int value, Link next) : IWorker
+{
+    public readonly int Value = value;
+    public readonly Link Next = next;
+
+    public int Work(int x) => x * Value;
+}
+
+[Flags]
+enum Marks : short
+{
+    Low = 1,
+    High = 32,
+}
+
+// Each program has its own, and the digest shows when it was initialized.
+static class Late<T>
+{
+    public static readonly int Limit;
+    public static readonly int[] Table = [5, -3, 8, 0, 2, 7, 1];
+    public static readonly IWorker Worker = new Link(3, null);
+    public static int Total;
+
+    static Late() => Note(Total = Limit = Draw(40));
 }
 
 [InlineArray(6)]
@@ -62,6 +97,12 @@ static class Support
         -2147483649.0, 4294967296.0, 9223372036854775808.0, 1e30, -1e300,
     ];
 
+    static readonly string[] Texts =
+    [
+        "abcd", "abcdE", "abcdefgh", "ABCDEFGHI", "abcdefghijklmnopq", "abcdefghijklmnopQ", "xabcde", "ab{d", null, "",
+        "a", "z", "aB", "abc", "ab[", "\u0161bcd",
+    ];
+
     static ulong digest, state;
 
     // Whether the warm-up is over. Values are small until then, so most checks pass and many branches go one way.
@@ -76,6 +117,18 @@ static class Support
     // Which NaN an operation gives is not defined.
     public static void Note(double value) => Note(value != value ? 1 : BitConverter.DoubleToInt64Bits(value));
 
+    public static void Note(string text) => Note(text == null ? -1 : text.Length);
+
+    public static void Note<T>(Vector128<T> vector) => Note(vector.AsInt64()[0] * 31 + vector.AsInt64()[1]);
+
+    public static void Note<T>(Vector256<T> vector) => Note(vector.GetLower().AsInt64() * 7 + vector.GetUpper().AsInt64());
+
+    public static int Noted(int value)
+    {
+        Note(value);
+        return value;
+    }
+
     public static void Note(Exception exception) => Note(exception switch
     {
         Thrown thrown => thrown.Code,
@@ -85,6 +138,7 @@ static class Support
         OverflowException => 104,
         InvalidCastException => 105,
         ArgumentException => 106,
+        ArrayTypeMismatchException => 108,
         _ => 107,
     });
 
@@ -107,6 +161,8 @@ static class Support
     [MethodImpl(MethodImplOptions.NoInlining)]
     public static double AnyReal() => IsWild && Draw(4) == 0 ? RealEdges[Draw(RealEdges.Length)] : AnyInteger() * 0.37;
 
+    public static string Text(int number) => Texts[number & (IsWild ? 15 : 7)];
+
     public static int AnyLength(int usual) => IsWild && Draw(3) == 0 ? Draw(usual + 20) : usual;
 
     [MethodImpl(MethodImplOptions.NoInlining)]
@@ -128,6 +184,14 @@ static class Support
     public static T Twice<T>(T value) where T : INumber<T> => value + value;
 
     public static int Apply(Func<int, int> function, int x) => function(x);
+
+    public static unsafe int Through(bool first, int x)
+    {
+        delegate*<int, int> function = first ? &Noted : &Twice<int>;
+        return function(x);
+    }
+
+    public static T LastOf<T>(params ReadOnlySpan<T> values) => values[^1];
 
     public static IEnumerable<int> Count(int first, int count)
     {

@@ -21,10 +21,12 @@ static class Program
 
     static void Serve(string referenceFolder)
     {
-        string[] names = ["Runtime", "Collections", "Console", "Memory", "Threading", "Runtime.InteropServices"];
+        string[] names = ["Runtime", "Collections", "Console", "Memory", "Threading", "Runtime.InteropServices",
+            "Linq", "Numerics.Vectors", "Runtime.Intrinsics"];
         var references = names.Select(name => MetadataReference.CreateFromFile($"{referenceFolder}/System.{name}.dll")).ToArray();
         var options = new CSharpCompilationOptions(
-            OutputKind.ConsoleApplication, optimizationLevel: OptimizationLevel.Release, warningLevel: 0, concurrentBuild: false);
+            OutputKind.ConsoleApplication, optimizationLevel: OptimizationLevel.Release, warningLevel: 0, allowUnsafe: true,
+            concurrentBuild: false);
         while (Console.ReadLine() is string path)
         {
             var compilation = CSharpCompilation.Create("batch", [CSharpSyntaxTree.ParseText(File.ReadAllText(path))], references, options);

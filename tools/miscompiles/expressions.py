@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
+from miscompiles import idioms
 from miscompiles.tree import Code, code, fixed, joined
 from miscompiles.world import BITS, REALS, Scope, Variable, World, element_of, is_number, is_span
 
@@ -147,7 +148,13 @@ class Expressions:
         if type_name == "bool":
             if depth <= 0 or scope.is_kernel:
                 return [(1, self.compared)]
-            return [(8, self.compared), (3, self.logical), (1, self.tested), (1, self.read), (0.5, self.called)]
+            rarer: list[tuple[float, Rule]] = [
+                (1, self.tested),
+                (1, self.read),
+                (0.5, self.called),
+                (1.5, self.library),
+            ]
+            return [(8, self.compared), (3, self.logical), *rarer]
         if not is_number(type_name):
             return [(4, self.created), (2, self.read), (1, self.chosen), (1, self.passed), (1, self.called)]
         rules: list[tuple[float, Rule]] = [(8, self.arithmetic), (3, self.converted), (2, self.chosen)]
@@ -155,7 +162,7 @@ class Expressions:
         if type_name in BITS:
             rules += [(3, self.bitwise), (2, self.shifted)]
         if not scope.is_kernel:
-            rules += [(1, self.passed), (2, self.called), (0.5, self.assigned), (0.6, self.library)]
+            rules += [(1, self.passed), (2, self.called), (0.5, self.assigned), (1.5, self.library)]
             rules += [(0.5, self.checked)] if type_name in BITS else []
             rules += [(2, self.dispatched), (0.7, self.measured)] if type_name == "int" else []
         return rules
@@ -233,13 +240,29 @@ class Expressions:
         form = f"checked(({type_name})(unchecked($) {world.choice('++-*')} unchecked($)))"
         return code(type_name, form, self.value(scope, type_name, 0), self.operand(scope, type_name, depth))
 
+    def idiom(self, scope: Scope, forms: list[str], number: str, depth: int) -> Code:
+        """One of the forms of `idioms`, filled in."""
+        world = self.world
+        form = world.choice(forms).replace("#", number).replace("§", world.vector.partition("<")[0])
+        form = form.replace("@", world.name("n")).replace("¶", f'"{world.choice(idioms.TEXTS)}"')
+        pieces = form.split("`")
+        holes = [
+            self.place(scope, hole[1:]) if hole.startswith("&") else self.value(scope, hole, world.between(0, depth))
+            for hole in pieces[1::2]
+        ]
+        world.cost += 8 * scope.runs
+        return fixed("$".join(pieces[::2]), *holes)
+
     def library(self, scope: Scope, type_name: str, depth: int) -> Code:
-        """Methods that the compiler knows, and generic arithmetic."""
-        forms = ["Twice($)"]
-        if type_name in BITS:
-            forms += ["#.PopCount($)", "#.LeadingZeroCount($)", "#.TrailingZeroCount($)", "#.RotateRight($, 5)"]
-            forms += ["System.Buffers.Binary.BinaryPrimitives.ReverseEndianness($)", "#.Clamp($, 3, 90)"]
-        return code(type_name, self.world.choice(forms).replace("#", type_name), self.value(scope, type_name, depth))
+        """Methods and shapes that the compiler knows."""
+        world = self.world
+        choices = [(idioms.TRUTHS, world.choice(world.numbers))]
+        if is_number(type_name):
+            choices = [(idioms.NUMBERS, type_name), (idioms.INTEGERS if type_name in BITS else idioms.REALS, type_name)]
+        if type_name == "int":
+            choices += [(idioms.INTS, world.choice(world.numbers))] * 2
+            choices += [(idioms.FROM_VECTORS, world.lane)] * 2 if world.vector in world.storable else []
+        return code(type_name, "$", self.idiom(scope, *world.choice(choices), min(max(depth, 0), 1)))
 
     def chosen(self, scope: Scope, type_name: str, depth: int) -> Code:
         """The conditional operator."""
@@ -356,11 +379,14 @@ class Expressions:
         return code(type_name, f"$.Slice({world.between(1, 3)})", span) if world.chance(0.6) else span
 
     def created(self, scope: Scope, type_name: str, depth: int) -> Code:
-        """A new struct, object, array, box or delegate."""
+        """A new struct, object, array, box, delegate, string or vector."""
         world = self.world
         world.cost += 4 * scope.runs
         if type_name.startswith("Func"):
             return self.function(scope)
+        if type_name in ("string", world.vector):
+            forms = idioms.STRINGS if type_name == "string" else idioms.VECTORS
+            return code(type_name, "$", self.idiom(scope, forms, world.lane, min(max(depth, 0), 1)))
         if type_name in ("object", "IWorker"):
             source = world.choice(["Base", "Small", *(["int"] if type_name == "object" else [])])
             return code(type_name, f"(({type_name})$)", self.value(scope, source, depth + 1))

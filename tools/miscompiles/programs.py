@@ -36,13 +36,15 @@ class Program:
     def _choose_types(self) -> None:
         world = self.world
         world.storable += [f"{name}[]" for name in world.numbers]
+        vectors = [world.vector] if world.chance(0.25) else []
+        world.storable += vectors
         if world.chance(0.65):
-            self._add_fields("Small", ["bool"], 4)
-            self._add_fields("Base", ["Small", "Base", "int[]"], 3)
+            self._add_fields("Small", ["bool", *(["string"] if world.chance(0.3) else [])], 4)
+            self._add_fields("Base", ["Small", "Base", "int[]", *vectors], 3)
             world.classes = ["Base", "Left", "Right", "Leaf", "Tagged<long>"][: world.between(2, 5)]
             world.storable += [name for name in ("Small[]", "Base[]", "object", "IWorker") if world.chance(0.5)]
             if world.chance(0.5):
-                self._add_fields("Large", ["Small", "Small", "Base"], 6)
+                self._add_fields("Large", ["Small", "Small", "Base", *vectors], 6)
         if world.chance(0.2):
             world.fields["Union"] = {name: kind for name, kind in UNION_FIELDS.items() if kind in world.numbers}
             world.storable.append("Union")
@@ -67,6 +69,8 @@ class Program:
             values = [f"{name} = {self._fresh(kind)}" for name, kind in world.fields[type_name].items()]
             return f"new {type_name} {{ {', '.join(values)} }}"
         simple = {"bool": "Draw(2) == 0", "Func<int, int>": "IsWild && Draw(2) == 0 ? x => x * 3 : x => x + size"}
+        simple["string"] = "Text((int)AnyInteger())"
+        simple[world.vector] = f"{world.vector}.Indices * ({world.lane})AnyInteger()"
         return simple.get(type_name, "default")
 
     def _makers(self) -> list[Code]:
@@ -96,7 +100,7 @@ class Program:
         return makers
 
     def _notes(self, place: str, type_name: str, depth: int = 2) -> str:
-        if is_number(type_name) or type_name == "bool":
+        if is_number(type_name) or type_name in ("bool", "string", self.world.vector):
             return f"Note({place}); "
         is_sequence = type_name.endswith("]") or is_span(type_name) or type_name.startswith("Six")
         if depth == 0 or not (is_sequence or type_name in self.world.fields):
@@ -198,7 +202,7 @@ class Program:
         world.random.shuffle(writers)
         lines += [write(scope, world.between(1, min(size, 3))) for write in writers]
         for variable in variables:
-            if world.chance(0.15 if variable.type.endswith(("]", ">")) else 0.7):
+            if world.chance(0.15 if variable.type.endswith("]") or is_span(variable.type) else 0.7):
                 lines.append(statement(self._notes(variable.name, variable.type)))
         last = fixed("return $;\n", self.make.value(scope, scope.result, 2)) if scope.result else "yield break;\n"
         return fixed("{ unchecked {\n$$} }", joined(lines), last)
@@ -247,7 +251,7 @@ class Program:
         """Helpers come first, and then the methods that the driver calls."""
         world = self.world
         members = [statement(f"static {variable.type} {variable.name};") for variable in self.statics]
-        members += [*self._types(), *self._makers(), self._reset()]
+        members += [statement("struct Tag { }"), *self._types(), *self._makers(), self._reset()]
         members += [self._iterator()] if world.chance(0.15) else []
         members += [self._method(1, world.choice(["", "", INLINING, NO_INLINING])) for _ in range(world.between(0, 2))]
         members += [self._recursion()] if world.chance(0.15) else []

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
+from miscompiles import idioms
 from miscompiles.expressions import MOST_COST_OF_CALL, Expressions
 from miscompiles.tree import Code, fixed, joined, statement
 from miscompiles.world import BITS, Counter, Scope, Variable, World, element_of, is_number, is_span
@@ -56,7 +57,7 @@ class Statements:
         """One statement that the method can afford."""
         rules: list[tuple[float, Rule]] = [(8, self.assignment), (4, self.update), (2, self.observation)]
         rules += [(1, self.exchange), (1, self.retarget), (1, self.guarded_access), (1.5, self.departure)]
-        rules += [(6, self.yielding)] if scope.may_yield else []
+        rules += [(6, self.yielding)] if scope.may_yield else [(1.5, self.library_effect)]
         if depth > 0 and self.world.cost < MOST_COST_OF_METHOD:
             rules += [(6, self.choice), (1, self.switch), (2.5, self.protected), (0.7, self.jumps), (4, self.temporary)]
             if scope.runs * 4 <= MOST_RUNS:
@@ -68,6 +69,7 @@ class Statements:
                     (1.5, self.enumeration),
                     (1, self.wrapping_loop),
                     (1.5, self.scan),
+                    (2.5, self.algorithm),
                 ]
         return self.world.favourite(rules)(scope, depth - 1)
 
@@ -117,6 +119,10 @@ class Statements:
             value = self.make.value(scope, type_name, 1)
             return statement("Either($, ref $, ref $) = $;", self._condition(scope), one, other, value)
         return statement(form, one, other)
+
+    def library_effect(self, scope: Scope, _depth: int) -> Code:
+        """Writes by way of methods that the compiler knows."""
+        return statement("$", self.make.idiom(scope, idioms.STATEMENTS, self.world.choice(self.world.numbers), 1))
 
     def retarget(self, scope: Scope, depth: int) -> Code:
         """Points a local reference or span elsewhere."""
@@ -291,6 +297,12 @@ class Statements:
         return statement(
             "$ {\nif ($) {\n$$$}\n}", head, test, use, self.block(inner, depth - 1, 1), self.departure(inner, 0)
         )
+
+    def algorithm(self, scope: Scope, _depth: int) -> Code:
+        """A well-known loop: merging, searching, sifting, filtering."""
+        world = self.world
+        inner = replace(scope.inner(), runs=scope.runs * world.length)
+        return statement("$", self.make.idiom(inner, idioms.LOOPS, world.choice(world.numbers), 0))
 
     def short_loop(self, scope: Scope, depth: int) -> Code:
         """A few trips, with the test at the top or at the bottom."""

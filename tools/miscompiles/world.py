@@ -98,10 +98,12 @@ class World:
         self.random = random.Random(seed)
         self.numbers = ["int", *self.random.sample([name for name in INTEGERS + REALS if name != "int"], 2)]
         self.integers = [name for name in self.numbers if name in BITS]
+        self.lane = self.choice(self.integers)
+        self.vector = f"Vector{self.choice([128, 256])}<{self.lane}>"  # Not every program has it.
         self.length = self.choice([9, 17, 24, 37, 45])
         self.fields: dict[str, dict[str, str]] = {}  # Of each struct, and of the base class.
         self.classes: list[str] = []
-        self.storable = [*self.numbers, "bool"]  # Each has a static, so there is always a place of it.
+        self.storable = [*self.numbers, "bool", "string"]  # Each has a static, so there is always a place of it.
         self.methods: list[Method] = []
         self.iterators: list[str] = []
         self.cost = 0  # Of the method being written, in expressions evaluated.
