@@ -31,7 +31,7 @@ UNIT_SOURCES := $(sort $(wildcard tests/unit/test_*.c))
 UNIT_OBJECTS := $(UNIT_SOURCES:%=$(BUILD)/objects/%.o)
 UNIT_PROGRAMS := $(UNIT_SOURCES:tests/unit/%.c=$(BUILD)/unit/%)
 
-.PHONY: miscompiles planted-bugs all command checked objects units test test-ecosystem lint bench plots bench-applications pauses soak demo clean
+.PHONY: miscompiles planted-bugs all command checked objects units test test-ecosystem lint bench plots bench-applications bench-corners pauses soak demo clean
 .SECONDARY: $(UNIT_OBJECTS)
 .DELETE_ON_ERROR:
 
@@ -108,6 +108,11 @@ bench-applications:
 	@tools/install.sh build dotnet
 	@$(PARALLEL_MAKE) all
 	@$(PYTHON) tools/bench_applications.py $(NAMES) $(if $(ROUNDS),--rounds $(ROUNDS)) $(if $(PAIRS),--pairs $(PAIRS)) $(if $(WARM),--warm)
+
+bench-corners:
+	@tools/install.sh build dotnet
+	@$(PARALLEL_MAKE) all
+	@$(PYTHON) tools/bench_corners.py $(NAMES) $(if $(PAIRS),--pairs $(PAIRS))
 
 demo:
 	@tools/install.sh build dotnet

@@ -83,6 +83,11 @@ def median_ratio(numerators: list[Run], denominators: list[Run]) -> float | None
     return statistics.median(ratios) if ratios else None
 
 
+def needs_more_pairs(stock: list[Run], pairs: int) -> bool:
+    """Whether to go on, after these runs of dotnet."""
+    return not stock or len(stock) < pairs * (SHORT_RUN_FACTOR if stock[0].seconds < SHORT_RUN_SECONDS else 1)
+
+
 def ratio_text(ratio: float | None) -> str:
     """A cell of the table."""
     return f"{ratio:9.2f}x" if ratio else f"{'-':>10}"
@@ -99,7 +104,7 @@ def run_benchmark(name: str, program: list[str], arguments: argparse.Namespace, 
     stock: list[Run] = []
     brisk: list[Run] = []
     tuned: list[Run] = []
-    while not stock or len(stock) < arguments.pairs * (SHORT_RUN_FACTOR if stock[0].seconds < SHORT_RUN_SECONDS else 1):
+    while needs_more_pairs(stock, arguments.pairs):
         stock.append(measure(stock_command, {}, arguments.cpu_time))
         brisk.append(measure(brisk_command, {}, arguments.cpu_time))
         if (brisk[-1].status, brisk[-1].output) != (stock[-1].status, stock[-1].output):

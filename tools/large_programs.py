@@ -1,20 +1,16 @@
-#!/usr/bin/env python3
-"""Times the type system beside dotnet on generated programs, at a usual size and at ten times that."""
+"""Writes IL programs that are large in one way, such as in types or in the statements of one method."""
 
 from __future__ import annotations
 
-import argparse
-import statistics
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
 
-import bench
 import toolchain
 
 OBJECT = "[System.Runtime]System.Object"
 VIRTUAL = ".method public virtual instance int32"
 CALLS_PER_METHOD = 100
+VARIABLES = 8
 
 # The declarations, and pieces of IL that each leave an int32.
 Program = tuple[list[str], list[str]]
@@ -55,18 +51,26 @@ def many_instantiations(count: int) -> Program:
     ]
 
 
-def deep_hierarchy(depth: int) -> Program:
+def deep_hierarchy(depth: int, name: str = "C") -> Program:
     """Each level overrides one method, adds another, and is cast to the level half as deep."""
     classes = [
         declare(
-            f"C{n}",
+            f"{name}{n}",
             f".field int32 f {VIRTUAL} F() {{ ldc.i4 {n} ret }} "
             f".method public newslot virtual instance int32 G{n}() {{ ldc.i4.1 ret }}",
-            f"C{n - 1}" if n else OBJECT,
+            f"{name}{n - 1}" if n else OBJECT,
         )
         for n in range(depth)
     ]
-    return classes, [f"{new(f'C{n}')} castclass C{n // 2} callvirt instance int32 C0::F()" for n in range(depth)]
+    return classes, [
+        f"{new(f'{name}{n}')} castclass {name}{n // 2} callvirt instance int32 {name}0::F()" for n in range(depth)
+    ]
+
+
+def many_hierarchies(count: int) -> Program:
+    """Each is 200 deep."""
+    programs = [deep_hierarchy(200, f"H{n}C") for n in range(count)]
+    return [line for lines, _ in programs for line in lines], [piece for _, pieces in programs for piece in pieces]
 
 
 def many_interfaces(count: int) -> Program:
@@ -98,14 +102,46 @@ def many_imports(count: int) -> Program:
     return imports, [f'ldstr "{n}" call int32 F{n}(string)' for n in range(count)]
 
 
-SHAPES: dict[str, tuple[Callable[[int], Program], int]] = {
-    "types": (many_types, 2000),
-    "instantiations": (many_instantiations, 500),
-    "depth": (deep_hierarchy, 90),
-    "interfaces": (many_interfaces, 100),
-    "members": (many_members, 1000),
-    "imports": (many_imports, 500),
-}
+def statement(number: int) -> str:
+    """Arithmetic, a branch, an array access or a call, on the variables of `repeated`."""
+    target, source = number % VARIABLES, (number * 5 + 3) % VARIABLES
+    return [
+        f"ldloc {target} ldc.i4 {number | 1} mul ldloc {source} add stloc {target}",
+        f"ldloc {source} ldc.i4 {1 << number % 7} and brfalse S{number} "
+        f"ldloc {target} ldc.i4 {number} xor stloc {target} S{number}:",
+        f"ldloc cells ldloc {source} ldc.i4 63 and ldloc {target} stelem.i4",
+        f"ldloc cells ldc.i4 {number % 64} ldelem.i4 ldloc {target} add stloc {target}",
+        f"ldloc {target} ldloc {source} call int32 Mix(int32, int32) stloc {target}",
+    ][number % 5]
+
+
+def repeated(body: str, trips: int, calls: int) -> Program:
+    """A method that runs the body in a loop, with some variables and an array, and calls of that method."""
+    variables = ", ".join(["int32"] * VARIABLES)
+    total = " ".join(f"ldloc {n} add" for n in range(VARIABLES))
+    return [
+        ".method static int32 Mix(int32, int32) { ldarg.0 ldc.i4.3 shr ldarg.1 sub ret }",
+        f".method static int32 Run(int32) {{ .locals init ({variables}, int32[] cells, int32 trip) "
+        f"ldarg.0 stloc.3 ldc.i4 64 newarr int32 stloc cells\nTop: {body}\n"
+        f"Next: ldloc trip ldc.i4.1 add dup stloc trip ldc.i4 {trips} blt Top ldc.i4.0 {total} ret }}",
+    ], [f"ldc.i4 {n} call int32 Run(int32)" for n in range(calls)]
+
+
+def long_method(statements: int) -> Program:
+    """It runs once, as generated initializers do."""
+    return repeated("\n".join(statement(n) for n in range(statements)), 1, 1)
+
+
+def hot_long_method(statements: int) -> Program:
+    """It is called often enough to be worth optimizing."""
+    return repeated("\n".join(statement(n) for n in range(statements)), 1, 1000)
+
+
+def wide_switch(cases: int) -> Program:
+    """An interpreter's loop, which takes each case a thousand times."""
+    labels = ", ".join(f"Case{n}" for n in range(cases))
+    bodies = "\n".join(f"Case{n}: {statement(n)} br Next" for n in range(cases))
+    return repeated(f"ldloc trip ldc.i4.7 mul ldc.i4 {cases} rem switch ({labels}) br Next\n{bodies}", cases * 10, 100)
 
 
 def source_of(program: Program) -> str:
@@ -121,34 +157,9 @@ def source_of(program: Program) -> str:
     return "\n".join([*lines, "call void [System.Console]System.Console::WriteLine(int32) ret }\n"])
 
 
-def compile_shape(name: str, size: int) -> Path:
+def compile_program(program: Program) -> Path:
     """The assembly, in the cache of compiled programs."""
     with tempfile.TemporaryDirectory() as folder:
         source = Path(folder, "shape.il")
-        source.write_text(source_of(SHAPES[name][0](size)))
+        source.write_text(source_of(program))
         return toolchain.compile_cached(source)
-
-
-def main() -> None:
-    """The command line."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shapes", nargs="*", default=list(SHAPES), help=f"some of {', '.join(SHAPES)}")
-    parser.add_argument("--pairs", type=int, default=3)
-    arguments = parser.parse_args()
-    runtimes = [[str(toolchain.find_sdk().dotnet)], [str(toolchain.BUILD / "brisk"), "--no-cache"]]
-    print(f"{'shape':16}{'size':>8}{'dotnet ms':>11}{'brisk ms':>10}{'speed-up':>10}")
-    for name in arguments.shapes:
-        for size in (SHAPES[name][1], SHAPES[name][1] * 10):
-            assembly = str(compile_shape(name, size))
-            pairs = [
-                [bench.measure([*runtime, assembly], {}, False) for runtime in runtimes] for _ in range(arguments.pairs)
-            ]
-            if pairs:
-                stock, ours = (list(runs) for runs in zip(*pairs, strict=True))
-                times = [statistics.median(run.seconds for run in runs) * 1000 for runs in (stock, ours)]
-                ratio = bench.ratio_text(bench.median_ratio(stock, ours))
-                print(f"{name:16}{size:8}{times[0]:11.0f}{times[1]:10.0f}{ratio}")
-
-
-if __name__ == "__main__":
-    main()
