@@ -56,7 +56,7 @@ def benchmark(name: str, size: int, unit: str = "rounds", each_round: int = 1) -
 
 CORNERS = {
     "method": generated(large_programs.long_method, 50_000, "statements"),
-    "hot-method": generated(large_programs.hot_long_method, 50_000, "statements"),
+    "hot-method": generated(large_programs.hot_long_method, 5000, "statements"),
     "switch": generated(large_programs.wide_switch, 5000, "cases"),
     "types": generated(large_programs.many_types, 20_000, "classes"),
     "instantiations": generated(large_programs.many_instantiations, 500, "lists"),

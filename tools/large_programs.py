@@ -124,7 +124,7 @@ def repeated(body: str, trips: int, calls: int) -> Program:
         f".method static int32 Run(int32) {{ .locals init ({variables}, int32[] cells, int32 trip) "
         f"ldarg.0 stloc.3 ldc.i4 64 newarr int32 stloc cells\nTop: {body}\n"
         f"Next: ldloc trip ldc.i4.1 add dup stloc trip ldc.i4 {trips} blt Top ldc.i4.0 {total} ret }}",
-    ], [f"ldc.i4 {n} call int32 Run(int32)" for n in range(calls)]
+    ], [f"ldc.i4 {n + 1} call int32 Run(int32)" for n in range(calls)]
 
 
 def long_method(statements: int) -> Program:
@@ -134,7 +134,7 @@ def long_method(statements: int) -> Program:
 
 def hot_long_method(statements: int) -> Program:
     """It is called often enough to be worth optimizing."""
-    return repeated("\n".join(statement(n) for n in range(statements)), 1, 1000)
+    return repeated("\n".join(statement(n) for n in range(statements)), 1, 5000)
 
 
 def wide_switch(cases: int) -> Program:
