@@ -54,6 +54,11 @@ char *arena_format(Arena *arena, const char *format, ...) {
     return text;
 }
 
+char *arena_text(Arena *arena, const char *text) {
+    size_t size = strlen(text) + 1;
+    return memcpy(arena_allocate(arena, size), text, size);
+}
+
 void *arena_grow(Arena *arena, const void *items, uint32_t *capacity, size_t item_size) {
     uint32_t old_capacity = *capacity;
     *capacity = old_capacity == 0 ? 4 : old_capacity * 2;

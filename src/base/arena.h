@@ -25,6 +25,8 @@ static inline void *arena_allocate(Arena *arena, size_t size) {
 void arena_release(Arena *arena);
 
 PRINTF_LIKE(2) char *arena_format(Arena *arena, const char *format, ...);
+// A copy of the text.
+char *arena_text(Arena *arena, const char *text);
 
 #define ARENA_NEW(arena, type) ((type *)arena_allocate(arena, sizeof(type)))
 #define ARENA_ZEROED(arena, type, count) ((type *)arena_allocate(arena, sizeof(type) * (size_t)(count)))

@@ -35,6 +35,9 @@ NO_RETURN PRINTF_LIKE(1) void fatal(const char *format, ...);
 #endif
 #define ASSERT(condition) (IS_CHECKED_BUILD ? CHECK(condition) : (void)0)
 
+enum { MEGABYTE = 1 << 20, SYSTEM_PAGE_SIZE = 4096, HUGE_PAGE_SIZE = 2 * MEGABYTE };
+enum { NANOSECONDS_PER_SECOND = 1000000000 };
+
 // The address of machine code.
 typedef uintptr_t CodeAddress;
 

@@ -1,18 +1,51 @@
 #include "base/file.h"
-
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-enum { LARGEST_FILE = 1 << 30 };
+enum { OPEN_FOLDERS = 16 };
 
-char *file_read(Arena *arena, const char *path, size_t *size) {
+static char *read_open_file(Arena *arena, int file, size_t limit, size_t *size) {
     struct stat status;
-    bool is_plain = stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size <= LARGEST_FILE;
-    FILE *file = is_plain ? fopen(path, "re") : NULL;
-    if (file == NULL)
+    if (fstat(file, &status) != 0)
         return NULL;
+    if (!S_ISREG(status.st_mode) || (size_t)status.st_size > limit) {
+        errno = S_ISREG(status.st_mode) ? EFBIG : S_ISDIR(status.st_mode) ? EISDIR : EINVAL;
+        return NULL;
+    }
     char *bytes = arena_allocate(arena, (size_t)status.st_size + 1);
-    *size = fread(bytes, 1, (size_t)status.st_size, file);
-    fclose(file);
+    for (*size = 0; *size < (size_t)status.st_size;) {
+        ssize_t count = TEMP_FAILURE_RETRY(read(file, bytes + *size, (size_t)status.st_size - *size));
+        if (count <= 0)
+            return count == 0 ? bytes : NULL;
+        *size += (size_t)count;
+    }
     return bytes;
+}
+
+char *file_read(Arena *arena, const char *path, size_t limit, size_t *size) {
+    // Opening a pipe would otherwise wait for its writer.
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file < 0)
+        return NULL;
+    char *bytes = read_open_file(arena, file, limit, size);
+    int cause = errno;
+    close(file);
+    errno = cause;
+    return bytes;
+}
+
+static int remove_one(const char *path, UNUSED const struct stat *status, UNUSED int kind, UNUSED struct FTW *place) {
+    return remove(path) != 0 && errno != ENOENT;
+}
+
+bool file_remove_tree(const char *path) {
+    return nftw(path, remove_one, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) == 0 || errno == ENOENT;
+}
+
+char *path_folder(Arena *arena, const char *path) {
+    return arena_format(arena, "%.*s", (int)(basename(path) - path), path);
 }

@@ -13,7 +13,6 @@
 #include <sys/random.h>
 
 enum {
-    MEGABYTE = 1 << 20,
     LOWEST_BASE = 16 * MEGABYTE,
     BASE_ALIGNMENT = 2 * MEGABYTE,
     PLACEMENT_ATTEMPTS = 32,
@@ -25,7 +24,6 @@ enum {
     POPULATE_STEP = 64 * 1024,
     // A data range that has grown this much in one run goes on in huge pages, wasting at most one.
     GROWTH_BEFORE_HUGE_PAGES = 4 * MEGABYTE,
-    HUGE_PAGE_BYTES = 2 * MEGABYTE,
     INITIAL_VALUES_PER_CHUNK = 255,
 };
 #define LOW_LIMIT ((uintptr_t)1 << 31)
@@ -199,8 +197,8 @@ bool region_restore(const RegionLayout *saved, int file, off_t data_offset, off_
     if (shrink_to_address_space() || !reserve(saved->start[REGION_SAVED_DATA], saved->start[REGION_IMAGES]))
         return false;
     // The file's code has no writable twin, so new code starts on a fresh page.
-    size_t data_size = align_up(saved->used[REGION_SAVED_DATA], REGION_PAGE_SIZE);
-    size_t code_size = align_up(saved->used[REGION_SAVED_CODE], REGION_PAGE_SIZE);
+    size_t data_size = align_up(saved->used[REGION_SAVED_DATA], SYSTEM_PAGE_SIZE);
+    size_t code_size = align_up(saved->used[REGION_SAVED_CODE], SYSTEM_PAGE_SIZE);
     if (!map_saved_range(REGION_SAVED_DATA, data_size, PROT_READ | PROT_WRITE, file, data_offset) ||
         !map_saved_range(REGION_SAVED_CODE, code_size, PROT_READ | PROT_EXEC, file, code_offset)) {
         region_release();
@@ -212,7 +210,7 @@ bool region_restore(const RegionLayout *saved, int file, off_t data_offset, off_
     layout.used[REGION_IMAGES] = saved->used[REGION_IMAGES];
     // A run from a cache adds little, so the first step's pages are left to fault.
     for (RegionRange range = 0; range < REGION_IMAGES; range++)
-        populated[range] = align_up(layout.used[range] + POPULATE_STEP, REGION_PAGE_SIZE);
+        populated[range] = align_up(layout.used[range] + POPULATE_STEP, SYSTEM_PAGE_SIZE);
     memcpy(restored, layout.used, sizeof restored);
     apply_initial_values();
     return true;
@@ -230,9 +228,9 @@ RegionLayout region_layout(void) {
 // Only an optimization: a race between threads, or a kernel that refuses the advice, costs page faults at worst. The
 // pages under a large allocation are skipped, because its owner may never touch them.
 static void populate_ahead(RegionRange range, size_t end) {
-    size_t from = (end - 1) & ~(size_t)(REGION_PAGE_SIZE - 1);
-    bool is_huge = !is_code(range) && from % HUGE_PAGE_BYTES == 0 && from >= restored[range] + GROWTH_BEFORE_HUGE_PAGES;
-    size_t step = is_huge ? HUGE_PAGE_BYTES : POPULATE_STEP - from % POPULATE_STEP;
+    size_t from = (end - 1) & ~(size_t)(SYSTEM_PAGE_SIZE - 1);
+    bool is_huge = !is_code(range) && from % HUGE_PAGE_SIZE == 0 && from >= restored[range] + GROWTH_BEFORE_HUGE_PAGES;
+    size_t step = is_huge ? HUGE_PAGE_SIZE : POPULATE_STEP - from % POPULATE_STEP;
     size_t size = MINIMUM(step, capacities[range] - from);
     STORE_RELEASE(populated[range], from + size);
     uintptr_t address = layout.start[range] + from;
@@ -245,8 +243,8 @@ static void populate_ahead(RegionRange range, size_t end) {
 
 void *region_allocate(RegionRange range, size_t size, size_t alignment) {
     if (range == REGION_IMAGES) {
-        size = align_up(size, REGION_PAGE_SIZE);
-        alignment = MAXIMUM(alignment, (size_t)REGION_PAGE_SIZE);
+        size = align_up(size, SYSTEM_PAGE_SIZE);
+        alignment = MAXIMUM(alignment, (size_t)SYSTEM_PAGE_SIZE);
     }
     size_t used = __atomic_load_n(&layout.used[range], __ATOMIC_RELAXED);
     size_t offset;
@@ -303,10 +301,6 @@ void *saved_copy(const void *bytes, size_t size) {
     return copy_beside(NULL, bytes, size);
 }
 
-const char *saved_text(const char *text) {
-    return text_beside(NULL, text);
-}
-
 void per_run_set_initial(uintptr_t *word, uintptr_t value) {
     STORE_RELEASE(*word, value);
     if (is_transient(word))
@@ -332,7 +326,7 @@ void *region_root(const char *name, size_t size) {
         root = root->next;
     if (root == NULL) {
         root = SAVED_NEW(Root);
-        *root = (Root){directory()->roots, saved_text(name), region_allocate(REGION_SAVED_DATA, size, 16)};
+        *root = (Root){directory()->roots, text_beside(NULL, name), region_allocate(REGION_SAVED_DATA, size, 16)};
         directory()->roots = root;
     }
     lock_release(&directory_lock);

@@ -76,7 +76,6 @@ const char *text_beside(const void *owner, const char *text);
 
 // Copies into saved data.
 void *saved_copy(const void *bytes, size_t size);
-const char *saved_text(const char *text);
 
 // Stores `value` in a word of state, now and, unless the word is transient, at the start of every later run.
 void per_run_set_initial(uintptr_t *word, uintptr_t value);

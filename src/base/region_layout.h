@@ -5,8 +5,6 @@
 
 #include <sys/types.h>
 
-enum { REGION_PAGE_SIZE = 4096 };
-
 typedef struct {
     uintptr_t start[REGION_COUNT];
     size_t used[REGION_COUNT];

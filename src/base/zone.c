@@ -1,5 +1,5 @@
-// A zone is a set of chunks from the transient ranges . Their sizes are powers of two, and a
-// freed chunk waits, zeroed, for the next request of its size. The Zone itself starts its first chunk.
+// A zone is a set of chunks from the transient ranges. Their sizes are powers of two, and a freed chunk waits, zeroed,
+// for the next request of its size. The Zone itself starts its first chunk.
 #include "base/zone.h"
 
 #include "base/arena.h"
@@ -58,7 +58,7 @@ static ZoneChunk take_chunk(RegionRange range, size_t least_size) {
     AddressList *list = free_list(range, size);
     uintptr_t start = list->count != 0
                           ? list->items[--list->count]
-                          : (uintptr_t)region_allocate(range, size, MINIMUM(size, (size_t)REGION_PAGE_SIZE));
+                          : (uintptr_t)region_allocate(range, size, MINIMUM(size, (size_t)SYSTEM_PAGE_SIZE));
     return (ZoneChunk){.start = start, .size = (uint32_t)size, .range = range};
 }
 

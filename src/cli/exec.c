@@ -3,6 +3,7 @@
 #include "base/arena.h"
 #include "host/drop_in.h"
 
+#include "base/file.h"
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -20,14 +21,14 @@ static void prepend(Arena *arena, const char *variable, const char *item) {
 // The libraries lie beside the command in a build folder, and one level up once installed.
 static bool find_libraries(Arena *arena, const char *command, char folder[PATH_MAX], Error *error) {
     static const char *const places[] = {"lib", "../lib"};
-    int length = (int)(basename(command) - command);
+    const char *home = path_folder(arena, command);
     for (size_t index = 0; index < COUNT_OF(places); index++)
-        if (realpath(arena_format(arena, "%.*s%s", length, command, places[index]), folder) != NULL &&
+        if (realpath(arena_format(arena, "%s%s", home, places[index]), folder) != NULL &&
             access(arena_format(arena, "%s/" PRELOADED_LIBRARY, folder), R_OK) == 0)
             return true;
     return error_set(error, ERROR_FILE_NOT_FOUND,
-                     PRELOADED_LIBRARY " is not in %.*slib or %.*s../lib; run `make library`, or install brisk again",
-                     length, command, length, command);
+                     PRELOADED_LIBRARY " is not in %slib or %s../lib; run `make library`, or install brisk again", home,
+                     home);
 }
 
 // The dynamic linker splits LD_PRELOAD at spaces too, and its search path only at colons and semicolons.

@@ -5,7 +5,7 @@
 #include "cli/command_line.h"
 #include "cli/exec.h"
 #include "cli/script.h"
-#include "host/cache_folder.h"
+#include "host/cache/cache_folder.h"
 #include "host/host.h"
 #include "inspect/compile_check.h"
 #include "inspect/il_listing.h"

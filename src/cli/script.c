@@ -1,71 +1,19 @@
 #include "cli/script.h"
 
-#include "host/application.h"
-#include "host/cache_folder.h"
-#include "host/framework.h"
+#include "host/cache/cache_folder.h"
+#include "host/config/framework.h"
 
-#include <cjson/cJSON.h>
+#include "base/file.h"
+#include "cli/script_compiler.h"
+#include "cli/seal.h"
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/wait.h>
 #include <unistd.h>
 #include <xxhash.h>
-
-typedef struct {
-    const char *path; // Absolute.
-    const char *name; // Of the assembly.
-    const char *text;
-    size_t size;
-    const char *root;   // The .NET installation.
-    const char *output; // The folder being filled.
-} Script;
-
-// Those of `dotnet run app.cs`, but for -optimize.
-static const char *const compiler_flags[] = {
-    "-nologo",
-    "-noconfig",
-    "-utf8output",
-    "-fullpaths",
-    "-deterministic",
-    "-target:exe",
-    "-optimize+",
-    "-debug:portable",
-    "-nullable:enable",
-    "-langversion:14.0",
-    "-features:FileBasedProgram",
-    "-warn:10",
-    "-nowarn:1701,1702,8002",
-    "-define:TRACE;DEBUG;NET;NET10_0;NETCOREAPP;NET5_0_OR_GREATER;NET6_0_OR_GREATER;NET7_0_OR_GREATER",
-    "-define:NET8_0_OR_GREATER;NET9_0_OR_GREATER;NET10_0_OR_GREATER;NETCOREAPP1_0_OR_GREATER;NETCOREAPP1_1_OR_GREATER",
-    "-define:NETCOREAPP2_0_OR_GREATER;NETCOREAPP2_1_OR_GREATER;NETCOREAPP2_2_OR_GREATER;NETCOREAPP3_0_OR_GREATER",
-    "-define:NETCOREAPP3_1_OR_GREATER",
-};
-
-static const char implicit_source[] =
-    "global using System;\n"
-    "global using System.Collections.Generic;\n"
-    "global using System.IO;\n"
-    "global using System.Linq;\n"
-    "global using System.Net.Http;\n"
-    "global using System.Threading;\n"
-    "global using System.Threading.Tasks;\n"
-    "[assembly: System.Reflection.AssemblyVersion(\"1.0.0.0\")]\n"
-    "[assembly: System.Runtime.Versioning.TargetFramework(\".NETCoreApp,Version=v10.0\")]\n";
-
-// Loading a source generator slows the compiler down, and each acts only on its attribute.
-static const struct {
-    const char *attribute, *files;
-} generators[] = {
-    {"GeneratedRegex", "System.Text.RegularExpressions.Generator.dll"},
-    {"JsonSerializable", "System.Text.Json.SourceGeneration.dll"},
-    {"LibraryImport", "Microsoft.Interop.*.dll"},
-};
 
 static Arena arena;                  // Holds the result for the whole run.
 static const char *temporary_folder; // To remove at exit.
@@ -86,169 +34,23 @@ bool script_is_named_by(const char *path) {
 
 static bool read_script(const char *path, Script *script, Error *error) {
     char resolved[PATH_MAX];
-    struct stat status;
-    int file = realpath(path, resolved) != NULL ? open(resolved, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
-    char *text = file >= 0 && fstat(file, &status) == 0 ? arena_allocate(&arena, (size_t)status.st_size + 1) : NULL;
-    ssize_t size = text != NULL ? read(file, text, (size_t)status.st_size) : -1;
-    int cause = errno;
-    close(file);
-    if (size < 0)
-        return error_set(error, ERROR_FILE_NOT_FOUND, "cannot read %s: %s", path, strerror(cause));
+    size_t size;
+    const char *text = realpath(path, resolved) != NULL ? file_read(&arena, resolved, LARGEST_READ_FILE, &size) : NULL;
+    if (text == NULL)
+        return error_set(error, ERROR_FILE_NOT_FOUND, "cannot read %s: %s", path, strerror(errno));
     const char *name = basename(resolved);
     int length = (int)(strlen(name) - (has_extension(name, ".cs") ? strlen(".cs") : 0));
-    *script = (Script){.path = arena_format(&arena, "%s", resolved),
+    *script = (Script){.arena = &arena,
+                       .path = arena_text(&arena, resolved),
                        .name = arena_format(&arena, "%.*s", length, name),
                        .text = text,
-                       .size = (size_t)size};
+                       .size = size};
     return true;
-}
-
-// Whether a line starts with the directive.
-static bool has_directive(const Script *script, const char *directive) {
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
-    const char *line = script->text + strspn(script->text, byte_order_mark);
-    while (*line != '\0') {
-        line += strspn(line, " \t\r\n");
-        if (strncmp(line, directive, strlen(directive)) == 0)
-            return true;
-        line += strcspn(line, "\n");
-    }
-    return false;
-}
-
-static int compare_versioned_paths(const void *left, const void *right) {
-    return strverscmp(*(const char *const *)left, *(const char *const *)right);
-}
-
-// The files under `folder` that match, the latest version last.
-static TextList find_files(const char *folder, const char *pattern) {
-    char *escaped = arena_allocate(&arena, 2 * strlen(folder) + 1);
-    for (char *next = escaped; *folder != '\0'; folder++) {
-        if (*folder != '/')
-            *next++ = '\\';
-        *next++ = *folder;
-    }
-    TextList paths = {0};
-    glob_t found;
-    if (glob(arena_format(&arena, "%s/%s", escaped, pattern), GLOB_NOSORT, NULL, &found) != 0)
-        return paths;
-    qsort(found.gl_pathv, found.gl_pathc, sizeof *found.gl_pathv, compare_versioned_paths);
-    for (size_t index = 0; index < found.gl_pathc; index++)
-        LIST_PUSH(&arena, paths, arena_format(&arena, "%s", found.gl_pathv[index]));
-    globfree(&found);
-    return paths;
-}
-
-static bool find_in_sdk(const Script *script, const char *pattern, const char **path, Error *error) {
-    TextList paths = find_files(script->root, pattern);
-    if (paths.count == 0)
-        return error_set(error, ERROR_FILE_NOT_FOUND,
-                         "running a .cs file needs the .NET %d SDK, which %s lacks; install it", SUPPORTED_MAJOR,
-                         script->root);
-    *path = paths.items[paths.count - 1];
-    return true;
-}
-
-// The quotes keep the compiler from splitting a path at a comma or semicolon.
-static void add_files(TextList *words, const char *flag, TextList paths) {
-    for (uint32_t index = 0; index < paths.count; index++)
-        LIST_PUSH(&arena, *words, arena_format(&arena, "%s\"%s\"", flag, paths.items[index]));
-}
-
-// The program's input, output and options are not the compiler's.
-static bool run_compiler(const Script *script, TextList words, Error *error) {
-    TextList environment = {0};
-    for (char **entry = environ; *entry != NULL; entry++)
-        if (strncmp(*entry, "BRISK_OPTIONS=", strlen("BRISK_OPTIONS=")) != 0)
-            LIST_PUSH(&arena, environment, *entry);
-    LIST_PUSH(&arena, environment, NULL);
-    LIST_PUSH(&arena, words, NULL);
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-    pid_t child;
-    int cause = posix_spawn(&child, words.items[0], &actions, NULL, (char **)words.items, (char **)environment.items);
-    posix_spawn_file_actions_destroy(&actions);
-    if (cause != 0)
-        return error_set(error, ERROR_FILE_LOAD, "cannot start %s: %s", words.items[0], strerror(cause));
-    int status;
-    return (waitpid(child, &status, 0) == child && status == 0) ||
-           error_set(error, ERROR_INVALID_PROGRAM, "%s did not compile", script->path);
-}
-
-static bool write_file(const char *path, const char *text, Error *error) {
-    FILE *file = fopen(path, "we");
-    bool is_written = file != NULL && fputs(text, file) >= 0;
-    return ((file == NULL || fclose(file) == 0) && is_written) ||
-           error_set(error, ERROR_FILE_LOAD, "cannot write %s: %s", path, strerror(errno));
-}
-
-static bool write_runtime_config(const Script *script, Error *error) {
-    cJSON *document = cJSON_CreateObject();
-    cJSON *properties =
-        cJSON_AddObjectToObject(cJSON_AddObjectToObject(document, "runtimeOptions"), "configProperties");
-    int folder_length = (int)MAXIMUM(basename(script->path) - script->path - 1, 1);
-    cJSON_AddStringToObject(properties, "EntryPointFilePath", script->path);
-    cJSON_AddStringToObject(properties, "EntryPointFileDirectoryPath",
-                            arena_format(&arena, "%.*s", folder_length, script->path));
-    char *text = cJSON_Print(document);
-    CHECK(text != NULL);
-    bool succeeded =
-        write_file(arena_format(&arena, "%s/%s.runtimeconfig.json", script->output, script->name), text, error);
-    cJSON_free(text);
-    cJSON_Delete(document);
-    return succeeded;
-}
-
-static bool build_with_csc(const Script *script, bool may_keep, Error *error) {
-    const char *compiler, *pack;
-    TRY(find_in_sdk(script, "sdk/10.0.*/Roslyn/bincore/csc.dll", &compiler, error));
-    TRY(find_in_sdk(script, "packs/" CORE_FRAMEWORK_NAME ".Ref/10.0.*", &pack, error));
-    const char *implicit_path = arena_format(&arena, "%s/implicit.cs", script->output);
-    TRY(write_file(implicit_path, implicit_source, error) && write_runtime_config(script, error));
-
-    TextList words = {0};
-    LIST_PUSH(&arena, words, "/proc/self/exe");
-    if (!may_keep)
-        LIST_PUSH(&arena, words, "--no-cache");
-    LIST_PUSH(&arena, words, compiler);
-    for (size_t index = 0; index < COUNT_OF(compiler_flags); index++)
-        LIST_PUSH(&arena, words, compiler_flags[index]);
-    add_files(&words, "-reference:", find_files(pack, "ref/*/*.dll"));
-    for (size_t index = 0; index < COUNT_OF(generators); index++)
-        if (strstr(script->text, generators[index].attribute) != NULL)
-            add_files(&words, "-analyzer:",
-                      find_files(pack, arena_format(&arena, "analyzers/dotnet/cs/%s", generators[index].files)));
-    LIST_PUSH(&arena, words, arena_format(&arena, "-out:\"%s/%s.dll\"", script->output, script->name));
-    LIST_PUSH(&arena, words, arena_format(&arena, "\"%s\"", script->path));
-    LIST_PUSH(&arena, words, arena_format(&arena, "\"%s\"", implicit_path));
-    return run_compiler(script, words, error);
-}
-
-// Packages, properties and projects are the SDK's business. Its default of ahead-of-time publishing would switch
-// reflection features off and download a compiler, neither of which a run on brisk needs.
-static bool build_with_sdk(const Script *script, Error *error) {
-    const char *command[] = {arena_format(&arena, "%s/dotnet", script->root),
-                             "build",
-                             script->path,
-                             "--output",
-                             script->output,
-                             "--nologo",
-                             "--verbosity:quiet",
-                             "-consoleLoggerParameters:NoSummary",
-                             "--disable-build-servers",
-                             "-property:PublishAot=false",
-                             "-property:UseAppHost=false"};
-    TextList words = {0};
-    for (size_t index = 0; index < COUNT_OF(command); index++)
-        LIST_PUSH(&arena, words, command[index]);
-    return run_compiler(script, words, error);
 }
 
 static void remove_temporary_folder(void) {
     if (temporary_folder != NULL)
-        remove_tree(temporary_folder);
+        file_remove_tree(temporary_folder);
 }
 
 static const char *make_folder_in(const char *parent) {
@@ -264,8 +66,8 @@ static bool build(Script *script, const char *folder, const char *kept, Error *e
                          script->path, strerror(errno));
     temporary_folder = script->output;
     atexit(remove_temporary_folder);
-    TRY(has_directive(script, "#:") ? build_with_sdk(script, error) : build_with_csc(script, folder != NULL, error));
-    if (kept != NULL && cache_folder_seal(script->output, script->name) && rename(script->output, kept) == 0) {
+    TRY(script_build(script, folder != NULL, error));
+    if (kept != NULL && seal_write(script->output, script->name) && rename(script->output, kept) == 0) {
         script->output = kept;
         temporary_folder = NULL;
     }
@@ -278,18 +80,18 @@ bool script_compile(const char *path, bool may_keep, const char **assembly, Erro
     const char *folder = may_keep ? cache_folder_find(&arena) : NULL;
     uint64_t key = XXH3_64bits_withSeed(script.text, script.size, XXH3_64bits(script.path, strlen(script.path)));
     // Only the SDK can tell whether other files that a script takes in have changed.
-    bool stands_alone = !has_directive(&script, "#:project") && !has_directive(&script, "#:include");
+    bool stands_alone = !script_has_directive(&script, "#:project") && !script_has_directive(&script, "#:include");
     const char *kept = folder != NULL && stands_alone
                            ? arena_format(&arena, "%s/%.64s-%016" PRIx64 ".script", folder, script.name, key)
                            : NULL;
     struct stat status;
     bool is_kept = kept != NULL && stat(kept, &status) == 0;
-    if (is_kept && cache_folder_is_sealed(kept, script.name)) {
+    if (is_kept && seal_is_intact(kept, script.name)) {
         cache_folder_note_use(kept, &status);
         script.output = kept;
     } else {
         if (is_kept)
-            remove_tree(kept);
+            file_remove_tree(kept);
         TRY(build(&script, folder, kept, error));
     }
     *assembly = arena_format(&arena, "%s/%s.dll", script.output, script.name);

@@ -1,4 +1,4 @@
-// script.h: `brisk app.cs`. Compiles a C# file as `dotnet run app.cs` would, and keeps the result until it changes.
+// script.h: `brisk app.cs`. Has a C# file compiled, and keeps the result until the file changes.
 #pragma once
 
 #include "base/error.h"

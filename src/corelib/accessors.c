@@ -25,17 +25,10 @@ static bool misused(Error *error) {
     return error_set(error, ERROR_BAD_IMAGE, "Invalid usage of UnsafeAccessorAttribute.");
 }
 
-static bool open_attribute(const Image *image, uint32_t row, Reader *reader, Error *error) {
-    const uint8_t *prolog;
-    *reader = reader_of(metadata_blob(image, COLUMN_CUSTOM_ATTRIBUTE_VALUE, row));
-    return reader_read_bytes(reader, 2, &prolog, error);
-}
-
 // The kind, then a count of named arguments, of which Name is the only one that there is.
 static bool read_attribute(Accessor *accessor, uint32_t row, Error *error) {
-    Reader reader;
+    Reader reader = reader_of(metadata_attribute_arguments(accessor->method->owner->assembly->image, row));
     const uint8_t *fixed, *tags;
-    TRY(open_attribute(accessor->method->owner->assembly->image, row, &reader, error));
     TRY(reader_read_bytes(&reader, 6, &fixed, error));
     if (load_u32(fixed) > ACCESS_STATIC_FIELD)
         return misused(error);
@@ -92,9 +85,8 @@ static bool read_meant_signature(Accessor *accessor, Error *error) {
             continue;
         Type **place = sequence == 0 ? &accessor->meant.result : &accessor->meant.parameters.types[sequence - 1],
              *meant;
-        Reader reader;
+        Reader reader = reader_of(metadata_attribute_arguments(image, attribute));
         Blob name;
-        TRY(open_attribute(image, attribute, &reader, error));
         TRY(reader_read_text(&reader, &name, error));
         TRY(resolve_type_name(accessor, name, &meant, error));
         TRY(check_stand_in(*place, meant, error));

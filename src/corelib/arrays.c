@@ -6,8 +6,6 @@
 #include "heap/immortal.h"
 #include "heap/values.h"
 
-enum { MAXIMUM_RANK = 32 };
-
 static bool check_element_type(Type *element, Error *error) {
     if (element->kind == KIND_BYREF)
         return error_set(error, ERROR_NOT_SUPPORTED, "Cannot create arrays of ByRef values.");

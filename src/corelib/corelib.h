@@ -2,12 +2,16 @@
 //
 // An entry is an ordinary C function that runs in managed mode, so it may hold and pass raw references. To throw, it
 // calls engine_raise and returns. Before it blocks, it enters native mode. Arguments and results follow the C
-// convention, with `bool` as one byte.
+// convention, with `bool` as one byte; an `int32_t` that reads as a truth value is the four-byte BOOL of a QCall.
+//
+// An entry is named after what it does, and its table gives CoreLib's name for it.
 #pragma once
 
 #include "engine/engine.h"
 #include "heap/object.h"
+#include "threads/thread.h"
 #include "types/body.h"
+#include "types/known.h"
 
 // A QCall is named by its entry point ("ThreadNative_Start"). An InternalCall is named by its type, without namespace,
 // and method ("RuntimeHelpers.TryGetHashCode"), with "/2" after it if overloads differ by their count of parameters.
@@ -49,7 +53,29 @@ typedef struct {
 
 typedef QCallAssembly QCallModule; // An assembly has one module.
 
-// For an entry's last step: raises the error unless the call succeeded, and says whether it did.
+#define LOAD_CONTEXT "System.Runtime.Loader.AssemblyLoadContext"
+
+// TRY for an entry: the call may name `error`. If it fails, the entry throws, and returns the value that follows.
+#define TRY_OR_RAISE(call, ...)           \
+    do {                                  \
+        Error failure, *error = &failure; \
+        if (!(call)) {                    \
+            engine_raise(error);          \
+            return __VA_ARGS__;           \
+        }                                 \
+    } while (0)
+
+// An lvalue for a field of a CoreLib object. Store references with heap_store.
+#define MANAGED_FIELD(c_type, object, class_name, field_name) \
+    OBJECT_FIELD(c_type, object, CORELIB_OFFSET(class_name, field_name))
+
+// The address of a static field, for this thread if each has its own.
+static inline void *static_address(StaticLocation location) {
+    return location.address ?: (char *)current_thread + THREAD_STATICS_OFFSET + location.thread_offset;
+}
+
+// For an entry that has more to do after a failure: raises the error unless the call succeeded, and says whether it
+// did.
 static inline bool corelib_check(bool succeeded, const Error *error) {
     if (!succeeded)
         engine_raise(error);

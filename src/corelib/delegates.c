@@ -108,13 +108,6 @@ static Fit find_fit(const Signature *wanted, Method *method, const Signature *of
     return is_assignable(offered->result, wanted->result, flags) ? fit : FIT_NONE;
 }
 
-static bool is_open_generic(const Method *method) {
-    bool is_open = type_has(method->owner, TRAIT_OPEN) || method->generic_parameter_count != method->arguments.count;
-    for (uint32_t index = 0; index < method->arguments.count; index++)
-        is_open |= type_has(method->arguments.types[index], TRAIT_OPEN);
-    return is_open;
-}
-
 static bool try_to_bind(Object *delegate, Object *first, Method *method, uint32_t flags, bool *is_bound, Error *error) {
     Method *invoke;
     Signature *wanted, *offered;
@@ -135,7 +128,7 @@ static bool try_to_bind(Object *delegate, Object *first, Method *method, uint32_
 
 static int32_t bind_to_method(Object **delegate, Object **first, Method *method, QCallTypeHandle owner UNUSED,
                               uint32_t flags) {
-    if (is_open_generic(method)) {
+    if (method_is_open(method)) {
         engine_raise_new(
             ERROR_ARGUMENT,
             "Cannot bind to the target method because its signature is not compatible with that of the delegate type.");

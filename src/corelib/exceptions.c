@@ -1,4 +1,4 @@
-// The native half of Exception and its kin, and of Environment.FailFast.
+// exceptions.c: the native half of Exception and its kin, and of Environment.FailFast.
 #include "base/statistics.h"
 #include "corelib/corelib.h"
 #include "engine/engine.h"

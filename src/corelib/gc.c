@@ -1,4 +1,4 @@
-// The GC and GCSettings classes.
+// gc.c: the GC and GCSettings classes.
 #include "corelib/corelib.h"
 #include "engine/engine.h"
 #include "heap/collector.h"
@@ -17,7 +17,7 @@ enum { COMPACT_LARGE_NEVER = 1, COMPACT_LARGE_ONCE };
 enum { NOTIFICATION_NOT_APPLICABLE = 4 };
 enum { SETTING_INTEGER = 0, SETTING_BOOLEAN = 2 };
 enum { REFRESH_DONE, REFRESH_TOO_LOW, REFRESH_INVALID };
-enum { LONGEST_VECTOR = 0x7FFFFFC7, NANOSECONDS_PER_TICK = 100, HIGH_LOAD_PERCENTAGE = 90 };
+enum { NANOSECONDS_PER_TICK = 100, HIGH_LOAD_PERCENTAGE = 90 };
 
 typedef struct {
     int64_t size_before, fragmentation_before, size_after, fragmentation_after;
@@ -61,7 +61,7 @@ static void allocate_array(uintptr_t handle, int32_t length, uint32_t flags, Arr
         engine_raise(&error);
     else if (length < 0)
         engine_raise(&(Error){.kind = ERROR_OVERFLOW});
-    else if (length > LONGEST_VECTOR)
+    else if (length > LONGEST_ARRAY)
         engine_raise_new(ERROR_OUT_OF_MEMORY, "Array dimensions exceeded supported range.");
     else if ((*result = heap_new_array_with_flags(type, length, flags)) == NULL)
         engine_raise(&(Error){.kind = ERROR_OUT_OF_MEMORY});

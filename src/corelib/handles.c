@@ -1,4 +1,5 @@
-// GCHandle and DependentHandle. The quick ways never decline, so CoreLib never takes the ones with a transition.
+// handles.c: GCHandle and DependentHandle. The quick ways never decline, so CoreLib never takes the ones with a
+// transition.
 #include "corelib/corelib.h"
 #include "heap/handle.h"
 #include "heap/heap.h"

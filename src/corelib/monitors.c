@@ -1,4 +1,4 @@
-// Monitor, identity hashes, and the atomic operations on references.
+// monitors.c: Monitor, identity hashes, and the atomic operations on references.
 #include "corelib/corelib.h"
 #include "engine/engine.h"
 #include "heap/heap.h"

@@ -11,7 +11,6 @@
 #include "types/known.h"
 
 #define NATIVE_LIBRARY "System.Runtime.InteropServices.NativeLibrary"
-#define LOAD_CONTEXT "System.Runtime.Loader.AssemblyLoadContext"
 
 // The one DllImportSearchPath flag that means anything here.
 enum { SEARCH_ASSEMBLY_FOLDER = 0x2 };
@@ -47,7 +46,7 @@ static void *find_open_library(const char *name) {
 
 static void remember_library(const char *name, void *handle) {
     lock_acquire(&found.lock);
-    LIST_PUSH(&found.arena, found.list, (OpenLibrary){arena_format(&found.arena, "%s", name), handle});
+    LIST_PUSH(&found.arena, found.list, (OpenLibrary){arena_text(&found.arena, name), handle});
     lock_release(&found.lock);
 }
 
@@ -57,10 +56,10 @@ static void read_search_flags(Request *request, uint32_t token) {
     uint32_t row = request->has_search_flags ? 0
                                              : metadata_find_attribute(image, token, "System.Runtime.InteropServices",
                                                                        "DefaultDllImportSearchPathsAttribute");
-    Blob value = metadata_blob(image, COLUMN_CUSTOM_ATTRIBUTE_VALUE, row);
-    if (value.size >= 6) {
+    Blob value = metadata_attribute_arguments(image, row);
+    if (value.size >= sizeof(uint32_t)) {
         request->has_search_flags = true;
-        request->search_flags = load_u32(value.bytes + 2);
+        request->search_flags = load_u32(value.bytes);
     }
 }
 
@@ -72,9 +71,7 @@ static bool managed_arguments(const Request *request, String **name, Object **as
 static bool ask_import_resolver(const Request *request, void **handle, Error *error) {
     if (request->assembly == assembly_corelib() || request->assembly->state->runtime_assembly == NULL)
         return true;
-    StaticLocation resolvers;
-    TRY(field_static_location(corelib_field(NATIVE_LIBRARY, "s_nativeDllResolveMap"), &resolvers, error));
-    if (*(Object **)resolvers.address == NULL)
+    if (*corelib_static(NATIVE_LIBRARY, "s_nativeDllResolveMap") == NULL)
         return true;
     String *name;
     Object *assembly;

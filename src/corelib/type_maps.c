@@ -72,10 +72,9 @@ static bool read_attribute(MapSearch *search, Assembly *assembly, uint32_t row, 
                                                                                                  : NULL;
     if (!names_assembly && callback == NULL)
         return true;
-    Reader reader = reader_of(metadata_blob(assembly->image, COLUMN_CUSTOM_ATTRIBUTE_VALUE, row));
-    const uint8_t *prolog;
+    Reader reader = reader_of(metadata_attribute_arguments(assembly->image, row));
     Blob texts[2];
-    TRY(reader_read_bytes(&reader, 2, &prolog, error) && reader_read_text(&reader, &texts[0], error));
+    TRY(reader_read_text(&reader, &texts[0], error));
     if (names_assembly)
         return add_named_assembly(search, texts[0], error);
     return reader_read_text(&reader, &texts[1], error) && report_entry(search, assembly, callback, texts, error);

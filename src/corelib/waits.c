@@ -1,5 +1,5 @@
-// Events, semaphores and mutexes in the shape of Win32, which is how CoreLib asks for them. A handle is the address of
-// a Waitable, and errors travel as Win32 codes in errno.
+// waits.c: events, semaphores and mutexes in the shape of Win32, which is how CoreLib asks for them. A handle is the
+// address of a Waitable, and errors travel as Win32 codes in errno.
 #include "corelib/corelib.h"
 #include "engine/engine.h"
 #include "heap/values.h"

@@ -16,7 +16,7 @@ static bool is_crowded;
 WorkTimes crowding_begin_work(void) {
     struct timespec used;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return (WorkTimes){clock_now(), (uint64_t)used.tv_sec * 1000000000 + (uint64_t)used.tv_nsec};
+    return (WorkTimes){clock_now(), (uint64_t)used.tv_sec * NANOSECONDS_PER_SECOND + (uint64_t)used.tv_nsec};
 }
 
 void crowding_end_work(WorkTimes start) {

@@ -6,7 +6,7 @@
 #include "threads/foreign_signal.h"
 
 // Frames probe every page, so an overflow faults close below the stack; C frames may skip further.
-enum { OVERFLOW_REACH = 1 << 20, PAGE_BYTES = 4096 };
+enum { OVERFLOW_REACH = 1 << 20 };
 
 static struct sigaction earlier_segmentation_action, earlier_bus_action;
 
@@ -16,7 +16,7 @@ static void pass_on(int number, siginfo_t *information, void *context) {
 }
 
 static bool overflows_stack(const Thread *thread, uintptr_t address) {
-    return thread->stack_low + PAGE_BYTES - address <= OVERFLOW_REACH;
+    return thread->stack_low + SYSTEM_PAGE_SIZE - address <= OVERFLOW_REACH;
 }
 
 static void handle_fault(int number, siginfo_t *information, void *context) {

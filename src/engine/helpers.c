@@ -16,8 +16,6 @@
 #include <errno.h>
 #include <math.h>
 
-enum { MAXIMUM_ARRAY_LENGTH = 0x7FFFFFC7 };
-
 EngineHooks engine_hooks;
 bool stubs_use_avx;
 const Type *stubs_object_type;
@@ -40,11 +38,11 @@ Array *helper_new_array(Type *type, int64_t length) {
     Array *array = NULL;
     if (UNLIKELY(length < 0 || length > INT32_MAX))
         raise_error(ERROR_OVERFLOW, NULL);
-    else if (UNLIKELY(length > MAXIMUM_ARRAY_LENGTH))
+    else if (UNLIKELY(length > LONGEST_ARRAY))
         raise_error(ERROR_OUT_OF_MEMORY, "Array dimensions exceeded supported range.");
     else
         array = heap_new_array(type, (size_t)length);
-    if (UNLIKELY(array == NULL) && length >= 0 && length <= MAXIMUM_ARRAY_LENGTH)
+    if (UNLIKELY(array == NULL) && length >= 0 && length <= LONGEST_ARRAY)
         raise_error(ERROR_OUT_OF_MEMORY, NULL);
     return array;
 }

@@ -42,9 +42,8 @@ static bool is_wrapper(const Object *exception) {
 
 // RuntimeCompatibilityAttribute has one named argument, WrapNonExceptionThrows, so its value is the blob's last byte.
 static bool sees_wrappers(const Assembly *assembly) {
-    enum { ASSEMBLY_TOKEN = 0x20000001 };
-    uint32_t row = metadata_find_attribute(assembly->image, ASSEMBLY_TOKEN, "System.Runtime.CompilerServices",
-                                           "RuntimeCompatibilityAttribute");
+    uint32_t row = metadata_find_attribute(assembly->image, token_make(TABLE_ASSEMBLY, 1),
+                                           "System.Runtime.CompilerServices", "RuntimeCompatibilityAttribute");
     Blob value = metadata_blob(assembly->image, COLUMN_CUSTOM_ATTRIBUTE_VALUE, row);
     return value.size > 0 && value.bytes[value.size - 1] == 1;
 }

@@ -97,15 +97,3 @@ void heap_move_with_references(void *destination, const void *source, size_t siz
     keep_alive(destination);
     keep_alive(source);
 }
-
-void heap_clear_with_references(void *destination, size_t size) {
-    char *to = destination;
-    size_t offset = 0;
-    for (; offset + 16 <= size; offset += 16)
-        *(volatile WordPair *)(to + offset) = (WordPair){0, 0};
-    for (; offset + 8 <= size; offset += 8)
-        *(volatile uintptr_t *)(to + offset) = 0;
-    if (UNLIKELY(offset != size))
-        memset(to + offset, 0, size - offset);
-    keep_alive(destination);
-}

@@ -22,8 +22,6 @@ typedef struct {
     char data[];
 } Array;
 
-enum { OBJECT_FIELDS_OFFSET = 8, LENGTH_OFFSET = 8, STRING_UNITS_OFFSET = 12, VECTOR_DATA_OFFSET = 16 };
-
 static inline Type *object_type(const Object *object) {
     return (Type *)(uintptr_t)object->type;
 }

@@ -12,7 +12,6 @@
 #include "threads/suspend.h"
 
 enum {
-    MEGABYTE = 1 << 20,
     // Eden doubles while minor collections take more than their share of the time, and halves when they take far less.
     SMALLEST_EDEN = 2 * MEGABYTE + SMALL_PAGE_PREFIX,
     USUAL_LARGEST_EDEN = 12 * MEGABYTE,

@@ -15,7 +15,6 @@
 #define YOUNG_SIZE ((size_t)1 << 32)
 
 enum {
-    HUGE_PAGE_SIZE = 2 << 20,
     // Each part of the heap starts this far before its first huge page, so a small program touches none.
     SMALL_PAGE_PREFIX = 256 << 10,
     CARD_SIZE = 1 << HEAP_CARD_SHIFT, // Also what one word of a bitmap covers.

@@ -2,8 +2,6 @@
 
 #include "base/utf.h"
 
-enum { MAXIMUM_DIMENSION_LENGTH = 0x7FFFFFC7 };
-
 bool string_from_utf16(const uint16_t *units, size_t length, String **result, Error *error) {
     String *string = heap_new_string(length);
     if (string == NULL)
@@ -110,7 +108,7 @@ static bool allocate_array(Type *type, size_t length, Array **result, Error *err
 }
 
 bool vector_new(Type *element, size_t length, Array **result, Error *error) {
-    if (length > MAXIMUM_DIMENSION_LENGTH)
+    if (length > LONGEST_ARRAY)
         return dimensions_exceeded(error);
     return allocate_array(type_vector_of(element), length, result, error);
 }
@@ -129,7 +127,7 @@ static bool count_elements(uint32_t rank, const int32_t *lengths, const int32_t 
         count *= (size_t)length;
         if (count > UINT32_MAX)
             return dimensions_exceeded(error);
-        is_too_large |= length > MAXIMUM_DIMENSION_LENGTH;
+        is_too_large |= length > LONGEST_ARRAY;
     }
     *result = count;
     return !is_too_large || dimensions_exceeded(error);

@@ -1,7 +1,7 @@
 #include "host/corelib_check.h"
 
 #include "heap/object.h"
-#include "host/framework.h"
+#include "host/config/framework.h"
 #include "types/assembly.h"
 
 #define SERVICES "System.Runtime.CompilerServices."

@@ -3,7 +3,7 @@
 #include "corelib/corelib.h"
 #include "engine/engine.h"
 #include "heap/values.h"
-#include "host/properties.h"
+#include "host/config/properties.h"
 #include "host/wrapper.h"
 #include "types/known.h"
 #include "types/thunks.h"

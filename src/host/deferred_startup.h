@@ -5,7 +5,7 @@
 // instead of at the first question about globalization.
 #pragma once
 
-#include "host/application.h"
+#include "host/config/application.h"
 #include "types/member.h"
 
 // Comes before any managed code.

@@ -1,7 +1,7 @@
 #include "host/exit_reports.h"
 
 #include "base/options.h"
-#include "inspect/explain_report.h"
+#include "inspect/explain/explain_report.h"
 #include "inspect/heap_report.h"
 #include "inspect/statistics_report.h"
 #include "threads/thread.h"

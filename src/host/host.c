@@ -8,12 +8,12 @@
 #include "corelib/reflection/reflection.h"
 #include "engine/engine.h"
 #include "heap/values.h"
+#include "host/cache/saved_assemblies.h"
+#include "host/config/properties.h"
 #include "host/corelib_check.h"
 #include "host/deferred_startup.h"
-#include "host/properties.h"
-#include "host/saved_assemblies.h"
 #include "host/shutdown.h"
-#include "inspect/explain_report.h"
+#include "inspect/explain/explain_report.h"
 #include "inspect/gdb_symbols.h"
 #include "inspect/perf_map.h"
 #include "interop/native_library.h"
@@ -120,8 +120,7 @@ static bool start_runtime(CacheMode cache_mode, Error *error) {
 
 void host_set_property(const char *name, const char *value) {
     Arena *arena = &application.arena;
-    LIST_PUSH(arena, application.properties,
-              (Property){arena_format(arena, "%s", name), arena_format(arena, "%s", value)});
+    LIST_PUSH(arena, application.properties, (Property){arena_text(arena, name), arena_text(arena, value)});
 }
 
 bool host_start_without_program(CacheMode cache_mode, Error *error) {
@@ -147,13 +146,6 @@ bool host_start(const char *path, CacheMode cache_mode, Assembly **result, Error
     return true;
 }
 
-static bool store_static(const char *type_name, const char *field_name, void *value, Error *error) {
-    StaticLocation location;
-    TRY(field_static_location(corelib_field(type_name, field_name), &location, error));
-    heap_store(location.address, value);
-    return true;
-}
-
 // What Environment.InitializeCommandLineArgs does, with nothing to compile. The result is Main's argument.
 static bool publish_arguments(char **arguments, int count, Array **result, Error *error) {
     Array *command_line;
@@ -166,7 +158,8 @@ static bool publish_arguments(char **arguments, int count, Array **result, Error
         if (index != 0)
             vector_store(*result, (size_t)index - 1, text);
     }
-    return store_static("System.Environment", "s_commandLineArgs", command_line, error);
+    heap_store(corelib_static("System.Environment", "s_commandLineArgs"), &command_line->header);
+    return true;
 }
 
 static bool is_valid_main(const Method *method, const Signature *signature) {

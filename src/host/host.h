@@ -2,7 +2,7 @@
 #pragma once
 
 #include "brisk.h"
-#include "host/cache.h"
+#include "host/cache/cache.h"
 #include "types/assembly.h"
 
 // As image_open, with a remedy in the message.

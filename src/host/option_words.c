@@ -37,7 +37,7 @@ static bool set_jit(const char *value, Error *error) {
 }
 
 static bool add_passes_off(const char *value, Error *error) {
-    char *rest = arena_format(&arena, "%s", value);
+    char *rest = arena_text(&arena, value);
     for (const char *name; (name = strsep(&rest, ",")) != NULL;)
         if (!jit_has_pass(name))
             return error_set(error, ERROR_ARGUMENT, "--off has no pass `%s`; the passes are %s", name, pass_names());
@@ -55,7 +55,7 @@ static bool add_stress(const char *value, Error *error) {
                  {"foreground", &options.stress_foreground},
                  {"registers", &options.stress_registers},
                  {"inline", &options.stress_inline}};
-    char *rest = arena_format(&arena, "%s", value);
+    char *rest = arena_text(&arena, value);
     for (const char *name; (name = strsep(&rest, ",")) != NULL;) {
         size_t index = 0;
         while (index < COUNT_OF(modes) && !text_equals(name, modes[index].name))

@@ -4,7 +4,7 @@
 #include "corelib/environment.h"
 #include "engine/engine.h"
 #include "heap/values.h"
-#include "host/cache.h"
+#include "host/cache/cache.h"
 #include "host/exit_reports.h"
 #include "threads/thread.h"
 #include "types/known.h"
@@ -18,17 +18,14 @@
 static const struct {
     const char *type_name, *field_name, *method_name;
 } exit_steps[] = {
-    {"System.Runtime.Loader.AssemblyLoadContext", "s_allContexts", "OnProcessExit"},
+    {LOAD_CONTEXT, "s_allContexts", "OnProcessExit"},
     {"System.Diagnostics.Tracing.EventListener", "s_EventSources", "DisposeOnShutdown"},
     {"System.AppDomain", "s_domain", "OnProcessExit"},
 };
 
 static void raise_exit_events(void) {
     for (size_t index = 0; index < COUNT_OF(exit_steps); index++) {
-        StaticLocation location;
-        Error error;
-        Field *field = corelib_field(exit_steps[index].type_name, exit_steps[index].field_name);
-        if (!field_static_location(field, &location, &error) || *(Object **)location.address != NULL)
+        if (*corelib_static(exit_steps[index].type_name, exit_steps[index].field_name) != NULL)
             engine_call_root(corelib_method(exit_steps[index].type_name, exit_steps[index].method_name, 0), NULL, 0);
     }
 }

@@ -2,6 +2,7 @@
 
 #include "base/region.h"
 #include "image/row_index.h"
+#include "image/signature.h"
 #include "image/streams.h"
 
 enum { SMALLEST_CAPACITY = 64, DATA_HEADER_SIZE = 8, TABLE_VERSION = 0x20000 };
@@ -37,10 +38,10 @@ static uint32_t append(Blob *heap, Blob prefix, Blob content, uint32_t padding) 
     return offset;
 }
 
-// The length takes the four-byte compressed form, which any length may.
 static uint32_t append_counted(Blob *heap, Blob content, uint32_t padding) {
-    uint32_t length = __builtin_bswap32(0xC0000000U | (content.size + padding));
-    return append(heap, (Blob){(const uint8_t *)&length, sizeof length}, content, padding);
+    uint8_t length[LONGEST_COMPRESSED];
+    uint32_t length_size = (uint32_t)(write_compressed(length, content.size + padding) - length);
+    return append(heap, (Blob){length, length_size}, content, padding);
 }
 
 Image *image_create_dynamic(const void *owner, const uint8_t mvid[16]) {

@@ -1,8 +1,8 @@
 // emit.h: builds the metadata of a dynamic image, for Reflection.Emit.
 //
 // Invariants:
-//   - Everything lives in saved data, grows by copying and is never freed, so readers need no lock. The caller keeps
-//     writers apart.
+//   - Everything lies beside the image, grows by copying and is freed only with the image, so readers need no lock.
+//     The caller keeps writers apart.
 //   - A cell that metadata_find searches by is set before the next row of its table is added, and never changes.
 #pragma once
 

@@ -15,7 +15,6 @@
 #include <xxhash.h>
 
 enum {
-    PAGE_BYTES = 4096,
     LARGEST_IMAGE = 1 << 30,
     // The coarsest file systems count time in steps of two seconds.
     SECONDS_UNTIL_SETTLED = 3,
@@ -140,14 +139,14 @@ static bool open_writable_sections(const Image *image) {
         if ((load_u32(section + SECTION_FLAGS) & SECTION_WRITABLE) == 0)
             continue;
         size_t start = load_u32(section + SECTION_RAW_OFFSET), end = start + load_u32(section + SECTION_RAW_SIZE);
-        start -= start % PAGE_BYTES;
+        start -= start % SYSTEM_PAGE_SIZE;
         TRY(mprotect((void *)(image->base + start), end - start, PROT_READ | PROT_WRITE) == 0);
     }
     return true;
 }
 
 static uint64_t nanoseconds(struct timespec time) {
-    return (uint64_t)time.tv_sec * 1000000000U + (uint64_t)time.tv_nsec;
+    return (uint64_t)time.tv_sec * NANOSECONDS_PER_SECOND + (uint64_t)time.tv_nsec;
 }
 
 static FileIdentity file_identity(const struct stat *status) {
@@ -172,9 +171,9 @@ static bool reserve_pages(const void *owner, Image *image, Error *error) {
         return refuse(image->path, ERROR_BAD_IMAGE, "it is empty", error);
     if (image->identity.size > LARGEST_IMAGE)
         return refuse(image->path, ERROR_BAD_IMAGE, "it is larger than 1 GB", error);
-    size_t size = align_up(image->identity.size, PAGE_BYTES);
+    size_t size = align_up(image->identity.size, SYSTEM_PAGE_SIZE);
     image->base = is_transient(owner) ? mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
-                                      : region_allocate(REGION_IMAGES, size, PAGE_BYTES);
+                                      : region_allocate(REGION_IMAGES, size, SYSTEM_PAGE_SIZE);
     if (image->base == MAP_FAILED)
         return error_set_kind(error, ERROR_OUT_OF_MEMORY);
     if (zone_of(owner) != NULL)

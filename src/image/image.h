@@ -13,6 +13,10 @@ typedef struct {
     uint32_t size;
 } Blob;
 
+static inline bool blob_equals_text(Blob blob, const char *text) {
+    return blob.size == strlen(text) && memcmp(blob.bytes, text, blob.size) == 0;
+}
+
 typedef struct {
     const uint8_t *rows;
     uint32_t row_count;

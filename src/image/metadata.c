@@ -178,6 +178,12 @@ uint32_t metadata_attribute_type(const Image *image, uint32_t row) {
                       metadata_member_owner(image, COLUMN_TYPE_DEF_METHOD_LIST, token_row(constructor)));
 }
 
+Blob metadata_attribute_arguments(const Image *image, uint32_t row) {
+    Blob value = metadata_blob(image, COLUMN_CUSTOM_ATTRIBUTE_VALUE, row);
+    uint32_t prolog_size = MINIMUM(value.size, (uint32_t)sizeof(uint16_t));
+    return (Blob){value.bytes + prolog_size, value.size - prolog_size};
+}
+
 uint32_t metadata_find_attribute(const Image *image, uint32_t token, const char *name_space, const char *name) {
     RowList attributes = metadata_find(image, COLUMN_CUSTOM_ATTRIBUTE_PARENT, token);
     for (uint32_t index = 0; index < attributes.count; index++) {

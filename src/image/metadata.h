@@ -2,6 +2,7 @@
 // out of range reads as zero, an empty string or an empty blob.
 #pragma once
 
+#include "image/flags.h"
 #include "image/image.h"
 
 static inline uint32_t metadata_row_count(const Image *image, MetadataTable table) {
@@ -66,5 +67,7 @@ bool metadata_type_name(const Image *image, uint32_t token, const char **name_sp
 
 // The token of the class of a CustomAttribute row.
 uint32_t metadata_attribute_type(const Image *image, uint32_t row);
+// Its blob after the prolog: the constructor's arguments, then the named ones.
+Blob metadata_attribute_arguments(const Image *image, uint32_t row);
 // The first CustomAttribute row on `token` whose class has this name, or 0.
 uint32_t metadata_find_attribute(const Image *image, uint32_t token, const char *name_space, const char *name);

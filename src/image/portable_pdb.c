@@ -93,7 +93,7 @@ static const Pdb *read_pdb(Arena *arena, Blob bytes, const uint8_t *guid) {
 
 static const Pdb *read_pdb_file(Arena *arena, const char *path, const uint8_t *guid) {
     size_t size;
-    const char *bytes = file_read(arena, path, &size);
+    const char *bytes = file_read(arena, path, LARGEST_READ_FILE, &size);
     return bytes == NULL ? NULL : read_pdb(arena, (Blob){(const uint8_t *)bytes, (uint32_t)size}, guid);
 }
 

@@ -1,6 +1,6 @@
 #include "image/signature.h"
 
-enum { NULL_TEXT = 0xFF, MAXIMUM_RANK = 255 };
+enum { NULL_TEXT = 0xFF, LARGEST_STATED_RANK = 255 };
 
 static bool refuse(Error *error) {
     return error_set(error, ERROR_BAD_IMAGE, "The signature is incorrect.");
@@ -12,6 +12,14 @@ bool reader_read_bytes(Reader *reader, size_t count, const uint8_t **result, Err
     *result = reader->next;
     reader->next += count;
     return true;
+}
+
+uint8_t *write_compressed(uint8_t *next, uint32_t number) {
+    int size = number < 0x80 ? 1 : number < 0x4000 ? 2 : LONGEST_COMPRESSED;
+    number |= size == 1 ? 0 : size == 2 ? 0x8000 : 0xC0000000U;
+    while (size-- != 0)
+        *next++ = (uint8_t)(number >> 8 * size);
+    return next;
 }
 
 bool reader_read_compressed(Reader *reader, uint32_t *result, Error *error) {
@@ -63,7 +71,7 @@ bool signature_read_header(Reader *reader, SignatureHeader *result, Error *error
 
 bool signature_read_array_shape(Reader *reader, uint32_t *rank, Error *error) {
     TRY(reader_read_compressed(reader, rank, error));
-    if (*rank == 0 || *rank > MAXIMUM_RANK)
+    if (*rank == 0 || *rank > LARGEST_STATED_RANK)
         return refuse(error);
     // Sizes, then lower bounds: neither is part of the type.
     for (int list = 0; list < 2; list++) {

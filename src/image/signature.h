@@ -101,6 +101,10 @@ static inline bool reader_try_compressed(Reader *reader, uint32_t *result) {
     return true;
 }
 
+// Writes such a number in as few bytes as it takes, and returns the place after them.
+enum { LONGEST_COMPRESSED = 4 };
+uint8_t *write_compressed(uint8_t *next, uint32_t number);
+
 MUST_USE bool reader_read_bytes(Reader *reader, size_t count, const uint8_t **result, Error *error);
 MUST_USE bool reader_read_compressed(Reader *reader, uint32_t *result, Error *error);
 MUST_USE bool reader_read_signed(Reader *reader, int32_t *result, Error *error);

@@ -2,6 +2,22 @@
 
 #include "types/generic.h"
 
+// Only damaged metadata nests types deeper.
+enum { DEEPEST_NESTING = 64 };
+
+const char *name_without_arity(Arena *arena, const char *name) {
+    return arena_format(arena, "%.*s", (int)strcspn(name, "`"), name);
+}
+
+const char *type_path_text(Arena *arena, const Image *image, uint32_t token) {
+    const char *path = "", *name_space = "", *name;
+    for (uint32_t depth = 0; depth < DEEPEST_NESTING && metadata_type_name(image, token, &name_space, &name); depth++) {
+        path = arena_format(arena, "%s%s%s", name_without_arity(arena, name), depth == 0 ? "" : ".", path);
+        token = metadata_enclosing_type(image, token);
+    }
+    return *name_space == '\0' ? path : arena_format(arena, "%s.%s", name_space, path);
+}
+
 const char *method_parameters_text(Arena *arena, Method *method) {
     Signature *signature;
     Error ignored;

@@ -1,8 +1,13 @@
-// member_text.h: methods as C# spells them, for telling overloads apart.
+// member_text.h: types and methods as C# spells them.
 #pragma once
 
+#include "image/metadata.h"
 #include "types/member.h"
 
+// "List" for "List`1".
+const char *name_without_arity(Arena *arena, const char *name);
+// "Namespace.Outer.Inner" for a TypeDef, without generic parameters.
+const char *type_path_text(Arena *arena, const Image *image, uint32_t token);
 // "(int, ref string)".
 const char *method_parameters_text(Arena *arena, Method *method);
 // "Parse<T>(string)".

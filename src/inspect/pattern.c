@@ -1,21 +1,12 @@
 #include "inspect/pattern.h"
 
+#include "inspect/member_text.h"
 #include <fnmatch.h>
 
-// Only damaged metadata nests types deeper.
-enum { MAXIMUM_NESTING = 64 };
-
 static const char *qualified_name(Arena *arena, const Image *image, uint32_t row) {
-    const char *text = metadata_string(image, COLUMN_METHOD_DEF_NAME, row);
     uint32_t type = token_make(TABLE_TYPE_DEF, metadata_member_owner(image, COLUMN_TYPE_DEF_METHOD_LIST, row));
-    for (int depth = 0; token_row(type) != 0 && depth < MAXIMUM_NESTING; depth++) {
-        const char *name_space = metadata_string(image, COLUMN_TYPE_DEF_NAMESPACE, token_row(type));
-        const char *name = metadata_string(image, COLUMN_TYPE_DEF_NAME, token_row(type));
-        text = arena_format(arena, "%s%s%.*s.%s", name_space, name_space[0] != '\0' ? "." : "", (int)strcspn(name, "`"),
-                            name, text);
-        type = metadata_enclosing_type(image, type);
-    }
-    return text;
+    return arena_format(arena, "%s.%s", type_path_text(arena, image, type),
+                        metadata_string(image, COLUMN_METHOD_DEF_NAME, row));
 }
 
 static bool matches_a_suffix(const char *pattern, const char *name) {

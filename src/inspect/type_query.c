@@ -1,9 +1,10 @@
 #include "inspect/type_query.h"
 
+#include "inspect/member_text.h"
 #include "inspect/suggestions.h"
 #include "types/known.h"
 
-enum { DEEPEST_NESTING = 64, LONGEST_TEXT = 4096, MAXIMUM_RANK = 32, VISIBILITY_MASK = 7 };
+enum { DEEPEST_NESTING = 64, LONGEST_TEXT = 4096 };
 
 typedef struct {
     Arena *arena;
@@ -22,22 +23,9 @@ typedef struct {
     Type *found;
 } Search;
 
-static const char *without_arity(Arena *arena, const char *name) {
-    return arena_format(arena, "%.*s", (int)strcspn(name, "`"), name);
-}
-
-static const char *path_of(Arena *arena, const Image *image, uint32_t token) {
-    const char *path = "", *name_space = "", *name;
-    for (uint32_t depth = 0; depth < DEEPEST_NESTING && metadata_type_name(image, token, &name_space, &name); depth++) {
-        path = arena_format(arena, "%s%s%s", without_arity(arena, name), depth == 0 ? "" : ".", path);
-        token = metadata_enclosing_type(image, token);
-    }
-    return *name_space == '\0' ? path : arena_format(arena, "%s.%s", name_space, path);
-}
-
 // "System.Collections.Generic.List<T>".
 static const char *spelling_of(Arena *arena, const Image *image, uint32_t token) {
-    const char *text = path_of(arena, image, token);
+    const char *text = type_path_text(arena, image, token);
     RowList parameters = metadata_find(image, COLUMN_GENERIC_PARAM_OWNER, token);
     for (uint32_t index = 0; index < parameters.count; index++)
         text = arena_format(arena, "%s%s%s%s", text, index == 0 ? "<" : ", ",
@@ -63,7 +51,7 @@ static bool search_assembly(const Parser *parser, Search *search, Assembly *asse
         if (strncmp(name, search->name, length) != 0 || strcspn(name, "`") != length ||
             metadata_find(image, COLUMN_GENERIC_PARAM_OWNER, token).count != search->arity)
             continue;
-        const char *path = path_of(parser->arena, image, token);
+        const char *path = type_path_text(parser->arena, image, token);
         if (text_equals(path, search->path))
             return scope_resolve_type(&(Scope){.assembly = assembly}, token, &search->found, parser->error);
         if (ends_with_path(path, search->path))
@@ -78,11 +66,12 @@ static bool search_assembly(const Parser *parser, Search *search, Assembly *asse
 
 static bool offer_names(const Parser *parser, Search *search, Assembly *assembly) {
     const Image *image = assembly->image;
+    // The first row is `<Module>`.
     for (uint32_t row = 2; row <= metadata_row_count(image, TABLE_TYPE_DEF); row++) {
-        uint32_t visibility = metadata_cell(image, COLUMN_TYPE_DEF_FLAGS, row) & VISIBILITY_MASK;
-        if (assembly == parser->home || visibility == 1 || visibility == 2)
+        uint32_t visibility = metadata_cell(image, COLUMN_TYPE_DEF_FLAGS, row) & TYPE_VISIBILITY_MASK;
+        if (assembly == parser->home || visibility == TYPE_PUBLIC || visibility == TYPE_NESTED_PUBLIC)
             suggestions_offer(&search->suggestions,
-                              without_arity(parser->arena, metadata_string(image, COLUMN_TYPE_DEF_NAME, row)),
+                              name_without_arity(parser->arena, metadata_string(image, COLUMN_TYPE_DEF_NAME, row)),
                               spelling_of(parser->arena, image, token_make(TABLE_TYPE_DEF, row)));
     }
     return true;
@@ -166,7 +155,7 @@ static const char *read_name(Parser *parser) {
     for (int open = 0; *parser->next != '\0' && (open > 0 || (parser->next == start && *start == '<')); parser->next++)
         open += (*parser->next == '<') - (*parser->next == '>');
     parser->next += strcspn(parser->next, " .+<>,[]()*&?");
-    return without_arity(parser->arena, arena_format(parser->arena, "%.*s", (int)(parser->next - start), start));
+    return name_without_arity(parser->arena, arena_format(parser->arena, "%.*s", (int)(parser->next - start), start));
 }
 
 static bool read_named_type(Parser *parser, Type **result) {

@@ -2,9 +2,6 @@
 
 #include "types/known.h"
 
-// ParamAttributes (ECMA-335 II.23.1.13).
-enum { PARAMETER_IN = 1, PARAMETER_OUT = 2 };
-
 // The Param row of the result (sequence 0) or of a parameter, or 0.
 static uint32_t find_parameter_row(const Method *method, uint32_t sequence) {
     const Image *image = method->owner->assembly->image;
@@ -73,7 +70,7 @@ static bool choose_passing(Arena *arena, const CallPlan *plan, Method *declared,
 static bool blame_parameter(Arena *arena, uint32_t sequence, Error *error) {
     if (error->kind != ERROR_MARSHAL_DIRECTIVE)
         return false;
-    const char *reason = arena_format(arena, "%s", error->message);
+    const char *reason = arena_text(arena, error->message);
     const char *subject = sequence == 0 ? "return value" : arena_format(arena, "parameter #%u", sequence);
     return error_set(error, ERROR_MARSHAL_DIRECTIVE, "Cannot marshal '%s': %s", subject, reason);
 }

@@ -4,11 +4,7 @@
 #include "types/known.h"
 #include "types/wrappers.h"
 
-enum { ARGUMENT_BOOL = 0x02, ARGUMENT_ENUM = 0x55, CHARACTER_SET_UNICODE = 3 };
-
-static bool blob_equals(Blob blob, const char *text) {
-    return blob.size == strlen(text) && memcmp(blob.bytes, text, blob.size) == 0;
-}
+enum { CHARACTER_SET_UNICODE = 3 };
 
 // UnmanagedFunctionPointerAttribute has a calling convention, which is moot here, and then named flags and a CharSet.
 static bool read_options(Type *type, CallOptions *options, Error *error) {
@@ -18,19 +14,19 @@ static bool read_options(Type *type, CallOptions *options, Error *error) {
                                            "UnmanagedFunctionPointerAttribute");
     if (row == 0)
         return true;
-    Reader reader = reader_of(metadata_blob(image, COLUMN_CUSTOM_ATTRIBUTE_VALUE, row));
+    Reader reader = reader_of(metadata_attribute_arguments(image, row));
     const uint8_t *fixed, *tags, *value;
-    TRY(reader_read_bytes(&reader, 8, &fixed, error));
-    for (uint32_t count = load_u16(fixed + 6); count > 0; count--) {
+    TRY(reader_read_bytes(&reader, sizeof(uint32_t) + sizeof(uint16_t), &fixed, error));
+    for (uint32_t count = load_u16(fixed + sizeof(uint32_t)); count > 0; count--) {
         Blob name;
         TRY(reader_read_bytes(&reader, 2, &tags, error));
-        if (tags[1] == ARGUMENT_ENUM)
+        if (tags[1] == SERIALIZED_ENUM)
             TRY(reader_read_text(&reader, &name, error));
         TRY(reader_read_text(&reader, &name, error));
-        TRY(reader_read_bytes(&reader, tags[1] == ARGUMENT_BOOL ? 1 : 4, &value, error));
-        if (blob_equals(name, "CharSet"))
+        TRY(reader_read_bytes(&reader, tags[1] == KIND_BOOL ? 1 : 4, &value, error));
+        if (blob_equals_text(name, "CharSet"))
             options->is_wide = *value == CHARACTER_SET_UNICODE;
-        else if (blob_equals(name, "SetLastError"))
+        else if (blob_equals_text(name, "SetLastError"))
             options->sets_last_error = *value != 0;
     }
     return true;

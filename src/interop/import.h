@@ -3,9 +3,6 @@
 
 #include "types/assembly.h"
 
-// PInvokeAttributes (ECMA-335 II.23.1.8).
-enum { IMPORT_CHARACTER_SET_MASK = 0x6, IMPORT_UNICODE = 0x4, IMPORT_SETS_LAST_ERROR = 0x40 };
-
 typedef struct {
     const char *library, *symbol;
     uint32_t flags;

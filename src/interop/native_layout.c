@@ -4,9 +4,6 @@
 #include "interop/conversion_code.h"
 #include "types/known.h"
 
-// TypeAttributes (ECMA-335 II.23.1.15).
-enum { LAYOUT_MASK = 0x18, LAYOUT_EXPLICIT = 0x10, STRING_FORMAT_MASK = 0x30000, STRING_FORMAT_UNICODE = 0x10000 };
-
 enum { MAXIMUM_DEPTH = 128, MAXIMUM_SIZE = 0x7FFFFFF0, DEFAULT_PACKING = 64, EIGHTBYTE = 8, LARGEST_IN_REGISTERS = 16 };
 
 typedef struct {
@@ -20,13 +17,13 @@ typedef struct {
 } Plan;
 
 bool type_has_declared_layout(const Type *type) {
-    return !type_is_array(type) && !type_is_description(type) && (type_attributes(type) & LAYOUT_MASK) != 0;
+    return !type_is_array(type) && !type_is_description(type) && (type_attributes(type) & TYPE_LAYOUT_MASK) != 0;
 }
 
 static bool blame_field(Plan *plan, const Field *field, Error *error) {
     if (error->kind != ERROR_MARSHAL_DIRECTIVE)
         return false;
-    const char *reason = arena_format(&plan->arena, "%s", error->message);
+    const char *reason = arena_text(&plan->arena, error->message);
     return error_set(error, ERROR_TYPE_LOAD, "Cannot marshal field '%s' of type '%s': %s", field->name,
                      type_full_name(&plan->arena, plan->type), reason);
 }
@@ -38,7 +35,7 @@ static bool add_field(Plan *plan, Field *field, Error *error) {
         .use = USE_FIELD,
         .assembly = type->assembly,
         .directive = conversion_directive(type->assembly, field->token),
-        .is_wide = (type_attributes(type) & STRING_FORMAT_MASK) == STRING_FORMAT_UNICODE,
+        .is_wide = (type_attributes(type) & TYPE_STRING_FORMAT_MASK) == TYPE_UNICODE_STRINGS,
         .depth = plan->depth,
     };
     const Conversion *conversion;
@@ -47,7 +44,7 @@ static bool add_field(Plan *plan, Field *field, Error *error) {
 
     uint32_t alignment = MINIMUM(conversion->alignment, plan->packing);
     uint64_t offset = align_up(plan->end, alignment);
-    if ((type_attributes(type) & LAYOUT_MASK) == LAYOUT_EXPLICIT)
+    if ((type_attributes(type) & TYPE_LAYOUT_MASK) == TYPE_EXPLICIT_LAYOUT)
         offset = plan->start + metadata_cell(image, COLUMN_FIELD_LAYOUT_OFFSET,
                                              metadata_find_row(image, COLUMN_FIELD_LAYOUT_FIELD, field->token));
     uint32_t managed_offset = field->offset - (type_is_reference(type) ? OBJECT_FIELDS_OFFSET : 0);

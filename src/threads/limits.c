@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { PAGE_BYTES = 4096 };
-
 const char *runtime_variable(const char *name) {
     char full_name[128];
     (void)snprintf(full_name, sizeof full_name, "DOTNET_%s", name);
@@ -126,7 +124,7 @@ uint32_t processor_count(void) {
 }
 
 size_t physical_memory(void) {
-    return (size_t)sysconf(_SC_PHYS_PAGES) * PAGE_BYTES;
+    return (size_t)sysconf(_SC_PHYS_PAGES) * SYSTEM_PAGE_SIZE;
 }
 
 size_t cgroup_memory_limit(void) {
@@ -136,7 +134,7 @@ size_t cgroup_memory_limit(void) {
 
 size_t memory_load(void) {
     if (cgroup_memory_limit() != SIZE_MAX)
-        return read_number("/proc/self", "statm", 1) * PAGE_BYTES;
+        return read_number("/proc/self", "statm", 1) * SYSTEM_PAGE_SIZE;
     static const char label[] = "MemAvailable:";
     char text[256];
     read_text("/proc/meminfo", text, sizeof text);

@@ -14,7 +14,7 @@
 #include <sys/stat.h>
 #include <xxhash.h>
 
-enum { LONGEST_NAME = 255, INTERRUPT_POLL_NANOSECONDS = 50000000, NANOSECONDS_PER_SECOND = 1000000000 };
+enum { LONGEST_NAME = 255, INTERRUPT_POLL_NANOSECONDS = 50000000 };
 
 typedef struct {
     Waitable waitable; // Its count is how often threads of this process hold the mutex through this handle.

@@ -9,8 +9,6 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { PAGE_BYTES = 4096, NANOSECONDS_PER_SECOND = 1000000000 };
-
 bool futex_wait(uint32_t *word, uint32_t expected, uint64_t deadline) {
     struct timespec until = {deadline / NANOSECONDS_PER_SECOND, deadline % NANOSECONDS_PER_SECOND};
     long result = syscall(SYS_futex, word, FUTEX_WAIT_BITSET_PRIVATE, expected, deadline == NO_DEADLINE ? NULL : &until,
@@ -72,8 +70,8 @@ uintptr_t reserve_around_boundary(size_t before, size_t after, size_t alignment,
 }
 
 void release_pages(void *start, size_t size) {
-    uintptr_t first = align_up((uintptr_t)start, PAGE_BYTES);
-    uintptr_t end = ((uintptr_t)start + size) / PAGE_BYTES * PAGE_BYTES;
+    uintptr_t first = align_up((uintptr_t)start, SYSTEM_PAGE_SIZE);
+    uintptr_t end = ((uintptr_t)start + size) / SYSTEM_PAGE_SIZE * SYSTEM_PAGE_SIZE;
     // The kernel refuses locked pages.
     if (first < end && madvise((void *)first, end - first, MADV_DONTNEED) != 0)
         memset((void *)first, 0, end - first);

@@ -27,11 +27,11 @@ typedef struct Waitable {
 enum { WAIT_ABANDONED = 128, WAIT_INTERRUPTED = 192, WAIT_TIMED_OUT = 258 };
 enum { WAIT_MAXIMUM_OBJECTS = 64 };
 
-typedef enum {
+enum {
     WAIT_FOR_ALL = 1,
     WAIT_UNINTERRUPTIBLE = 2,
     WAIT_AT_FRONT = 4, // Ahead of earlier waiters, which keeps the fewest pool threads busy.
-} WaitFlags;
+};
 
 // In managed mode. With WAIT_FOR_ALL, the objects differ from each other.
 int wait_for_objects(Waitable *const *objects, uint32_t count, int32_t timeout, unsigned flags);

@@ -3,8 +3,6 @@
 #include "types/known.h"
 #include "types/thunks.h"
 
-enum { METHOD_ACCESS_MASK = 7, METHOD_PUBLIC = 6 };
-
 // Whatever the constructor throws is wrapped in a TargetInvocationException.
 static void emit_construction(IlBuilder *builder, Method *constructor, uint32_t result) {
     IlClause clause = {.kind = CLAUSE_CATCH,

@@ -5,7 +5,7 @@
 #include <sha1.h>
 #include <strings.h>
 
-enum { KEY_TOKEN_SIZE = 8, ASSEMBLY_FLAG_RETARGETABLE = 0x100 };
+enum { KEY_TOKEN_SIZE = 8 };
 
 // A context's settled answer for one name and culture: an assembly of its own, or one that it borrows.
 struct Binding {

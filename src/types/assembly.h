@@ -7,7 +7,6 @@
 #include "image/signature.h"
 #include "types/body.h"
 
-enum { ASSEMBLY_FLAG_PUBLIC_KEY = 1 }; // The name holds a whole key, not its 8-byte token.
 enum { VERSION_UNSPECIFIED = 0xFFFF };
 
 typedef struct {

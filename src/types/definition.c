@@ -248,9 +248,9 @@ static void survey_struct_attributes(TypeDefinition *definition) {
         if (text_equals(name, "IsByRefLikeAttribute"))
             definition->traits |= TRAIT_BYREF_LIKE;
         if (text_equals(name, "InlineArrayAttribute")) {
-            // After the two-byte prolog. A length that is not positive is refused when the type is laid out.
-            Blob value = metadata_blob(image, COLUMN_CUSTOM_ATTRIBUTE_VALUE, row);
-            uint32_t length = value.size >= 6 ? load_u32(value.bytes + 2) : 0;
+            // A length that is not positive is refused when the type is laid out.
+            Blob value = metadata_attribute_arguments(image, row);
+            uint32_t length = value.size >= sizeof(uint32_t) ? load_u32(value.bytes) : 0;
             definition->inline_length = length == 0 ? UINT32_MAX : length;
         }
     }

@@ -6,16 +6,6 @@
 
 #include "types/assembly.h"
 
-// GenericParamAttributes (ECMA-335 II.23.1.7).
-enum {
-    VARIABLE_COVARIANT = 0x01,
-    VARIABLE_CONTRAVARIANT = 0x02,
-    VARIABLE_REFERENCE_TYPE = 0x04,
-    VARIABLE_VALUE_TYPE = 0x08,
-    VARIABLE_DEFAULT_CONSTRUCTOR = 0x10,
-    VARIABLE_ALLOWS_BYREF_LIKE = 0x20,
-};
-
 static inline bool type_is_variable(const Type *type) {
     return type->kind == KIND_TYPE_VARIABLE || type->kind == KIND_METHOD_VARIABLE;
 }

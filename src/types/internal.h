@@ -13,19 +13,6 @@
 #include "types/known.h"
 #include "types/loader.h"
 
-// TypeAttributes (ECMA-335 II.23.1.15).
-enum {
-    TYPE_VISIBILITY_MASK = 0x07,
-    TYPE_PUBLIC = 0x01,
-    TYPE_SEQUENTIAL_LAYOUT = 0x08,
-    TYPE_EXPLICIT_LAYOUT = 0x10,
-    TYPE_INTERFACE = 0x20,
-    TYPE_ABSTRACT = 0x80,
-    TYPE_SEALED = 0x100,
-    TYPE_BEFORE_FIELD_INIT = 0x100000,
-};
-enum { METHOD_ACCESS_MASK = 0x07, METHOD_PUBLIC = 0x06, METHOD_RUNTIME_SPECIAL_NAME = 0x1000 };
-
 // Columns: kind, name in CoreLib, C# keyword, scalar.
 #define PRIMITIVE_TYPES(X)         \
     X(VOID, "Void", "void", NONE)  \

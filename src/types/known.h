@@ -31,6 +31,8 @@ Type *primitive_type(TypeKind kind);       // KIND_VOID to KIND_R8, KIND_NINT an
 Type *corelib_type(const char *full_name); // A nested type is "Outer+Inner".
 Method *corelib_method(const char *type_name, const char *name, int parameter_count);
 Field *corelib_field(const char *type_name, const char *name);
+// The slot of a static field that holds a reference. No class constructor is run.
+Object **corelib_static(const char *type_name, const char *name);
 
 // The offset of a CoreLib instance field, looked up once per place of use.
 #define CORELIB_OFFSET(type_name, field_name)                                   \

@@ -3,17 +3,11 @@
 #include "types/internal.h"
 
 enum {
-    HEADER_SIZE = 8,
-    SMALLEST_OBJECT = 16,
-    STRING_DATA_OFFSET = 12,
-    VECTOR_DATA_OFFSET = 16,
     BOUNDS_PER_DIMENSION = 8,
     // CoreLib's arithmetic on base_size assumes the stock runtime's header.
     STOCK_HEADER_SIZE = 16,
     STOCK_SMALLEST_OBJECT = 24,
     STOCK_STRING_SIZE = 22,
-    MAXIMUM_RANK = 32,
-    LARGEST_ELEMENT = 0xFFFF,
 };
 
 Scalar kind_scalar(TypeKind kind) {
@@ -108,12 +102,12 @@ static void set_sizes(Type *type, const Layout *layout) {
     uint32_t bytes = layout->field_bytes;
     if (type->definition->role == ROLE_STRING) {
         type->base_size = STOCK_STRING_SIZE;
-        type->allocation_size = STRING_DATA_OFFSET;
+        type->allocation_size = STRING_UNITS_OFFSET;
         return;
     }
     type->base_size = (uint32_t)MAXIMUM(align_up(STOCK_HEADER_SIZE + bytes, 8), STOCK_SMALLEST_OBJECT);
     type->allocation_size =
-        (uint32_t)MAXIMUM(align_up(HEADER_SIZE + bytes + layout->ends_in_buffer, 8), SMALLEST_OBJECT);
+        (uint32_t)MAXIMUM(align_up(OBJECT_FIELDS_OFFSET + bytes + layout->ends_in_buffer, 8), SMALLEST_OBJECT);
     if (!type_has(type, TRAIT_VALUE_TYPE))
         return;
     type->size = bytes;

@@ -79,3 +79,11 @@ Field *corelib_field(const char *type_name, const char *name) {
         lack(type_name, name);
     return field;
 }
+
+Object **corelib_static(const char *type_name, const char *name) {
+    StaticLocation location;
+    Error error;
+    if (!field_static_location(corelib_field(type_name, name), &location, &error))
+        fatal("%s", error.message);
+    return location.address;
+}

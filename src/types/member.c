@@ -1,7 +1,7 @@
 // member.c: makes the methods and fields of exact types, and keeps them unique.
 #include "types/internal.h"
 
-enum { OBJECT_HEADER_SIZE = 8, LARGEST_ARRAY_CONSTRUCTOR = 250 };
+enum { LARGEST_ARRAY_CONSTRUCTOR = 250 };
 
 // An array's methods have no tokens, so they are filed under their positions.
 static uint32_t method_key(const Method *method) {
@@ -221,6 +221,13 @@ bool method_signature(Method *method, Signature **result, Error *error) {
     return true;
 }
 
+bool method_is_open(const Method *method) {
+    bool is_open = type_has(method->owner, TRAIT_OPEN) || method->generic_parameter_count != method->arguments.count;
+    for (uint32_t index = 0; index < method->arguments.count; index++)
+        is_open |= type_has(method->arguments.types[index], TRAIT_OPEN);
+    return is_open;
+}
+
 bool method_has_attribute(const Method *method, const char *name_space, const char *name) {
     return metadata_find_attribute(method->owner->assembly->image, method->token, name_space, name) != 0;
 }
@@ -249,7 +256,7 @@ static bool read_field(Type *owner, uint32_t token, Field *field, Error *error) 
     TRY(scope_read_type(&scope, &reader, &field->type, error));
     if ((field->attributes & FIELD_STATIC) == 0)
         field->offset = owner->details->field_offsets[row_list_position(owner->definition->fields, row)] +
-                        (type_has(owner, TRAIT_VALUE_TYPE) ? 0 : OBJECT_HEADER_SIZE);
+                        (type_has(owner, TRAIT_VALUE_TYPE) ? 0 : OBJECT_FIELDS_OFFSET);
     return true;
 }
 

@@ -1,6 +1,7 @@
 // member.h: methods and fields. Like types they are unique, saved, made on first request and safe on any thread.
 #pragma once
 
+#include "image/flags.h"
 #include "types/type.h"
 
 typedef struct MethodBody MethodBody;
@@ -15,27 +16,6 @@ struct Signature {
     bool suppresses_transition; // CallConvSuppressGCTransition.
     bool is_vararg;
     bool has_explicit_this; // Of `calli`: the first parameter is `this`, and `has_this` is false.
-};
-
-// MethodAttributes and MethodImplAttributes (ECMA-335 II.23.1.10 and 11).
-enum {
-    METHOD_STATIC = 0x10,
-    METHOD_FINAL = 0x20,
-    METHOD_VIRTUAL = 0x40,
-    METHOD_NEW_SLOT = 0x100,
-    METHOD_ABSTRACT = 0x400,
-    METHOD_PINVOKE = 0x2000,
-    METHOD_REQUIRES_SECURITY_OBJECT = 0x8000,
-};
-enum {
-    METHOD_IMPL_RUNTIME = 0x3,
-    METHOD_IMPL_NO_INLINING = 0x8,
-    METHOD_IMPL_SYNCHRONIZED = 0x20,
-    METHOD_IMPL_NO_OPTIMIZATION = 0x40,
-    METHOD_IMPL_PRESERVE_SIGNATURE = 0x80,
-    METHOD_IMPL_AGGRESSIVE_INLINING = 0x100,
-    METHOD_IMPL_AGGRESSIVE_OPTIMIZATION = 0x200,
-    METHOD_IMPL_INTERNAL_CALL = 0x1000,
 };
 
 // An exact method: a MethodDef row on one owner, with its own type arguments if it is generic.
@@ -55,8 +35,6 @@ struct Method {
     MethodBody *body;             // Lazy: use method_body.
     MethodCode *code;
 };
-
-enum { FIELD_STATIC = 0x10, FIELD_READ_ONLY = 0x20, FIELD_LITERAL = 0x40, FIELD_HAS_RVA = 0x100 };
 
 // A field on one exact, loaded owner. `type` is named.
 struct Field {
@@ -133,9 +111,10 @@ uint32_t method_position(const Method *method);
 uint32_t type_field_count(Type *type);
 MUST_USE bool type_field_at(Type *type, uint32_t index, Field **result, Error *error);
 
-// Whether the method or type carries the custom attribute, which is matched by name alone.
+// Whether the method carries the custom attribute, which is matched by name alone.
 bool method_has_attribute(const Method *method, const char *name_space, const char *name);
-bool type_has_attribute(const Type *type, const char *name_space, const char *name);
+// Whether it, or its owner, lacks a type argument or has a generic variable for one. Such a method cannot run.
+bool method_is_open(const Method *method);
 
 static inline bool method_is_static(const Method *method) {
     return (method->attributes & METHOD_STATIC) != 0;

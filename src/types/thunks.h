@@ -12,7 +12,6 @@ typedef enum {
     STUB_MULTICAST,        // The delegate type.
     STUB_NATIVE_DELEGATE,  // The delegate type.
     STUB_CALLBACK,         // The delegate type.
-    STUB_STRUCT_MARSHALER, // The type.
     STUB_NATIVE_LAYOUT,    // The type.
     STUB_UNMANAGED_CALL,   // The signature.
     STUB_INTERNAL_CALL,    // The signature.

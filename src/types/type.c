@@ -270,10 +270,6 @@ uint32_t type_inline_array_length(const Type *type) {
     return type->definition != NULL ? type->definition->inline_length : 0;
 }
 
-bool type_has_attribute(const Type *type, const char *name_space, const char *name) {
-    return metadata_find_attribute(type->assembly->image, type->token, name_space, name) != 0;
-}
-
 Type *type_underlying(Type *type) {
     return type_has(type, TRAIT_ENUM) && type->details->underlying != 0 ? primitive_type(type->details->underlying)
                                                                         : type;

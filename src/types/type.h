@@ -12,6 +12,17 @@
 #include "base/error.h"
 #include "base/scalar.h"
 
+// What .NET allows an array: dimensions, bytes in an element, and elements in a dimension.
+enum { MAXIMUM_RANK = 32, LARGEST_ELEMENT = 0xFFFF, LONGEST_ARRAY = 0x7FFFFFC7 };
+// Sizes and offsets in the objects of heap/object.h.
+enum {
+    SMALLEST_OBJECT = 16,
+    OBJECT_FIELDS_OFFSET = 8,
+    LENGTH_OFFSET = 8,
+    STRING_UNITS_OFFSET = 12,
+    VECTOR_DATA_OFFSET = 16
+};
+
 typedef struct Assembly Assembly;
 typedef struct Field Field;
 typedef struct Method Method;

@@ -1,7 +1,7 @@
 #include "exercise.h"
 
 #include "code/method_code.h"
-#include "host/properties.h"
+#include "host/config/properties.h"
 #include "inspect/il_listing.h"
 #include "interop/conversion.h"
 #include "jit/jit.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/region.h"
-#include "host/framework.h"
+#include "host/config/framework.h"
 #include "types/loader.h"
 
 #include <setjmp.h>

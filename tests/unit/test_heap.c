@@ -3,8 +3,6 @@
 #include "heap/background.h"
 #include "heap/truce.h"
 
-enum { MEGABYTE = 1 << 20 };
-
 static int clear_heap(UNUSED void **state) {
     memset(statics, 0, sizeof statics);
     heap_collect(COLLECT_ALL);

@@ -5,16 +5,11 @@
 #include "heap/handle.h"
 #include "threads/thread.h"
 
-#define LOAD_CONTEXT "System.Runtime.Loader.AssemblyLoadContext"
-
 Assembly *reflection_entry_assembly;
 
 // The events are static fields, so a program with no handler runs no managed code for them.
 static bool event_has_handler(const char *event) {
-    StaticLocation location;
-    Error error;
-    CHECK(field_static_location(corelib_field(LOAD_CONTEXT, event), &location, &error));
-    return *(Object **)location.address != NULL;
+    return *corelib_static(LOAD_CONTEXT, event) != NULL;
 }
 
 // Calls a static method of AssemblyLoadContext that returns a RuntimeAssembly or null.

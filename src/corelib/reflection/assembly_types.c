@@ -6,13 +6,8 @@ static bool resolve_definition(Assembly *assembly, uint32_t token, Type **result
 }
 
 static bool find_top_level(Assembly *assembly, Arena *arena, const char *full_name, Type **result, Error *error) {
-    const char *dot = strrchr(full_name, '.');
-    if (dot != NULL && dot != full_name && dot[-1] == '.')
-        dot--;
-    if (dot == NULL)
-        return assembly_find_type(assembly, "", full_name, result, error);
-    return assembly_find_type(assembly, arena_format(arena, "%.*s", (int)(dot - full_name), full_name), dot + 1, result,
-                              error);
+    const char *name, *name_space = split_type_name(arena_text(arena, full_name), &name);
+    return assembly_find_type(assembly, name_space, name, result, error);
 }
 
 static bool has_name_ignoring_case(const Image *image, uint32_t token, const char *full_name) {

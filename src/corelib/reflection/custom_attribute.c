@@ -1,13 +1,6 @@
 // custom_attribute.c: decodes the arguments of custom attributes (ECMA-335 II.23.3) into objects.
 #include "corelib/reflection/internal.h"
 
-enum {
-    ATTRIBUTE_PROLOG = 1,
-    SERIALIZED_TYPE = 0x50,
-    SERIALIZED_OBJECT = 0x51,
-    SERIALIZED_PROPERTY = 0x54,
-    SERIALIZED_ENUM = 0x55,
-};
 #define NULL_ARRAY_LENGTH 0xFFFFFFFFU
 
 typedef struct {
@@ -176,10 +169,6 @@ static void decode_named_argument(QCallModule module, const uint8_t **next, cons
     *next = decoder.reader.next;
 }
 
-static bool blob_equals_text(Blob blob, const char *text) {
-    return blob.size == strlen(text) && memcmp(blob.bytes, text, blob.size) == 0;
-}
-
 static int32_t parse_usage(const uint8_t *bytes, uint32_t size, uint32_t *targets, int32_t *allows_multiple,
                            int32_t *is_inherited) {
     Reader reader = reader_of((Blob){bytes, size});
@@ -206,14 +195,12 @@ static bool names_assembly(const Assembly *holder, const char *class_name, const
     size_t length = strlen(named->name.name);
     for (uint32_t index = 0; index < rows.count; index++) {
         uint32_t row = row_list_at(rows, index);
-        Reader reader = reader_of(metadata_blob(image, COLUMN_CUSTOM_ATTRIBUTE_VALUE, row));
+        Reader reader = reader_of(metadata_attribute_arguments(image, row));
         const char *name_space, *name;
-        const uint8_t *prolog;
         Blob text;
         Error error;
         if (metadata_type_name(image, metadata_attribute_type(image, row), &name_space, &name) &&
-            text_equals(name, class_name) && reader_read_bytes(&reader, 2, &prolog, &error) &&
-            reader_read_text(&reader, &text, &error) && text.size >= length &&
+            text_equals(name, class_name) && reader_read_text(&reader, &text, &error) && text.size >= length &&
             strncasecmp((const char *)text.bytes, named->name.name, length) == 0 &&
             (text.size == length || text.bytes[length] == ',' || text.bytes[length] == ' '))
             return true;
@@ -225,10 +212,10 @@ static bool names_assembly(const Assembly *holder, const char *class_name, const
 static int32_t is_accessible(QCallTypeHandle attribute, UNUSED Method *constructor, UNUSED QCallTypeHandle decorated,
                              QCallModule module) {
     Type *type = type_from_handle(attribute.handle);
-    uint32_t visibility = type_attributes(type) & VISIBILITY_MASK;
+    uint32_t visibility = type_attributes(type) & TYPE_VISIBILITY_MASK;
     if (type->assembly == module.assembly ||
-        (visibility != VISIBILITY_NOT_PUBLIC && visibility != VISIBILITY_NESTED_PRIVATE &&
-         visibility != VISIBILITY_NESTED_ASSEMBLY && visibility != VISIBILITY_NESTED_FAMILY_AND_ASSEMBLY))
+        (visibility != TYPE_NOT_PUBLIC && visibility != TYPE_NESTED_PRIVATE && visibility != TYPE_NESTED_ASSEMBLY &&
+         visibility != TYPE_NESTED_FAMILY_AND_ASSEMBLY))
         return true;
     return names_assembly(type->assembly, "InternalsVisibleToAttribute", module.assembly) ||
            names_assembly(module.assembly, "IgnoresAccessChecksToAttribute", type->assembly);

@@ -31,10 +31,13 @@ static inline void emitter_close(Emitter *emitter) {
 // The token of the row with these contents, which is added if it is new.
 uint32_t emit_signature(Emitter *emitter, Blob signature);
 uint32_t emit_module_reference(Emitter *emitter, const char *name);
+uint32_t emit_type_reference(Emitter *emitter, Assembly *home, uint32_t definition);
+
+// Replaces a method's or field's signature by a copy with the target's tokens. Call it without the lock.
+MUST_USE bool emit_translate_signature(Arena *arena, Assembly *source, QCallModule target, Blob *signature,
+                                       Error *error);
 
 void emit_set_flags(Image *image, MetadataColumn column, uint32_t token, uint32_t flags);
 // The row of a table that has at most one for each value of the column, which is added if it is new.
 uint32_t emit_row_for(Image *image, MetadataColumn column, uint32_t token);
 void emit_import(Emitter *emitter, uint32_t method, const char *library, const char *name, uint32_t flags);
-// Cuts a full name before its last part, in place, and returns the namespace.
-const char *split_type_name(char *full_name, const char **name);

@@ -5,13 +5,9 @@
 #define INTEROP "System.Runtime.InteropServices."
 #define COMPILER "System.Runtime.CompilerServices."
 
-enum { SERIALIZED_ENUM = 0x55, MAXIMUM_NAMED_ARGUMENTS = 16 };
-enum { TYPE_LAYOUT_MASK = 0x18, TYPE_SEQUENTIAL = 0x8, TYPE_EXPLICIT = 0x10, TYPE_STRING_FORMAT_SHIFT = 16 };
-enum { FIELD_HAS_MARSHAL = 0x1000, PARAMETER_HAS_MARSHAL = 0x2000 };
-// CoreLib's LayoutKind, CharSet and UnmanagedType.
+enum { MAXIMUM_NAMED_ARGUMENTS = 16 };
+// CoreLib's LayoutKind and CharSet.
 enum { LAYOUT_SEQUENTIAL = 0, LAYOUT_EXPLICIT = 2, CHARACTERS_ANSI = 2 };
-enum { NATIVE_FIXED_STRING = 0x17, NATIVE_FIXED_ARRAY = 0x1E, NATIVE_ARRAY = 0x2A, NATIVE_CUSTOM = 0x2C };
-enum { NATIVE_UNSPECIFIED = 0x50 };
 
 typedef struct {
     const char *name, *text;
@@ -103,8 +99,8 @@ static void apply_struct_layout(const Pseudo *pseudo) {
     Image *image = pseudo->emitter->image;
     uint32_t kind = pseudo->fixed.number, characters = named_number(pseudo, "CharSet", 0);
     uint32_t flags = metadata_cell(image, COLUMN_TYPE_DEF_FLAGS, token_row(pseudo->owner)) & ~TYPE_LAYOUT_MASK;
-    flags |= kind == LAYOUT_SEQUENTIAL ? TYPE_SEQUENTIAL : kind == LAYOUT_EXPLICIT ? TYPE_EXPLICIT : 0;
-    flags |= (MAXIMUM(characters, CHARACTERS_ANSI) - CHARACTERS_ANSI) << TYPE_STRING_FORMAT_SHIFT;
+    flags |= kind == LAYOUT_SEQUENTIAL ? TYPE_SEQUENTIAL_LAYOUT : kind == LAYOUT_EXPLICIT ? TYPE_EXPLICIT_LAYOUT : 0;
+    flags |= (MAXIMUM(characters, CHARACTERS_ANSI) - CHARACTERS_ANSI) * TYPE_UNICODE_STRINGS;
     metadata_set_cell(image, COLUMN_TYPE_DEF_FLAGS, token_row(pseudo->owner), flags);
     uint32_t row = emit_row_for(image, COLUMN_CLASS_LAYOUT_PARENT, pseudo->owner);
     metadata_set_cell(image, COLUMN_CLASS_LAYOUT_PACKING_SIZE, row, named_number(pseudo, "Pack", 0));
@@ -124,14 +120,8 @@ static void apply_import(const Pseudo *pseudo) {
         emit_set_flags(image, COLUMN_METHOD_DEF_IMPL_FLAGS, pseudo->owner, METHOD_IMPL_PRESERVE_SIGNATURE);
 }
 
-// In the four-byte compressed form, which any number may take, unless one byte will do.
-static uint8_t *write_number(uint8_t *next, uint32_t number) {
-    uint32_t wide = __builtin_bswap32(0xC0000000U | number);
-    return number < 0x80 ? mempcpy(next, &number, 1) : mempcpy(next, &wide, sizeof wide);
-}
-
 static uint8_t *write_text(uint8_t *next, const char *text) {
-    return mempcpy(write_number(next, strlen(text)), text, strlen(text));
+    return mempcpy(write_compressed(next, strlen(text)), text, strlen(text));
 }
 
 // Writes a marshalling descriptor (II.23.4).
@@ -140,15 +130,15 @@ static void apply_marshal_as(const Pseudo *pseudo) {
     const char *marshaler = named_text(pseudo, "MarshalType", named_text(pseudo, "MarshalTypeRef", ""));
     const char *cookie = named_text(pseudo, "MarshalCookie", "");
     uint8_t *bytes = arena_allocate(&pseudo->emitter->arena, MOST_NUMBER_BYTES + strlen(marshaler) + strlen(cookie));
-    uint32_t native = pseudo->fixed.number, element = named_number(pseudo, "ArraySubType", NATIVE_UNSPECIFIED);
-    uint8_t *next = write_number(bytes, native);
-    if (native == NATIVE_FIXED_STRING || native == NATIVE_FIXED_ARRAY) {
-        next = write_number(next, named_number(pseudo, "SizeConst", 0));
-        next = element == NATIVE_UNSPECIFIED ? next : write_number(next, element);
+    uint32_t native = pseudo->fixed.number, element = named_number(pseudo, "ArraySubType", NATIVE_DEFAULT);
+    uint8_t *next = write_compressed(bytes, native);
+    if (native == NATIVE_INLINE_STRING || native == NATIVE_INLINE_ARRAY) {
+        next = write_compressed(next, named_number(pseudo, "SizeConst", 0));
+        next = element == NATIVE_DEFAULT ? next : write_compressed(next, element);
     } else if (native == NATIVE_ARRAY) {
-        next = write_number(write_number(next, element), named_number(pseudo, "SizeParamIndex", 0));
-        next = write_number(next, named_number(pseudo, "SizeConst", 0));
-        next = write_number(next, named_argument(pseudo, "SizeParamIndex").name != NULL);
+        next = write_compressed(write_compressed(next, element), named_number(pseudo, "SizeParamIndex", 0));
+        next = write_compressed(next, named_number(pseudo, "SizeConst", 0));
+        next = write_compressed(next, named_argument(pseudo, "SizeParamIndex").name != NULL);
     } else if (native == NATIVE_CUSTOM) {
         next = write_text(write_text(write_text(write_text(next, ""), ""), marshaler), cookie);
     }
@@ -165,12 +155,12 @@ static const struct {
     uint32_t flags;
     void (*apply)(const Pseudo *pseudo);
 } pseudo_attributes[] = {
-    {"System.SerializableAttribute", COLUMN_TYPE_DEF_FLAGS, 0x2000, NULL},
-    {"System.NonSerializedAttribute", COLUMN_FIELD_FLAGS, 0x80, NULL},
-    {INTEROP "ComImportAttribute", COLUMN_TYPE_DEF_FLAGS, 0x1000, NULL},
-    {INTEROP "InAttribute", COLUMN_PARAM_FLAGS, 0x1, NULL},
-    {INTEROP "OutAttribute", COLUMN_PARAM_FLAGS, 0x2, NULL},
-    {INTEROP "OptionalAttribute", COLUMN_PARAM_FLAGS, 0x10, NULL},
+    {"System.SerializableAttribute", COLUMN_TYPE_DEF_FLAGS, TYPE_SERIALIZABLE, NULL},
+    {"System.NonSerializedAttribute", COLUMN_FIELD_FLAGS, FIELD_NOT_SERIALIZED, NULL},
+    {INTEROP "ComImportAttribute", COLUMN_TYPE_DEF_FLAGS, TYPE_IMPORTED, NULL},
+    {INTEROP "InAttribute", COLUMN_PARAM_FLAGS, PARAMETER_IN, NULL},
+    {INTEROP "OutAttribute", COLUMN_PARAM_FLAGS, PARAMETER_OUT, NULL},
+    {INTEROP "OptionalAttribute", COLUMN_PARAM_FLAGS, PARAMETER_OPTIONAL, NULL},
     {INTEROP "PreserveSigAttribute", COLUMN_METHOD_DEF_IMPL_FLAGS, METHOD_IMPL_PRESERVE_SIGNATURE, NULL},
     {INTEROP "DllImportAttribute", COLUMN_METHOD_DEF_FLAGS, 0, apply_import},
     {INTEROP "FieldOffsetAttribute", COLUMN_FIELD_FLAGS, 0, apply_field_offset},
@@ -178,11 +168,11 @@ static const struct {
     {INTEROP "MarshalAsAttribute", COLUMN_PARAM_FLAGS, PARAMETER_HAS_MARSHAL, apply_marshal_as},
     {INTEROP "StructLayoutAttribute", COLUMN_TYPE_DEF_FLAGS, 0, apply_struct_layout},
     {COMPILER "MethodImplAttribute", COLUMN_METHOD_DEF_IMPL_FLAGS, 0, apply_method_implementation},
-    {COMPILER "SpecialNameAttribute", COLUMN_TYPE_DEF_FLAGS, 0x400, NULL},
-    {COMPILER "SpecialNameAttribute", COLUMN_METHOD_DEF_FLAGS, 0x800, NULL},
-    {COMPILER "SpecialNameAttribute", COLUMN_FIELD_FLAGS, 0x200, NULL},
-    {COMPILER "SpecialNameAttribute", COLUMN_PROPERTY_FLAGS, 0x200, NULL},
-    {COMPILER "SpecialNameAttribute", COLUMN_EVENT_FLAGS, 0x200, NULL},
+    {COMPILER "SpecialNameAttribute", COLUMN_TYPE_DEF_FLAGS, TYPE_SPECIAL_NAME, NULL},
+    {COMPILER "SpecialNameAttribute", COLUMN_METHOD_DEF_FLAGS, METHOD_SPECIAL_NAME, NULL},
+    {COMPILER "SpecialNameAttribute", COLUMN_FIELD_FLAGS, FIELD_SPECIAL_NAME, NULL},
+    {COMPILER "SpecialNameAttribute", COLUMN_PROPERTY_FLAGS, PROPERTY_SPECIAL_NAME, NULL},
+    {COMPILER "SpecialNameAttribute", COLUMN_EVENT_FLAGS, EVENT_SPECIAL_NAME, NULL},
 };
 
 static bool apply_if_pseudo(Emitter *emitter, uint32_t owner, uint32_t constructor, Blob value) {

@@ -140,28 +140,19 @@ static uint32_t emit_assembly_reference(Emitter *emitter, Assembly *target) {
     return token;
 }
 
-static uint32_t emit_type_reference(Emitter *emitter, Assembly *home, uint32_t definition, uint32_t depth) {
+static uint32_t refer_to_type(Emitter *emitter, Assembly *home, uint32_t definition, uint32_t depth) {
     if (home == emitter->assembly)
         return definition;
     uint32_t enclosing = depth < SIGNATURE_MAXIMUM_DEPTH ? metadata_enclosing_type(home->image, definition) : 0;
-    Reference reference = {.parent = enclosing != 0 ? emit_type_reference(emitter, home, enclosing, depth + 1)
+    Reference reference = {.parent = enclosing != 0 ? refer_to_type(emitter, home, enclosing, depth + 1)
                                                     : emit_assembly_reference(emitter, home),
                            .name_space = metadata_string(home->image, COLUMN_TYPE_DEF_NAMESPACE, token_row(definition)),
                            .name = metadata_string(home->image, COLUMN_TYPE_DEF_NAME, token_row(definition))};
     return emit_reference(emitter, &type_shape, reference);
 }
 
-const char *split_type_name(char *full_name, const char **name) {
-    char *dot = strrchr(full_name, '.');
-    if (dot != NULL && dot != full_name && dot[-1] == '.')
-        dot--;
-    if (dot == NULL || dot == full_name) {
-        *name = full_name;
-        return "";
-    }
-    *dot = '\0';
-    *name = dot + 1;
-    return full_name;
+uint32_t emit_type_reference(Emitter *emitter, Assembly *home, uint32_t definition) {
+    return refer_to_type(emitter, home, definition, 0);
 }
 
 static char *unescape(char *text) {
@@ -187,126 +178,25 @@ static uint32_t get_type_reference(QCallModule module, const uint16_t *full_name
     return emit_reference(emitter, &type_shape, reference);
 }
 
-// Copies a signature from one module to another, whose tokens differ.
-typedef struct {
-    Assembly *source;
-    QCallModule target;
-    Reader reader;
-    uint32_t depth;
-    Arena arena;
-    LIST_OF(uint8_t) bytes;
-} Translator;
-
-static bool translate_type(Translator *translator, Error *error);
-
-// Copies what was read since `start`.
-static void copy_since(Translator *translator, const uint8_t *start) {
-    for (; start < translator->reader.next; start++)
-        LIST_PUSH(&translator->arena, translator->bytes, *start);
-}
-
-static bool copy_number(Translator *translator, uint32_t *number, Error *error) {
-    const uint8_t *start = translator->reader.next;
-    TRY(reader_read_compressed(&translator->reader, number, error));
-    copy_since(translator, start);
-    return true;
-}
-
-static bool translate_token(Translator *translator, Error *error) {
-    uint32_t token, cell;
-    Assembly *home = translator->source;
-    TRY(reader_read_token(&translator->reader, &token, error));
-    if (token_table(token) != TABLE_TYPE_DEF) {
-        Type *type;
-        TRY(scope_resolve_type(&(Scope){.assembly = home}, token, &type, error));
-        home = type_home(type);
-        token = type->token;
-    }
-    OPEN_EMITTER(translator->target);
-    CHECK(metadata_encode_token(emitter->image, COLUMN_TYPE_DEF_EXTENDS, emit_type_reference(emitter, home, token, 0),
-                                &cell));
-    // Compressed, in as few bytes as it takes.
-    int size = cell < 0x80 ? 1 : cell < 0x4000 ? 2 : 4;
-    cell |= size == 1 ? 0 : size == 2 ? 0x8000 : 0xC0000000U;
-    while (size-- != 0)
-        LIST_PUSH(&translator->arena, translator->bytes, (uint8_t)(cell >> 8 * size));
-    return true;
-}
-
-static bool translate_types(Translator *translator, uint32_t count, Error *error) {
-    for (uint32_t index = 0; index < count; index++)
-        TRY(translate_type(translator, error));
-    return true;
-}
-
-static bool translate_signature(Translator *translator, Error *error) {
-    const uint8_t *start = translator->reader.next;
-    SignatureHeader header = {0};
-    if (reader_peek(&translator->reader) == CONVENTION_FIELD)
-        translator->reader.next++;
-    else
-        TRY(signature_read_header(&translator->reader, &header, error));
-    copy_since(translator, start);
-    return translate_types(translator, header.parameter_count + 1, error);
-}
-
-static bool translate_after_element(Translator *translator, uint32_t element, Error *error) {
-    uint32_t number;
-    switch (element) {
-    case ELEMENT_CLASS:
-    case ELEMENT_VALUE_TYPE:
-        return translate_token(translator, error);
-    case ELEMENT_REQUIRED_MODIFIER:
-    case ELEMENT_OPTIONAL_MODIFIER:
-        return translate_token(translator, error) && translate_type(translator, error);
-    case ELEMENT_TYPE_VARIABLE:
-    case ELEMENT_METHOD_VARIABLE:
-        return copy_number(translator, &number, error);
-    case ELEMENT_INSTANTIATION:
-        return translate_type(translator, error) && copy_number(translator, &number, error) &&
-               translate_types(translator, number, error);
-    case ELEMENT_FUNCTION_POINTER:
-        return translate_signature(translator, error);
-    case ELEMENT_ARRAY: {
-        TRY(translate_type(translator, error));
-        const uint8_t *shape = translator->reader.next;
-        TRY(signature_read_array_shape(&translator->reader, &number, error));
-        copy_since(translator, shape);
-        return true;
-    }
-    default:
-        return element_stands_alone(element) || translate_type(translator, error);
-    }
-}
-
-static bool translate_type(Translator *translator, Error *error) {
-    uint32_t element;
-    if (++translator->depth > SIGNATURE_MAXIMUM_DEPTH)
-        return error_set(error, ERROR_BAD_IMAGE, "A signature nests more than %d deep.", SIGNATURE_MAXIMUM_DEPTH);
-    TRY(copy_number(translator, &element, error) && translate_after_element(translator, element, error));
-    translator->depth--;
-    return true;
-}
-
 // Refers to a MethodDef or Field of any module.
 static uint32_t get_member_reference(QCallModule module, QCallModule home, uint32_t owner, uint32_t definition) {
     const Image *image = home.assembly->image;
     bool is_field = token_table(definition) == TABLE_FIELD;
     Blob signature =
         metadata_blob(image, is_field ? COLUMN_FIELD_SIGNATURE : COLUMN_METHOD_DEF_SIGNATURE, token_row(definition));
-    Translator translator = {.source = home.assembly, .target = module, .reader = reader_of(signature)};
+    Arena arena = {0};
     Error error;
     uint32_t token = 0;
-    if (corelib_check(home.assembly == module.assembly || translate_signature(&translator, &error), &error)) {
+    if (corelib_check(home.assembly == module.assembly ||
+                          emit_translate_signature(&arena, home.assembly, module, &signature, &error),
+                      &error)) {
         OPEN_EMITTER(module);
         const char *name =
             metadata_string(image, is_field ? COLUMN_FIELD_NAME : COLUMN_METHOD_DEF_NAME, token_row(definition));
-        if (home.assembly != module.assembly)
-            signature = (Blob){translator.bytes.items, translator.bytes.count};
         token =
             emit_reference(emitter, &member_shape, (Reference){.parent = owner, .name = name, .signature = signature});
     }
-    arena_release(&translator.arena);
+    arena_release(&arena);
     return token;
 }
 

@@ -1,14 +1,6 @@
 // emit_type.c: defines the types of a dynamic module, and their members.
 #include "corelib/reflection/emit.h"
 
-// Flags that the writer of metadata sets by itself (ECMA-335 II.23.1).
-enum {
-    METHOD_SPECIAL_TO_RUNTIME = 0x1800,
-    FIELD_SPECIAL_TO_RUNTIME = 0x600,
-    FIELD_HAS_DEFAULT = 0x8000,
-    OTHER_HAS_DEFAULT = 0x1000,
-};
-
 // A fat method header and a fat section of clauses (II.25.4).
 typedef struct {
     uint16_t flags, maximum_stack;
@@ -117,7 +109,7 @@ static uint32_t define_field(QCallModule module, uint32_t type, const uint16_t *
     Image *image = emitter->image;
     uint32_t token = add_named(emitter, COLUMN_FIELD_FLAGS, attributes, COLUMN_FIELD_NAME, name);
     if (text_equals(metadata_string(image, COLUMN_FIELD_NAME, token_row(token)), "value__"))
-        emit_set_flags(image, COLUMN_FIELD_FLAGS, token, FIELD_SPECIAL_TO_RUNTIME);
+        emit_set_flags(image, COLUMN_FIELD_FLAGS, token, FIELD_SPECIAL_NAME | FIELD_RUNTIME_SPECIAL_NAME);
     metadata_set_blob(image, COLUMN_FIELD_SIGNATURE, token_row(token), (Blob){signature, size});
     metadata_add_member(image, COLUMN_TYPE_DEF_FIELD_LIST, type_row(type), token_row(token));
     return token;
@@ -152,9 +144,10 @@ static void set_constant(QCallModule module, uint32_t owner, uint32_t element, c
     metadata_set_blob(image, COLUMN_CONSTANT_VALUE, row, bytes);
     if (token_table(owner) == TABLE_FIELD)
         emit_set_flags(image, COLUMN_FIELD_FLAGS, owner, FIELD_HAS_DEFAULT);
+    else if (token_table(owner) == TABLE_PARAM)
+        emit_set_flags(image, COLUMN_PARAM_FLAGS, owner, PARAMETER_HAS_DEFAULT);
     else
-        emit_set_flags(image, token_table(owner) == TABLE_PARAM ? COLUMN_PARAM_FLAGS : COLUMN_PROPERTY_FLAGS, owner,
-                       OTHER_HAS_DEFAULT);
+        emit_set_flags(image, COLUMN_PROPERTY_FLAGS, owner, PROPERTY_HAS_DEFAULT);
 }
 
 static uint32_t define_method(QCallModule module, uint32_t type, const uint16_t *name, const uint8_t *signature,
@@ -164,7 +157,7 @@ static uint32_t define_method(QCallModule module, uint32_t type, const uint16_t 
     uint32_t token = add_named(emitter, COLUMN_METHOD_DEF_FLAGS, attributes, COLUMN_METHOD_DEF_NAME, name);
     const char *text = metadata_string(image, COLUMN_METHOD_DEF_NAME, token_row(token));
     if (text_equals(text, ".ctor") || text_equals(text, ".cctor"))
-        emit_set_flags(image, COLUMN_METHOD_DEF_FLAGS, token, METHOD_SPECIAL_TO_RUNTIME);
+        emit_set_flags(image, COLUMN_METHOD_DEF_FLAGS, token, METHOD_SPECIAL_NAME | METHOD_RUNTIME_SPECIAL_NAME);
     metadata_set_blob(image, COLUMN_METHOD_DEF_SIGNATURE, token_row(token), (Blob){signature, size});
     metadata_add_member(image, COLUMN_TYPE_DEF_METHOD_LIST, type_row(type), token_row(token));
     return token;

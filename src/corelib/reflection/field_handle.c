@@ -99,8 +99,7 @@ static bool locate(Field *field, char *data, void **address, Error *error) {
     }
     StaticLocation location;
     TRY(field_static_location(field, &location, error));
-    *address = location.address != NULL ? location.address
-                                        : (char *)current_thread + THREAD_STATICS_OFFSET + location.thread_offset;
+    *address = static_address(location);
     return true;
 }
 

@@ -1,7 +1,4 @@
 // internal.h: what the files of reflection share.
-//
-// An entry is named after what it does, and its table gives CoreLib's name for it. Parameters of type `int32_t` that
-// read as truth values are the four-byte BOOLs of QCalls.
 #pragma once
 
 #include "corelib/corelib.h"
@@ -14,36 +11,8 @@
 #include "types/known.h"
 #include "types/thunks.h"
 
-// TRY for an entry: the call may name `error`. If it fails, the entry throws, and returns the value that follows.
-#define TRY_OR_RAISE(call, ...)           \
-    do {                                  \
-        Error failure, *error = &failure; \
-        if (!(call)) {                    \
-            engine_raise(error);          \
-            return __VA_ARGS__;           \
-        }                                 \
-    } while (0)
-
-// An lvalue for a field of a CoreLib object. Store references with heap_store.
-#define MANAGED_FIELD(c_type, object, class_name, field_name) \
-    OBJECT_FIELD(c_type, object, CORELIB_OFFSET(class_name, field_name))
-
 // Keyed by a Method.
 enum { STUB_INVOKER = STUB_REFLECTION, STUB_CONSTRUCTING_INVOKER, STUB_DYNAMIC_METHOD, STUB_WRITTEN_BODY };
-
-// The visibility bits of TypeAttributes (ECMA-335 II.23.1.15).
-enum {
-    VISIBILITY_NOT_PUBLIC,
-    VISIBILITY_PUBLIC,
-    VISIBILITY_NESTED_PUBLIC,
-    VISIBILITY_NESTED_PRIVATE,
-    VISIBILITY_NESTED_FAMILY,
-    VISIBILITY_NESTED_ASSEMBLY,
-    VISIBILITY_NESTED_FAMILY_AND_ASSEMBLY,
-    VISIBILITY_MASK,
-};
-// The access bits of MethodAttributes and FieldAttributes.
-enum { ACCESS_PUBLIC = 6, ACCESS_MASK = 7 };
 
 // CoreLib's NativeAssemblyNameParts.
 typedef struct {
@@ -88,6 +57,8 @@ static inline Object *member_keeper(const void *member) {
 
 // Whether a TypeDef is public, and so are the types that enclose it.
 bool type_token_is_exported(const Image *image, uint32_t token);
+// Cuts a full name before its last part, in place, and returns the namespace.
+const char *split_type_name(char *full_name, const char **name);
 // Compares two UTF-8 names of the same size.
 int32_t names_equal_ignoring_case(const char *left, const char *right, uint32_t size);
 

@@ -116,10 +116,7 @@ static Method *get_instantiated(Method *method, QCallTypeHandle owner, Array **t
 }
 
 static CodeAddress get_function_pointer(Method *method) {
-    bool is_open = type_has(method->owner, TRAIT_OPEN) || is_generic_definition(method);
-    for (uint32_t index = 0; index < method->arguments.count; index++)
-        is_open |= type_has(method->arguments.types[index], TRAIT_OPEN);
-    if (is_open) {
+    if (method_is_open(method)) {
         engine_raise_new(ERROR_INVALID_OPERATION, "Could not execute the method because either the method itself or "
                                                   "the containing type is not fully instantiated.");
         return 0;

@@ -10,10 +10,10 @@
 enum { GUID_SIZE = 16 };
 
 static bool read_attribute(const Type *type, uint8_t *uuid) {
-    enum { TEXT_OFFSET = 3, TEXT_LENGTH = 36 };
+    enum { TEXT_OFFSET = 1, TEXT_LENGTH = 36 }; // The text follows its length.
     const Image *image = type->assembly->image;
     uint32_t row = metadata_find_attribute(image, type->token, "System.Runtime.InteropServices", "GuidAttribute");
-    Blob value = metadata_blob(image, COLUMN_CUSTOM_ATTRIBUTE_VALUE, row);
+    Blob value = metadata_attribute_arguments(image, row);
     TRY(value.size >= TEXT_OFFSET + TEXT_LENGTH);
     const char *digits = (const char *)value.bytes + TEXT_OFFSET;
     for (int index = 0; index < GUID_SIZE; index++, digits += 2) {
@@ -32,7 +32,7 @@ static void hash_as_utf16(MD5_CTX *state, Arena *arena, const char *text, size_t
 // Stock puts the major number in the minor's place too, and a minor that is not zero last.
 static void hash_assembly_name(MD5_CTX *state, Arena *arena, const AssemblyName *name) {
     static const uint8_t tag[] = {'T', 'y', 'p', 'e', 'L', 'i', 'b'};
-    char *text = arena_format(arena, "%s", name->name);
+    char *text = arena_text(arena, name->name);
     for (char *next = text; *next != '\0'; next++)
         *next = *next == '.' || *next == ' ' ? '_' : isascii(*next) ? (char)tolower(*next) : *next;
     hash_as_utf16(state, arena, text, strlen(text));

@@ -3,7 +3,7 @@
 
 #include "heap/handle.h"
 
-enum { MAXIMUM_RANK = 32, MAXIMUM_ARRAY_ELEMENT_SIZE = 0xFFFF, ARRAY_ATTRIBUTES = 0x2101 };
+enum { ARRAY_ATTRIBUTES = TYPE_PUBLIC | TYPE_SEALED | TYPE_SERIALIZABLE };
 
 static Type *type_of(QCallTypeHandle handle) {
     return type_from_handle(handle.handle);
@@ -18,9 +18,9 @@ Assembly *type_home(const Type *type) {
 bool type_token_is_exported(const Image *image, uint32_t token) {
     // The count of types bounds a cycle of nesting in a damaged image.
     for (uint32_t steps = metadata_row_count(image, TABLE_TYPE_DEF); steps != 0; steps--) {
-        uint32_t visibility = metadata_cell(image, COLUMN_TYPE_DEF_FLAGS, token_row(token)) & VISIBILITY_MASK;
-        if (visibility != VISIBILITY_NESTED_PUBLIC)
-            return visibility == VISIBILITY_PUBLIC;
+        uint32_t visibility = metadata_cell(image, COLUMN_TYPE_DEF_FLAGS, token_row(token)) & TYPE_VISIBILITY_MASK;
+        if (visibility != TYPE_NESTED_PUBLIC)
+            return visibility == TYPE_PUBLIC;
         token = metadata_enclosing_type(image, token);
     }
     return false;
@@ -80,7 +80,7 @@ static void get_module(Object **type, Object **result) {
 static uint32_t get_attributes(Object *object) {
     Type *type = type_from_object(object);
     if (type_is_description(type))
-        return VISIBILITY_PUBLIC;
+        return TYPE_PUBLIC;
     return type_is_array(type) ? ARRAY_ATTRIBUTES : type_attributes(type);
 }
 
@@ -199,8 +199,8 @@ static bool check_array(const Type *array, Error *error) {
                           : array->rank > MAXIMUM_RANK          ? "'%s' from assembly '%s' has too many dimensions."
                           : element->kind == KIND_VOID          ? ARRAY_REFUSAL("System.Void")
                           : type_has(element, TRAIT_BYREF_LIKE) ? ARRAY_REFUSAL("ByRef-like")
-                          : element->size > MAXIMUM_ARRAY_ELEMENT_SIZE ? ARRAY_REFUSAL("too large")
-                                                                       : NULL;
+                          : element->size > LARGEST_ELEMENT     ? ARRAY_REFUSAL("too large")
+                                                                : NULL;
     return refusal == NULL || refuse_construction(array, refusal, error);
 }
 

@@ -127,6 +127,19 @@ static void construct_instantiation(Method *method, uint32_t format, String **re
     finish(&writer, result);
 }
 
+const char *split_type_name(char *full_name, const char **name) {
+    char *dot = strrchr(full_name, '.');
+    if (dot != NULL && dot != full_name && dot[-1] == '.')
+        dot--;
+    if (dot == NULL || dot == full_name) {
+        *name = full_name;
+        return "";
+    }
+    *dot = '\0';
+    *name = dot + 1;
+    return full_name;
+}
+
 int32_t names_equal_ignoring_case(const char *left, const char *right, uint32_t size) {
     if (strncasecmp(left, right, size) == 0)
         return true;

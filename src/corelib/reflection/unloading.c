@@ -6,8 +6,7 @@
 #include "corelib/reflection/internal.h"
 #include "threads/suspend.h"
 
-#define NATIVE_CONTEXT(object) \
-    MANAGED_FIELD(LoadContext *, object, "System.Runtime.Loader.AssemblyLoadContext", "_nativeAssemblyLoadContext")
+#define NATIVE_CONTEXT(object) MANAGED_FIELD(LoadContext *, object, LOAD_CONTEXT, "_nativeAssemblyLoadContext")
 
 // Held while zones are freed.
 static Lock unloading_lock;

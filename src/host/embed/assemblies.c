@@ -5,14 +5,13 @@
 #include "base/lock.h"
 #include "base/region.h"
 
+#include "corelib/corelib.h"
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define LOAD_CONTEXT "System.Runtime.Loader.AssemblyLoadContext"
 
 // A folder that the host has loaded a file from.
 typedef struct Folder {
@@ -88,7 +87,7 @@ static bool load_bytes(LoadContext *context, const void *bytes, size_t size, con
 static bool load_copy(LoadContext *context, const char *path, Assembly **result, Error *error) {
     Arena arena = {0};
     size_t size;
-    const char *bytes = file_read(&arena, path, &size);
+    const char *bytes = file_read(&arena, path, LARGEST_READ_FILE, &size);
     if (bytes == NULL)
         return error_set(error, ERROR_FILE_LOAD, "%s is not a file of at most 1 GB that can be read", path);
     bool succeeded = load_bytes(context, bytes, size, path, result, error);

@@ -9,7 +9,7 @@
 #include "brisk.h"
 #include "corelib/reflection/internal.h"
 #include "engine/entry_frame.h"
-#include "host/cache.h"
+#include "host/cache/cache.h"
 #include "inspect/member_text.h"
 
 // One call of the API, in managed mode.

@@ -3,6 +3,7 @@
 
 #include "threads/thread.h"
 
+#include "corelib/corelib.h"
 #include <alloca.h>
 
 // A variable somewhere in managed memory.
@@ -104,7 +105,7 @@ static bool locate_static(Field *field, void **address, Error *error) {
     StaticLocation location;
     TRY(field_static_location(field, &location, error) && engine_initialize_module(field->owner->assembly, error) &&
         engine_initialize_class(field->owner, error));
-    *address = location.address ?: (char *)current_thread + THREAD_STATICS_OFFSET + location.thread_offset;
+    *address = static_address(location);
     return true;
 }
 

@@ -1,5 +1,5 @@
 // advice.c: how much each decision matters to a C# programmer, and what can be done about it.
-#include "inspect/explain/report.h"
+#include "inspect/explain/document.h"
 
 static bool outcome_has(Reason reason, const char *words) {
     const char *text = reason_text(reason), *found = strstr(text, words);

@@ -1,9 +1,9 @@
 // body.c: describes one optimized body: its frames, its machine code, and the IL and source that it came from.
-#include "inspect/explain/report.h"
+#include "inspect/explain/document.h"
 
 #include "base/options.h"
 #include "base/utf.h"
-#include "inspect/disassembly.h"
+#include "inspect/explain/disassembly.h"
 #include "inspect/il_listing.h"
 #include "inspect/member_text.h"
 

@@ -1,6 +1,6 @@
 // decisions.c: arranges a body's decisions as its inline tree: by IL offset, with an inlined method's own decisions
 // inside the call that brought it in.
-#include "inspect/explain/report.h"
+#include "inspect/explain/document.h"
 
 #include "base/options.h"
 #include "base/region.h"

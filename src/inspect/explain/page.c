@@ -1,5 +1,5 @@
 // page.c: the report as one page. It is page.html with the document in place of a marker.
-#include "inspect/explain/report.h"
+#include "inspect/explain/document.h"
 
 #include <strings.h>
 

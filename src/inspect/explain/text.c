@@ -1,5 +1,5 @@
 // text.c: the report for a terminal. A decision's line reads `IL_OFFSET  outcome: reason: subject`.
-#include "inspect/explain/report.h"
+#include "inspect/explain/document.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -3,7 +3,7 @@
 #include "jit/codegen/emitter.h"
 #include "threads/thread.h"
 
-enum { SMALLEST_OBJECT = 16, OBJECT_ALIGNMENT = 8 };
+enum { OBJECT_ALIGNMENT = 8 };
 
 // Throws.
 

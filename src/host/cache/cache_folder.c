@@ -1,24 +1,19 @@
-#include "host/cache_folder.h"
+#include "host/cache/cache_folder.h"
 
-#include <dirent.h>
+#include "base/file.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
-#include <ftw.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
-#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
-#include <xxhash.h>
 
-enum { MEGABYTE = 1 << 20, DEFAULT_LIMIT_MEGABYTES = 512, SECONDS_BETWEEN_NOTES = 60, OPEN_FOLDERS = 16 };
+enum { DEFAULT_LIMIT_MEGABYTES = 512, SECONDS_BETWEEN_NOTES = 60 };
 
 enum { SAVE_POLL_MICROSECONDS = 5000, SAVE_POLL_COUNT = 6000 };
-
-static const char seal_name[] = ".seal";
 
 typedef struct {
     const char *path;
@@ -38,7 +33,7 @@ static const char *folder_path(Arena *arena) {
 }
 
 static const char *parent_of(Arena *arena, const char *path) {
-    return dirname(arena_format(arena, "%s", path));
+    return dirname(arena_text(arena, path));
 }
 
 // Under sudo, HOME may be a user's, who could not use or remove a folder that root had made there.
@@ -46,6 +41,10 @@ static void make_folder(Arena *arena, const char *path) {
     struct stat parent;
     if (stat(parent_of(arena, path), &parent) == 0 && (geteuid() != 0 || parent.st_uid == 0))
         mkdir(path, S_IRWXU);
+}
+
+bool cache_is_only_ours(const struct stat *status) {
+    return status->st_uid == geteuid() && (status->st_mode & (S_IWGRP | S_IWOTH)) == 0;
 }
 
 const char *cache_folder_find(Arena *arena) {
@@ -59,8 +58,7 @@ const char *cache_folder_find(Arena *arena) {
         if (stat(path, &status) != 0)
             return NULL;
     }
-    return S_ISDIR(status.st_mode) && status.st_uid == geteuid() && (status.st_mode & (S_IWGRP | S_IWOTH)) == 0 ? path
-                                                                                                                : NULL;
+    return S_ISDIR(status.st_mode) && cache_is_only_ours(&status) ? path : NULL;
 }
 
 void cache_folder_lock(const char *path) {
@@ -91,56 +89,6 @@ void cache_folder_note_use(const char *path, const struct stat *status) {
         utimensat(AT_FDCWD, path, NULL, 0);
 }
 
-static int remove_one(const char *path, UNUSED const struct stat *status, UNUSED int kind, UNUSED struct FTW *place) {
-    return remove(path) != 0 && errno != ENOENT;
-}
-
-bool remove_tree(const char *path) {
-    return nftw(path, remove_one, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) == 0 || errno == ENOENT;
-}
-
-static uint64_t fingerprint_file(int folder, const char *name, bool reads_content) {
-    struct stat status;
-    if (fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) != 0 || S_ISDIR(status.st_mode))
-        return 0;
-    const int64_t facts[] = {status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
-    uint64_t hash = XXH3_64bits_withSeed(facts, sizeof facts, XXH3_64bits(name, strlen(name)));
-    int file = reads_content ? openat(folder, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
-    if (file < 0)
-        return hash;
-    void *content = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, file, 0);
-    if (content != MAP_FAILED) {
-        hash = XXH3_64bits_withSeed(content, (size_t)status.st_size, hash);
-        munmap(content, (size_t)status.st_size);
-    }
-    close(file);
-    return hash;
-}
-
-// Writes the seal, or compares it.
-static bool use_seal(const char *path, const char *stem, bool writes) {
-    DIR *folder = opendir(path);
-    TRY(folder != NULL);
-    uint64_t sum = 0, recorded;
-    for (const struct dirent *entry; (entry = readdir(folder)) != NULL;)
-        if (!text_equals(entry->d_name, seal_name))
-            sum += fingerprint_file(dirfd(folder), entry->d_name, strncmp(entry->d_name, stem, strlen(stem)) == 0);
-    int seal = openat(dirfd(folder), seal_name, (writes ? O_WRONLY | O_CREAT : O_RDONLY) | O_CLOEXEC, S_IRUSR);
-    bool succeeded = writes ? write(seal, &sum, sizeof sum) == sizeof sum
-                            : read(seal, &recorded, sizeof recorded) == sizeof recorded && recorded == sum;
-    close(seal);
-    closedir(folder);
-    return succeeded;
-}
-
-bool cache_folder_seal(const char *path, const char *stem) {
-    return use_seal(path, stem, true);
-}
-
-bool cache_folder_is_sealed(const char *path, const char *stem) {
-    return use_seal(path, stem, false);
-}
-
 static int compare_recent_first(const void *left_pointer, const void *right_pointer) {
     const Entry *left = left_pointer, *right = right_pointer;
     return left->last_use != right->last_use ? (left->last_use > right->last_use ? -1 : 1)
@@ -159,7 +107,7 @@ static EntryList read_entries(Arena *arena, const char *folder) {
         if (item->fts_info != FTS_F && item->fts_info != FTS_D)
             continue;
         if (item->fts_level == 1)
-            LIST_PUSH(arena, entries, (Entry){arena_format(arena, "%s", item->fts_path), item->fts_statp->st_mtime, 0});
+            LIST_PUSH(arena, entries, (Entry){arena_text(arena, item->fts_path), item->fts_statp->st_mtime, 0});
         if (entries.count != 0)
             entries.items[entries.count - 1].size += (size_t)item->fts_statp->st_size;
     }
@@ -171,8 +119,8 @@ static EntryList read_entries(Arena *arena, const char *folder) {
 
 static size_t size_limit(void) {
     const char *setting = getenv("BRISK_CACHE_MEGABYTES");
-    return (setting != NULL ? strtoul(setting, NULL, 10) ?: DEFAULT_LIMIT_MEGABYTES : DEFAULT_LIMIT_MEGABYTES) *
-           MEGABYTE;
+    size_t megabytes = setting != NULL ? strtoul(setting, NULL, 10) : 0;
+    return (megabytes ?: DEFAULT_LIMIT_MEGABYTES) * MEGABYTE;
 }
 
 void cache_folder_trim(void) {
@@ -182,7 +130,7 @@ void cache_folder_trim(void) {
     for (uint32_t index = 0; index < entries.count; index++) {
         total += entries.items[index].size;
         if (total > size_limit())
-            remove_tree(entries.items[index].path);
+            file_remove_tree(entries.items[index].path);
     }
     arena_release(&arena);
 }
@@ -215,7 +163,7 @@ bool cache_folder_clear(Error *error) {
     EntryList entries = read_entries(&arena, folder);
     bool succeeded = true;
     for (uint32_t index = 0; index < entries.count; index++)
-        if (!remove_tree(entries.items[index].path))
+        if (!file_remove_tree(entries.items[index].path))
             succeeded =
                 error_set(error, ERROR_FILE_LOAD, "cannot remove %s: %s", entries.items[index].path, strerror(errno));
     arena_release(&arena);

@@ -1,7 +1,7 @@
 // The file is a header, a manifest of the searches that found its assemblies, the saved data and the saved code; the
 // last two start on page boundaries. It is written under another name and renamed, so a reader sees a whole file or
 // none.
-#include "host/cache_file.h"
+#include "host/cache/cache_file.h"
 
 #include "arch/x64/cpu.h"
 #include "base/lock.h"
@@ -13,6 +13,7 @@
 #include <fcntl.h>
 #include <limits.h>
 
+#include "host/cache/cache_folder.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
@@ -70,11 +71,11 @@ uint64_t cache_file_key(const Application *application, CacheScope scope) {
 }
 
 static size_t data_offset(const Header *header) {
-    return align_up(sizeof *header + header->manifest_size, REGION_PAGE_SIZE);
+    return align_up(sizeof *header + header->manifest_size, SYSTEM_PAGE_SIZE);
 }
 
 static size_t code_offset(const Header *header) {
-    return data_offset(header) + align_up(header->layout.used[REGION_SAVED_DATA], REGION_PAGE_SIZE);
+    return data_offset(header) + align_up(header->layout.used[REGION_SAVED_DATA], SYSTEM_PAGE_SIZE);
 }
 
 static size_t file_size(const Header *header) {
@@ -128,16 +129,11 @@ static bool searches_still_hold(int file, const Header *header, const Applicatio
     return true;
 }
 
-// The file becomes executable code, so it must be one that nobody else could have written.
-static bool is_only_ours(const struct stat *status) {
-    return status->st_uid == geteuid() && (status->st_mode & (S_IWGRP | S_IWOTH)) == 0;
-}
-
 static bool restore(int file, const struct stat *status, uint64_t key, const Application *application) {
     Header header;
     uint64_t checksum;
     size_t size = (size_t)status->st_size;
-    TRY(is_only_ours(status) && pread(file, &header, sizeof header, 0) == sizeof header);
+    TRY(cache_is_only_ours(status) && pread(file, &header, sizeof header, 0) == sizeof header);
     TRY(header.key == key && file_size(&header) == size && compute_checksum(file, size, &checksum) &&
         header.checksum == checksum);
     TRY(searches_still_hold(file, &header, application) &&
@@ -210,7 +206,7 @@ static int open_draft(const char *path) {
             return -1;
         bool is_locked = flock(file, LOCK_EX) == 0 && fstat(file, &opened) == 0;
         bool was_renamed = is_locked && (stat(path, &named) != 0 || named.st_ino != opened.st_ino);
-        if (is_locked && !was_renamed && is_only_ours(&opened) && opened.st_nlink == 1)
+        if (is_locked && !was_renamed && cache_is_only_ours(&opened) && opened.st_nlink == 1)
             return file;
         close(file);
         if (!was_renamed) {

@@ -1,7 +1,7 @@
 // method_list.h: names exact methods in a form that another process, with other addresses, can resolve.
 #pragma once
 
-#include "host/cache_file.h"
+#include "host/cache/cache_file.h"
 #include "types/assembly.h"
 
 // Appends the method to the file, unless it is a stub or involves an assembly from outside the scope. Returns whether

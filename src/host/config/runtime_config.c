@@ -1,7 +1,7 @@
-#include "host/runtime_config.h"
+#include "host/config/runtime_config.h"
 
-#include "host/framework.h"
-#include "host/json_file.h"
+#include "host/config/framework.h"
+#include "host/config/json_file.h"
 
 #include <stdlib.h>
 
@@ -19,9 +19,9 @@ static void read_properties(Application *application, const cJSON *properties) {
         if (entry->string == NULL || application_property(application, entry->string) != NULL)
             continue;
         char *printed = cJSON_IsString(entry) ? NULL : cJSON_PrintUnformatted(entry);
-        const char *value = arena_format(arena, "%s", printed != NULL ? printed : entry->valuestring);
+        const char *value = arena_text(arena, printed != NULL ? printed : entry->valuestring);
         cJSON_free(printed);
-        LIST_PUSH(arena, application->properties, (Property){arena_format(arena, "%s", entry->string), value});
+        LIST_PUSH(arena, application->properties, (Property){arena_text(arena, entry->string), value});
     }
 }
 
@@ -72,8 +72,7 @@ static bool read_reference(Configuration *configuration, const cJSON *object, Ro
     if (overriding != NULL && overriding[0] != '\0')
         TRY(roll_forward_parse(overriding, "DOTNET_ROLL_FORWARD", &policy, error));
     Arena *arena = &configuration->application->arena;
-    add_reference(configuration,
-                  (FrameworkReference){arena_format(arena, "%s", name), arena_format(arena, "%s", version), policy});
+    add_reference(configuration, (FrameworkReference){arena_text(arena, name), arena_text(arena, version), policy});
     return true;
 }
 

@@ -1,10 +1,10 @@
-// report.h: what the files of `brisk explain` share. The records of a run become one JSON document, which
+// document.h: what the files of `brisk explain` share. The records of a run become one JSON document, which
 // docs/explain.md describes; the text and the page are two views of it.
 #pragma once
 
 #include "code/profile.h"
-#include "inspect/sampler.h"
-#include "inspect/source_map.h"
+#include "inspect/explain/sampler.h"
+#include "inspect/explain/source_map.h"
 #include "jit/explain.h"
 
 #include <cjson/cJSON.h>

@@ -1,4 +1,4 @@
-#include "inspect/disassembly.h"
+#include "inspect/explain/disassembly.h"
 
 #include "arch/x64/entry_stubs.h"
 #include "base/region.h"
@@ -70,7 +70,7 @@ static const char *instruction_text(Arena *arena, char *text, uint32_t jump) {
     // Addresses are below 2 GB, so the upper half that Zydis pads them with is noise.
     for (char *zeros; (zeros = strstr(text, "0x00000000")) != NULL && isxdigit((unsigned char)zeros[10]);)
         memmove(zeros + 2, zeros + 10, strlen(zeros + 10) + 1);
-    return arena_format(arena, "%s", text);
+    return arena_text(arena, text);
 }
 
 static bool is_readable(uintptr_t address) {

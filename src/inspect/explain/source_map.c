@@ -1,4 +1,4 @@
-#include "inspect/source_map.h"
+#include "inspect/explain/source_map.h"
 
 #include "base/file.h"
 #include "base/utf.h"
@@ -60,7 +60,7 @@ static void split_lines(Arena *arena, const uint16_t *units, size_t length, Sour
 
 static bool try_path(Arena *arena, const char *path, Blob hash, SourceFile *file) {
     size_t size, length;
-    const char *bytes = file_read(arena, path, &size);
+    const char *bytes = file_read(arena, path, LARGEST_READ_FILE, &size);
     TRY(bytes != NULL);
     file->has_changed = !has_hash(bytes, size, hash);
     TRY(!file->has_changed);
@@ -76,7 +76,7 @@ static bool try_path(Arena *arena, const char *path, Blob hash, SourceFile *file
 // A program built elsewhere has paths that mean nothing here, so their ends are tried from the working folder.
 static SourceFile *read_source(Arena *arena, PdbDocument document) {
     SourceFile *file = ARENA_NEW(arena, SourceFile);
-    char *path = arena_format(arena, "%s", document.path);
+    char *path = arena_text(arena, document.path);
     for (char *slash = path; (slash = strchr(slash, '\\')) != NULL;)
         *slash = '/';
     file->path = path;

@@ -1,4 +1,4 @@
-#include "host/saved_assemblies.h"
+#include "host/cache/saved_assemblies.h"
 
 #include "base/lock.h"
 #include "base/region.h"

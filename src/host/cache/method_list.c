@@ -1,6 +1,6 @@
 // An entry is its size, then the method: owner, token, type arguments. A type is its kind; then for an array, pointer
 // or byref its rank and element, and for any other its assembly's name, token and type arguments. Numbers take 4 bytes.
-#include "host/method_list.h"
+#include "host/cache/method_list.h"
 
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 // cache_file.h: the file that holds the saved ranges, and the checks that decide whether a run may start from it.
 #pragma once
 
-#include "host/application.h"
+#include "host/config/application.h"
 
 #include <sys/stat.h>
 

@@ -1,7 +1,7 @@
 // properties.h: the runtime properties that the stock host passes to AppContext, each worked out when it is asked for.
 #pragma once
 
-#include "host/application.h"
+#include "host/config/application.h"
 
 // Properties are numbered from zero; a name that repeats counts at its first place.
 uint32_t properties_count(const Application *application);

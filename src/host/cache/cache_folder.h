@@ -7,6 +7,8 @@
 
 #include <sys/stat.h>
 
+// What is cached becomes executable code, so it must be something that nobody else could have written.
+bool cache_is_only_ours(const struct stat *status);
 // $XDG_CACHE_HOME/brisk or ~/.cache/brisk, created if need be. NULL if there is no such folder that only this user can
 // write to.
 const char *cache_folder_find(Arena *arena);
@@ -19,14 +21,6 @@ void cache_folder_begin_save(const char *path);
 void cache_folder_note_use(const char *path, const struct stat *status);
 // Removes the least recently used entries until the rest fit the limit.
 void cache_folder_trim(void);
-// Removes a file, or a folder with all that is in it. Links are not followed.
-bool remove_tree(const char *path);
-
-// Records the state of the files in a folder, and tells later whether they are still the same. The content of those
-// whose names start with `stem` is checked; of any other, what the file system says about it.
-bool cache_folder_seal(const char *path, const char *stem);
-bool cache_folder_is_sealed(const char *path, const char *stem);
-
 // `brisk cache list` and `brisk cache clear`. They first let the saves that are under way end.
 void cache_folder_list(void);
 MUST_USE bool cache_folder_clear(Error *error);

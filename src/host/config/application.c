@@ -1,11 +1,12 @@
 // A name resolves to an assembly that deps.json lists, else to a framework's, else (with no deps.json) to a file beside
 // the application. Frameworks are probed by file name, so their large deps files are read only to settle a conflict.
-#include "host/application.h"
+#include "host/config/application.h"
 
-#include "host/deps_file.h"
-#include "host/framework.h"
-#include "host/runtime_config.h"
+#include "host/config/deps_file.h"
+#include "host/config/framework.h"
+#include "host/config/runtime_config.h"
 
+#include "base/file.h"
 #include <dirent.h>
 #include <errno.h>
 #include <limits.h>
@@ -138,8 +139,8 @@ static bool locate(Application *application, const char *path, Error *error) {
                          strerror(errno));
     if (!S_ISREG(status.st_mode))
         return error_set(error, ERROR_FILE_LOAD, "%s is not a file; give the path of a built .dll", path);
-    application->path = arena_format(&application->arena, "%s", resolved);
-    application->folder = arena_format(&application->arena, "%.*s", (int)(basename(resolved) - resolved), resolved);
+    application->path = arena_text(&application->arena, resolved);
+    application->folder = path_folder(&application->arena, resolved);
     return true;
 }
 
@@ -178,15 +179,11 @@ bool application_open(Application *application, const char *path, Error *error) 
 
 static TextList listed_in(Application *application, const char *property, const char *separators) {
     TextList items = {0};
-    char *rest = arena_format(&application->arena, "%s", application_property(application, property) ?: "");
+    char *rest = arena_text(&application->arena, application_property(application, property) ?: "");
     for (const char *item; (item = strsep(&rest, separators)) != NULL;)
         if (*item != '\0')
             LIST_PUSH(&application->arena, items, item);
     return items;
-}
-
-static const char *folder_of(Arena *arena, const char *path) {
-    return arena_format(arena, "%.*s", (int)(basename(path) - path), path);
 }
 
 // A framework's deps file is shared/NAME/VERSION/NAME.deps.json.
@@ -194,9 +191,9 @@ static void adopt_frameworks(Application *application, const char *core_folder) 
     Arena *arena = &application->arena;
     TextList files = listed_in(application, "APP_CONTEXT_DEPS_FILES", ";");
     for (uint32_t index = 0; index < files.count; index++) {
-        char *name = arena_format(arena, "%s", basename(files.items[index]));
+        char *name = arena_text(arena, basename(files.items[index]));
         *(strstr(name, ".deps.json") ?: name) = '\0';
-        const char *folder = folder_of(arena, files.items[index]);
+        const char *folder = path_folder(arena, files.items[index]);
         if (!text_equals(folder, core_folder) && strstr(folder, arena_format(arena, "/shared/%s/", name)) != NULL)
             LIST_PUSH(arena, application->frameworks, (Framework){name, folder});
     }
@@ -211,7 +208,7 @@ bool application_adopt(Application *application, const char *path, Error *error)
     application->has_deps = application->is_resolved_by_host = true;
     TextList files = listed_in(application, "TRUSTED_PLATFORM_ASSEMBLIES", ":");
     for (uint32_t index = 0; index < files.count; index++) {
-        char *name = arena_format(arena, "%s", basename(files.items[index]));
+        char *name = arena_text(arena, basename(files.items[index]));
         *(strrchr(name, '.') ?: name) = '\0';
         LIST_PUSH(arena, application->assets, (Asset){name, files.items[index], "", ""});
     }
@@ -219,7 +216,7 @@ bool application_adopt(Application *application, const char *path, Error *error)
     if (corelib == NULL)
         return error_set(error, ERROR_FILE_NOT_FOUND,
                          "the host named no System.Private.CoreLib.dll among its assemblies");
-    adopt_frameworks(application, folder_of(arena, corelib->path));
+    adopt_frameworks(application, path_folder(arena, corelib->path));
     TextList folders = listed_in(application, "NATIVE_DLL_SEARCH_DIRECTORIES", ":");
     for (uint32_t index = 0; index < folders.count; index++) {
         const char *folder = folders.items[index];

@@ -1,6 +1,6 @@
-#include "host/framework.h"
+#include "host/config/framework.h"
 
-#include "host/application.h"
+#include "host/config/application.h"
 
 #include <ctype.h>
 #include <dirent.h>
@@ -74,7 +74,7 @@ static const char *as_installation(Arena *arena, const char *folder) {
 
 static const char *installation_on_path(Arena *arena) {
     const char *search_path = getenv("PATH");
-    char *rest = arena_format(arena, "%s", search_path != NULL ? search_path : "");
+    char *rest = arena_text(arena, search_path != NULL ? search_path : "");
     for (const char *folder; (folder = strsep(&rest, ":")) != NULL;) {
         const char *command = arena_format(arena, "%s/dotnet", folder);
         char resolved[PATH_MAX];
@@ -153,7 +153,7 @@ bool framework_resolve(Arena *arena, const char *root, const FrameworkReference 
     if (directory != NULL) {
         for (const struct dirent *entry; (entry = readdir(directory)) != NULL;)
             if (isdigit((unsigned char)entry->d_name[0]))
-                LIST_PUSH(arena, installed, arena_format(arena, "%s", entry->d_name));
+                LIST_PUSH(arena, installed, arena_text(arena, entry->d_name));
         closedir(directory);
     }
 

@@ -1,6 +1,6 @@
 // component.c: what AssemblyDependencyResolver asks of the stock host: the files of a plug-in, from its own deps.json.
 #include "corelib/corelib.h"
-#include "host/application.h"
+#include "host/config/application.h"
 
 #define RESULT_INVALID_ARGUMENT ((int)0x80008081)
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "code/code_info.h"
-#include "host/application.h"
+#include "host/config/application.h"
 
 typedef enum {
     CACHE_OFF,

@@ -1,6 +1,6 @@
 // The scan is conservative: it knows no layouts, so it takes a word for a pointer only where a number is very unlikely
 // to look like one.
-#include "host/saved_scan.h"
+#include "host/cache/saved_scan.h"
 
 #include "base/region_layout.h"
 #include "code/code_info.h"
@@ -27,7 +27,7 @@ static const char *stray_target(uintptr_t word, const RegionLayout *layout) {
     if (word >> 46 != 1 || (uint32_t)word < LARGEST_COUNT)
         return NULL;
     unsigned char residence;
-    void *page = (void *)(word & ~(uintptr_t)(REGION_PAGE_SIZE - 1));
+    void *page = (void *)(word & ~(uintptr_t)(SYSTEM_PAGE_SIZE - 1));
     return mincore(page, 1, &residence) == 0 && (residence & 1) != 0 ? "C memory or the heap" : NULL;
 }
 

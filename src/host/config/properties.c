@@ -1,4 +1,4 @@
-#include "host/properties.h"
+#include "host/config/properties.h"
 
 #include "host/host.h"
 

@@ -1,11 +1,10 @@
-// report.c: keeps the optimizer's records while the program runs, and at its end reports on the hottest methods.
-#include "inspect/explain/report.h"
+#include "inspect/explain/document.h"
 
 #include "base/lock.h"
 #include "base/options.h"
 #include "code/method_code.h"
-#include "inspect/disassembly.h"
-#include "inspect/explain_report.h"
+#include "inspect/explain/disassembly.h"
+#include "inspect/explain/explain_report.h"
 #include "inspect/pattern.h"
 
 #include <errno.h>
@@ -61,11 +60,11 @@ static void record(const Explanation *explanation) {
     Decision *decisions = ARENA_ZEROED(&records, Decision, explanation->decision_count);
     for (uint32_t index = 0; index < explanation->decision_count; index++) {
         decisions[index] = explanation->decisions[index];
-        decisions[index].subject = arena_format(&records, "%s", decisions[index].subject);
+        decisions[index].subject = arena_text(&records, decisions[index].subject);
         observe(&body, &decisions[index]);
     }
     body.explanation.decisions = decisions;
-    body.explanation.ir = arena_format(&records, "%s", explanation->ir);
+    body.explanation.ir = arena_text(&records, explanation->ir);
     LIST_PUSH(&records, bodies, body);
     lock_release(&lock);
 }

@@ -1,6 +1,6 @@
-#include "host/deps_file.h"
+#include "host/config/deps_file.h"
 
-#include "host/json_file.h"
+#include "host/config/json_file.h"
 
 #include <unistd.h>
 
@@ -71,8 +71,8 @@ static void add_asset(const Library *library, AssetKind kind, const cJSON *asset
               (Asset){
                   .name = arena_format(arena, "%.*s", (int)(extension - file_name), file_name),
                   .path = path,
-                  .assembly_version = arena_format(arena, "%s", json_text(asset, "assemblyVersion", "")),
-                  .file_version = arena_format(arena, "%s", json_text(asset, "fileVersion", "")),
+                  .assembly_version = arena_text(arena, json_text(asset, "assemblyVersion", "")),
+                  .file_version = arena_text(arena, json_text(asset, "fileVersion", "")),
               });
 }
 

@@ -1,6 +1,6 @@
 // The kernel's profiling timers tick only every few milliseconds, and would interrupt system calls; a thread of our own
 // does neither.
-#include "inspect/sampler.h"
+#include "inspect/explain/sampler.h"
 
 #include "arch/x64/signal_context.h"
 #include "base/table.h"
@@ -34,9 +34,7 @@ static void take_sample(UNUSED int number, UNUSED siginfo_t *information, void *
 }
 
 static void *interrupt_threads(UNUSED void *argument) {
-    sigset_t signals;
-    sigfillset(&signals);
-    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    thread_become_helper("brisk sampler");
     for (; LOAD_ACQUIRE(is_running); usleep(PERIOD_MICROSECONDS)) {
         threads_lock();
         for (Thread *thread = attached_threads; thread != NULL; thread = thread->next)

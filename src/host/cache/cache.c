@@ -1,6 +1,6 @@
 // A child process does the saving. Its copy of memory is the state at one instant, however busy the other threads are,
 // and that state is consistent if no lock was held. Being a copy of one thread among many, it must not call malloc.
-#include "host/cache.h"
+#include "host/cache/cache.h"
 
 #include "base/lock.h"
 #include "base/options.h"
@@ -8,10 +8,10 @@
 #include "base/table.h"
 #include "code/module_initializer.h"
 #include "heap/heap.h"
-#include "host/cache_file.h"
-#include "host/cache_folder.h"
-#include "host/method_list.h"
-#include "host/saved_scan.h"
+#include "host/cache/cache_file.h"
+#include "host/cache/cache_folder.h"
+#include "host/cache/method_list.h"
+#include "host/cache/saved_scan.h"
 #include "jit/jit.h"
 #include "threads/thread.h"
 #include "types/loader.h"
@@ -306,9 +306,7 @@ bool cache_save(Error *error) {
 
 // With every signal blocked, it neither takes one meant for the program nor is woken early.
 static void *save_from_time_to_time(UNUSED void *argument) {
-    sigset_t signals;
-    sigfillset(&signals);
-    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    thread_become_helper("brisk saver");
     for (unsigned seconds = FIRST_TIMER_SECONDS;; seconds = MINIMUM(4 * seconds, (unsigned)LONGEST_TIMER_SECONDS)) {
         sleep(seconds);
         save_additions(true);
