@@ -1,8 +1,7 @@
 # make            build/brisk, and the libraries in build/lib
 # make checked    build/checked/brisk, with assertions and verifiers
-# make objects    compile without linking
-# make miscompiles | planted-bugs   long runs of generated programs
-# make test | lint | bench | demo, each of which installs what it is missing
+# make install    see packaging/install.mk
+# make test       and lint, bench, demo and the other tasks of tools/tasks.mk
 
 BUILD ?= build
 OPTIMIZATION ?= -O2
@@ -31,13 +30,12 @@ UNIT_SOURCES := $(sort $(wildcard tests/unit/test_*.c))
 UNIT_OBJECTS := $(UNIT_SOURCES:%=$(BUILD)/objects/%.o)
 UNIT_PROGRAMS := $(UNIT_SOURCES:tests/unit/%.c=$(BUILD)/unit/%)
 
-.PHONY: miscompiles planted-bugs all command checked objects units test test-ecosystem lint bench plots bench-applications bench-corners pauses soak demo clean
+.PHONY: all command checked units clean
 .SECONDARY: $(UNIT_OBJECTS)
 .DELETE_ON_ERROR:
 
 all: command library
 command: $(BUILD)/brisk
-objects: $(OBJECTS)
 units: $(UNIT_PROGRAMS)
 
 checked:
@@ -69,81 +67,12 @@ $(BUILD)/objects/%.o: % Makefile
 	@echo "compile $<"
 	@$(COMPILE) $(ALL_CFLAGS) -c -o $@ $<
 
-test:
-	@tools/install.sh build dotnet test
-	@$(PARALLEL_MAKE) all units checked
-	@$(PYTHON) tools/run_tests.py -j $(JOBS) $(PARTS)
-
-lint:
-	@tools/install.sh build lint
-	@$(PYTHON) tools/lint.py -j $(JOBS)
-
-bench:
-	@tools/install.sh build dotnet
-	@$(PARALLEL_MAKE) all
-	@$(PYTHON) tools/bench.py $(GROUPS) $(if $(ROUNDS),--rounds $(ROUNDS)) $(if $(PAIRS),--pairs $(PAIRS)) $(if $(WARM),--warm)
-	@$(if $(filter startup,$(or $(GROUPS),startup)),$(PYTHON) tools/bench_startup.py $(if $(PAIRS),--pairs $(PAIRS)))
-	@$(if $(GROUPS),true,$(MAKE) --no-print-directory plots)
-
-# Debian's matplotlib belongs to Debian's Python, which need not be the one on the PATH.
-plots:
-	@tools/install.sh build dotnet plots
-	@$(PARALLEL_MAKE) all
-	@$$($(PYTHON) -c 'import matplotlib' 2>/dev/null && echo $(PYTHON) || echo /usr/bin/python3) \
-		tools/plot_guards.py $(or $(OUTPUT),$(BUILD)/guards.png)
-
-pauses:
-	@tools/install.sh build dotnet
-	@$(PARALLEL_MAKE) all
-	@$(PYTHON) tools/pauses.py $(MEGABYTES)
-
-soak:
-	@tools/install.sh build dotnet
-	@$(PARALLEL_MAKE) all
-	@$(PYTHON) tools/run_programs.py tests/programs/threads -j 1 -m tiered --options= --repeat $(or $(RUNS),200)
-	@$(BUILD)/brisk --no-cache --verify $$(PYTHONPATH=tools $(PYTHON) -c 'import toolchain as t; \
-		print(t.compile_cached(t.ROOT / "tests/programs/memory/seeded-mutator.cs"))') $(or $(MUTATOR_SECONDS),600) $(or $(SEED),1)
-
-bench-applications:
-	@tools/install.sh build dotnet
-	@$(PARALLEL_MAKE) all
-	@$(PYTHON) tools/bench_applications.py $(NAMES) $(if $(ROUNDS),--rounds $(ROUNDS)) $(if $(PAIRS),--pairs $(PAIRS)) $(if $(WARM),--warm)
-
-bench-corners:
-	@tools/install.sh build dotnet
-	@$(PARALLEL_MAKE) all
-	@$(PYTHON) tools/bench_corners.py $(NAMES) $(if $(PAIRS),--pairs $(PAIRS))
-
-demo:
-	@tools/install.sh build dotnet
-	@$(PARALLEL_MAKE) all
-	@$(PYTHON) tools/bench.py --quick --pairs 3 startup/hello dispatch/interface-mix
-
-test-ecosystem:
-	@tools/install.sh build dotnet ecosystem
-	@$(PARALLEL_MAKE) all
-	@$(PYTHON) tools/run_ecosystem.py $(CHECKS)
-
-miscompiles:
-	@tools/install.sh build dotnet
-	@$(PARALLEL_MAKE) all
-	@$(PYTHON) tools/hunt_miscompiles.py $(if $(SEED),--seed $(SEED)) $(if $(COUNT),--count $(COUNT))
-
-planted-bugs:
-	@tools/install.sh build dotnet
-	@$(PARALLEL_MAKE) all
-	@$(PYTHON) tools/plant_bugs.py
-
-# For tools/plant_bugs.py, which writes bug.c as a changed copy of the source file REPLACED.
-$(BUILD)/planted/brisk: $(BUILD)/planted/bug.c $(filter-out $(BUILD)/objects/$(REPLACED).o,$(OBJECTS))
-	@$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(LIBRARIES)
-
 clean:
 	rm -rf $(BUILD)
 
 $(BUILD)/objects/src/inspect/explain/page.c.o: src/inspect/explain/page.html
 
 include packaging/library.mk packaging/install.mk
-include tests/fuzz/fuzz.mk
+include tools/tasks.mk tests/fuzz/fuzz.mk
 
 -include $(OBJECTS:.o=.d) $(UNIT_OBJECTS:.o=.d)

@@ -1,6 +1,5 @@
 # make install | uninstall    under PREFIX, and below DESTDIR if that is set
 # make package                a .deb and a tarball in build/package
-# make test-release           the tests that need a second build, a browser or perf
 
 PREFIX ?= /usr/local
 # The shell leaves the tilde alone in `make install PREFIX=~/.local` unless it is bash.
@@ -8,7 +7,7 @@ TARGET = $(DESTDIR)$(if $(filter ~%,$(firstword $(PREFIX))),$(subst ~,$(HOME),$(
 PACKAGE_NAME := brisk-$(VERSION)-linux-x64
 STAGE := $(BUILD)/package/stage
 
-.PHONY: install uninstall package test-release
+.PHONY: install uninstall package
 
 $(BUILD)/brisk.1: packaging/brisk.1.in packaging/manual.sh $(BUILD)/brisk
 	@packaging/manual.sh $(BUILD)/brisk >$@
@@ -29,7 +28,7 @@ install: all $(BUILD)/brisk.1
 	$(call pkg_config_file,$${pcfiledir}/../../include,$${pcfiledir}/..) >"$$target/lib/pkgconfig/brisk.pc"; \
 	put 644 $(BUILD)/brisk.1 share/man/man1/brisk.1; \
 	put 644 packaging/brisk.bash share/bash-completion/completions/brisk; \
-	for file in README.md CHANGELOG.md docs/*.md docs/internals/*.md examples/*.cs examples/*/*.* examples/*/Makefile; do \
+	for file in README.md CHANGELOG.md docs/*.* docs/internals/*.md examples/*.cs examples/*/*.* examples/*/Makefile; do \
 		put 644 $$file share/doc/brisk/$$file; \
 	done; \
 	echo "installed $$target/bin/brisk"
@@ -45,8 +44,3 @@ package: all
 	@packaging/deb.sh $(STAGE) $(VERSION) $(BUILD)/package/brisk_$(VERSION)_amd64.deb
 	@rm -rf $(STAGE)
 	@ls $(BUILD)/package/*
-
-test-release:
-	@tools/install.sh build dotnet test release
-	@$(PARALLEL_MAKE) all
-	@PYTHONPATH=tools:tests/command $(PYTHON) -m unittest discover -v -s tests/release

@@ -42,9 +42,3 @@ $(BUILD)/lib/libbrisk.a: $(LIBRARY_OBJECTS)
 $(BUILD)/lib/pkgconfig/brisk.pc: packaging/brisk.pc.in include/brisk.h
 	@mkdir -p $(@D)
 	@$(call pkg_config_file,$(CURDIR)/include,$${pcfiledir}/..) >$@
-
-.PHONY: bench-embedding
-bench-embedding:
-	@tools/install.sh build dotnet
-	@$(PARALLEL_MAKE) library
-	@$(PYTHON) tools/bench_embedding.py $(if $(PAIRS),--pairs $(PAIRS))

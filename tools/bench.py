@@ -9,14 +9,12 @@ import os
 import shlex
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import toolchain
-from toolchain import ToolchainError
 
 # These need NuGet or ASP.NET Core, and bench_applications.py runs them.
 APPLICATIONS = toolchain.ROOT / "bench/applications"
@@ -186,7 +184,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    try:
-        sys.exit(main())
-    except ToolchainError as error:
-        sys.exit(str(error))
+    toolchain.run_main(main)

@@ -3,13 +3,11 @@
 
 from __future__ import annotations
 
-import sys
 import tempfile
 
 import bench
 import run_ecosystem
 import toolchain
-from toolchain import ToolchainError
 
 COMPILED_GROUPS = ("abstraction", "dispatch", "library", "loops", "memory")
 COPIES = 4
@@ -21,7 +19,7 @@ def compiler_program() -> list[str]:
     folder.mkdir(parents=True, exist_ok=True)
     sdk = toolchain.find_sdk()
     words = ["-nologo", "-deterministic", "-optimize", "-unsafe", "-warn:0", "-target:library"]
-    words += [f'-out:"{folder}/copies.dll"', *(f'-reference:"{path}"' for path in sorted(sdk.references.glob("*.dll")))]
+    words += [f'-out:"{folder}/copies.dll"', *(f'-reference:"{path}"' for path in sdk.references)]
     sources = toolchain.find_programs([toolchain.ROOT / "bench" / group for group in COMPILED_GROUPS])
     for number, source in enumerate(sources * COPIES):
         copy = folder / f"copy{number}.cs"
@@ -43,18 +41,14 @@ def main() -> int:
     known = ["csc", *sorted(source.stem for source in bench.APPLICATIONS.glob("*.cs"))]
     parser = bench.argument_parser(__doc__, f"some of {', '.join(known)} (default: all)")
     arguments = parser.parse_args()
-    if unknown := set(arguments.names) - set(known):
-        parser.error(f"there is no application {min(unknown)}")
+    names = toolchain.choose("application", arguments.names, known)
     print(bench.HEADING)
     results = []
-    for name in arguments.names or known:
+    for name in names:
         with tempfile.TemporaryDirectory() as cache_folder:
             results.append(bench.run_benchmark(name, program(name, arguments.rounds), arguments, cache_folder))
     return 0 if all(results) else 1
 
 
 if __name__ == "__main__":
-    try:
-        sys.exit(main())
-    except ToolchainError as error:
-        sys.exit(str(error))
+    toolchain.run_main(main)

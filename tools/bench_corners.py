@@ -7,7 +7,6 @@ import argparse
 import shlex
 import shutil
 import statistics
-import sys
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,7 +15,6 @@ from pathlib import Path
 import bench
 import large_programs
 import toolchain
-from toolchain import ToolchainError
 
 HEADING = (
     "| Corner | Usual size | `dotnet` | brisk | Speed-up | At ten times the size | brisk's time grows | "
@@ -125,9 +123,7 @@ def main() -> int:
     parser.add_argument("--brisk", type=Path, default=toolchain.BUILD / "brisk")
     parser.add_argument("--options", default="", help="given to brisk")
     arguments = parser.parse_args()
-    if unknown := set(arguments.names) - set(CORNERS):
-        parser.error(f"there is no corner {min(unknown)}")
-    names = arguments.names or list(CORNERS)
+    names = toolchain.choose("corner", arguments.names, CORNERS)
     if arguments.paths:
         for name in names:
             for factor in (1, 10):
@@ -139,7 +135,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    try:
-        sys.exit(main())
-    except ToolchainError as error:
-        sys.exit(str(error))
+    toolchain.run_main(main)

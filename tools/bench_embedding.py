@@ -7,7 +7,6 @@ import argparse
 import os
 import statistics
 import subprocess
-import sys
 import time
 from pathlib import Path
 
@@ -69,10 +68,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pairs", type=int, default=3, help="of runs for calls; start-up gets ten times as many")
     pairs = parser.parse_args().pairs
-    try:
-        stock, brisk = build_hosts()
-    except ToolchainError as problem:
-        parser.exit(1, f"{problem}\n")
+    stock, brisk = build_hosts()
+
     print(f"{'':40}{'hostfxr':>12}{'libbrisk':>12}{'speed-up':>10}")
     for mode, label in STARTS.items():
         times = [(run_host(stock, mode)[mode], run_host(brisk, mode)[mode]) for _ in range(10 * pairs)]
@@ -84,4 +81,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    toolchain.run_main(main)

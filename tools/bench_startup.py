@@ -23,6 +23,7 @@ import toolchain
 from bench import WARMING_RUNS, Run, measure, median_ratio, peak_megabytes
 from toolchain import ToolchainError
 
+STARTUP = toolchain.ROOT / "bench/startup"
 PRECOMPILED = {
     "ReadyToRun": ["-p:PublishReadyToRun=true", "--self-contained=false"],
     "NativeAOT": ["-p:PublishAot=true", "-p:JsonSerializerIsReflectionEnabledByDefault=true"],
@@ -90,8 +91,8 @@ def group_subjects(names: list[str], precompiles: bool) -> list[Subject]:
     """The programs of bench/startup."""
     kinds = list(PRECOMPILED) if precompiles else []
     subjects = []
-    for source in toolchain.find_programs([toolchain.ROOT / "bench/startup"]):
-        if source.stem in names or not names:
+    for source in toolchain.find_programs([STARTUP]):
+        if source.stem in names:
             builds = {kind: command for kind in kinds if (command := publish(source, kind))}
             kinds = list(builds)
             subjects.append(Subject(source.stem, [str(toolchain.compile_cached(source))], builds))
@@ -101,8 +102,8 @@ def group_subjects(names: list[str], precompiles: bool) -> list[Subject]:
 def compiler_subject(scratch: Path) -> Subject:
     """The SDK's C# compiler, which is ReadyToRun already, on a small file."""
     sdk = toolchain.find_sdk()
-    references = [f"-r:{path}" for path in sorted(sdk.references.glob("*.dll"))]
-    source = toolchain.ROOT / "bench/startup/top-words.cs"
+    references = [f"-r:{path}" for path in sdk.references]
+    source = STARTUP / "top-words.cs"
     return Subject(
         "csc", [str(sdk.compiler), "-nologo", "-noconfig", f"-out:{scratch}/out.dll", *references, str(source)]
     )
@@ -176,7 +177,7 @@ def print_means(rows: list[dict[str, float]]) -> None:
 
 def compare_script(brisk: Path, rounds: int) -> None:
     """What running an unchanged source file costs beyond running its assembly."""
-    script = [str(brisk), str(toolchain.ROOT / "bench/startup/hello.cs")]
+    script = [str(brisk), str(STARTUP / "hello.cs")]
     warm_up(time_process, script)
     (assembly,) = Path(os.environ["XDG_CACHE_HOME"]).glob("brisk/hello-*.script/hello.dll")
     extra = [time_process(script).seconds - time_process([str(brisk), str(assembly)]).seconds for _ in range(rounds)]
@@ -191,7 +192,9 @@ def main() -> int:
     parser.add_argument("--quick", action="store_true", help="leave out the ReadyToRun and NativeAOT builds")
     parser.add_argument("--brisk", type=Path, default=toolchain.BUILD / "brisk")
     arguments = parser.parse_args()
-    names, brisk, pairs = arguments.names, arguments.brisk.resolve(), arguments.pairs
+    programs = [source.stem for source in toolchain.find_programs([STARTUP])]
+    names = toolchain.choose("subject", arguments.names, [*programs, "csc", "first-request", "script"])
+    brisk, pairs = arguments.brisk.resolve(), arguments.pairs
     os.environ.pop("BRISK_OPTIONS", None)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         os.environ["XDG_CACHE_HOME"] = scratch
@@ -200,17 +203,14 @@ def main() -> int:
         rows = [compare(subject, brisk, 3 * pairs) for subject in subjects]
         if len(rows) > 1:
             print_means(rows)
-        if "csc" in names or not names:
+        if "csc" in names:
             compare(compiler_subject(Path(scratch)), brisk, pairs)
-        if "first-request" in names or not names:
+        if "first-request" in names:
             compare(server_subject(), brisk, pairs)
-        if "script" in names or not names:
+        if "script" in names:
             compare_script(brisk, 3 * pairs)
     return 0
 
 
 if __name__ == "__main__":
-    try:
-        sys.exit(main())
-    except ToolchainError as error:
-        sys.exit(str(error))
+    toolchain.run_main(main)

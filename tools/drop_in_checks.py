@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 import toolchain
-from run_programs import Check, describe_status, run_process
+from checks import Check, describe_status, run_process
 from toolchain import ToolchainError
 
 PROJECTS = toolchain.ROOT / "tests/ecosystem/projects"

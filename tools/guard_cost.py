@@ -6,11 +6,9 @@ from __future__ import annotations
 import re
 import statistics
 import subprocess
-import sys
 
 import bench_applications
 import toolchain
-from toolchain import ToolchainError
 
 RUNS = 9
 VARIANTS = [["--off=guard"], ["--off=guarded-inline"], []]
@@ -44,7 +42,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except ToolchainError as error:
-        sys.exit(str(error))
+    toolchain.run_main(main)

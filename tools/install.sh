@@ -87,5 +87,6 @@ install_lint() {
 }
 
 for part in "$@"; do
+    has "install_$part" || { echo "there is no part $part; see the top of $0" >&2; exit 2; }
     "install_$part"
 done

@@ -13,7 +13,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from run_programs import Check, run_checks
+from checks import Check, run_checks
 from toolchain import BUILD, CACHE, ROOT
 
 # A layer may include itself and those after it.

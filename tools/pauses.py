@@ -8,11 +8,9 @@ import json
 import math
 import statistics
 import subprocess
-import sys
 from pathlib import Path
 
 import toolchain
-from toolchain import ToolchainError
 
 COLUMNS = ["pauses", "full", "median", "99th", "longest", "paused", "run", "GC.Collect", "peak"]
 
@@ -50,7 +48,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except ToolchainError as error:
-        sys.exit(str(error))
+    toolchain.run_main(main)

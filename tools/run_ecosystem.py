@@ -10,15 +10,15 @@ import re
 import shlex
 import shutil
 import subprocess
-import sys
 import tempfile
 import threading
 from functools import partial
 from pathlib import Path
 
 import toolchain
+from checks import Check, Outcome, describe_status, differences, run_checks, run_process
 from drop_in_checks import drop_in_checks
-from run_programs import MODES, Check, Outcome, describe_status, difference, run_checks, run_process
+from run_programs import MODES
 from toolchain import ToolchainError
 
 Command = list[str | Path]
@@ -58,9 +58,7 @@ def same_behaviour(brisk: Command, arguments: Command) -> str:
     if expected.status is None or expected.status < 0 or not expected.stdout:
         return f"the program does not work on dotnet: {expected.stderr[:1000]}"
     actual = run_process([*brisk, *arguments], TIMEOUT)
-    problems = difference("standard output", expected.stdout, actual.stdout)
-    if actual.status != expected.status:
-        problems.insert(0, f"{describe_status(actual.status)}, where dotnet gives {describe_status(expected.status)}")
+    problems = differences(expected, actual)
     details = [actual.stderr[:2000], shlex.join(map(str, [*brisk, *arguments]))]
     return "\n".join(problems + details) if problems else ""
 
@@ -78,7 +76,7 @@ def sdk_program(name: str) -> Path:
 def check_compiler(brisk: Command, compiler: str, arguments: Command) -> str:
     """The compiler must emit the same bytes on both runtimes, and its output must run on both."""
     sdk = toolchain.find_sdk()
-    references = [f"-r:{path}" for path in sorted(sdk.references.glob("*.dll"))]
+    references = [f"-r:{path}" for path in sdk.references]
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "program.dll")
         option = f"--out:{output}" if compiler.startswith("FSharp") else f"-out:{output}"
@@ -159,12 +157,10 @@ def main() -> int:
     parser.add_argument("--seconds", type=int, default=60, help="of load on the web server (%(default)s)")
     parser.add_argument("--brisk", type=Path, default=toolchain.BUILD / "brisk")
     arguments = parser.parse_args()
-    try:
-        checks = ecosystem_checks([arguments.brisk.resolve(), *MODES[arguments.mode]], arguments.seconds)
-    except ToolchainError as error:
-        parser.error(str(error))
-    return run_checks([check for check in checks if check.name in arguments.names or not arguments.names], 1, True)
+    checks = ecosystem_checks([arguments.brisk.resolve(), *MODES[arguments.mode]], arguments.seconds)
+    names = toolchain.choose("check", arguments.names, (check.name for check in checks))
+    return run_checks([check for check in checks if check.name in names], jobs=1, verbose=True)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    toolchain.run_main(main)

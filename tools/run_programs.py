@@ -4,26 +4,18 @@
 from __future__ import annotations
 
 import argparse
-import contextlib
-import difflib
 import fnmatch
 import json
 import os
 import re
-import resource
 import shlex
-import signal
-import subprocess
-import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
 
 import toolchain
+from checks import SHOWN_LINES, Check, Outcome, describe_status, difference, differences, run_checks, run_process
 from toolchain import ToolchainError
 
 # The last two add to these options: `cache` runs thrice on one cache file, and `explain` checks recorded decisions.
@@ -42,16 +34,6 @@ DECISION = re.compile(r"^\s*// explain (.+?) (has|lacks): (.+?)\s*$", re.MULTILI
 EXPLAIN_HEADING = re.compile(r"^== (.+?)(?: \(.*\))?$", re.MULTILINE)
 # Advice, observed classes and lines of source, which are not decisions.
 EXPLAIN_ASIDE = re.compile(r"^ +(hint: |IL_\w+  seen: |\S+:\d+  ).*\n", re.MULTILINE)
-SHOWN_LINES = 12
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """What a process did. The status is negative for a signal, and None after a timeout."""
-
-    status: int | None
-    stdout: str
-    stderr: str
 
 
 @dataclass(frozen=True)
@@ -61,39 +43,6 @@ class Settings:
     brisk: Path
     options: list[str]
     timeout: float
-
-
-@dataclass(frozen=True)
-class Check:
-    """One test: `run` returns what is wrong, or an empty string."""
-
-    name: str
-    run: Callable[[], str]
-
-
-def run_process(command: list[str | Path], timeout: float) -> Outcome:
-    """Runs a command in an empty folder, keeping brisk out of the user's cache. A timeout kills its children too."""
-    uses_cache = any(str(word).startswith("--cache=") for word in command)
-    environment = {**os.environ, "BRISK_OPTIONS": "" if uses_cache else "--no-cache"}
-    with tempfile.TemporaryDirectory() as folder:
-        with subprocess.Popen(
-            command,
-            cwd=folder,
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            start_new_session=True,
-        ) as process:
-            try:
-                stdout, stderr = process.communicate(timeout=timeout)
-                status: int | None = process.returncode
-            except subprocess.TimeoutExpired:
-                with contextlib.suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)
-                stdout, stderr = process.communicate()
-                status = None
-        return Outcome(status, stdout.decode(errors="backslashreplace"), stderr.decode(errors="backslashreplace"))
 
 
 def invocation(source: Path) -> list[str | Path]:
@@ -115,31 +64,14 @@ def stock_outcome(source: Path, timeout: float) -> Outcome:
     return outcome
 
 
-def describe_status(status: int | None) -> str:
-    """An exit status in words."""
-    if status is None:
-        return "a timeout"
-    return signal.Signals(-status).name if status < 0 else f"exit code {status}"
-
-
-def difference(stream: str, expected: str, actual: str) -> list[str]:
-    """The first lines in which two outputs differ."""
-    if expected == actual:
-        return []
-    lines = difflib.unified_diff(expected.split("\n"), actual.split("\n"), n=0, lineterm="")
-    return [f"{stream} differs (- dotnet, + brisk):", *[line[:300] for line in list(lines)[2 : 2 + SHOWN_LINES]]]
-
-
 def compare(source: Path, options: list[str], settings: Settings) -> str:
     """Runs brisk once, and says how it differs from dotnet."""
     expected = stock_outcome(source, settings.timeout)
     command: list[str | Path] = [settings.brisk, *settings.options, *options, *invocation(source)]
     actual = run_process(command, settings.timeout)
-    problems = difference("standard output", expected.stdout, actual.stdout)
+    problems = differences(expected, actual)
     if toolchain.directives(source, "compare-stderr"):
         problems += difference("standard error", expected.stderr, actual.stderr)
-    if actual.status != expected.status:
-        problems.insert(0, f"{describe_status(actual.status)}, where dotnet gives {describe_status(expected.status)}")
     if not problems:
         return ""
     errors = [f"stderr: {line[:300]}" for line in actual.stderr.splitlines()[:SHOWN_LINES]]
@@ -201,29 +133,6 @@ def program_checks(sources: list[Path], modes: list[str], settings: Settings) ->
     return checks
 
 
-def run_checks(checks: Iterable[Check], jobs: int, verbose: bool) -> int:
-    """Runs checks in parallel, prints the failures and the totals, and returns an exit code."""
-
-    def passes(check: Check) -> bool:
-        start = time.monotonic()
-        try:
-            problem = check.run()
-        except (ToolchainError, OSError) as error:
-            problem = str(error) or repr(error)
-        if problem or verbose:
-            details = "".join(f"\n    {line}" for line in problem.splitlines())
-            heading = f"{'FAIL' if problem else 'pass'} {check.name} {time.monotonic() - start:.1f} s"
-            print(f"{heading}{details}\n", end="", flush=True)
-        return not problem
-
-    # Many tests abort on purpose.
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    with ThreadPoolExecutor(jobs) as pool:
-        results = list(pool.map(passes, checks))
-    print(f"{sum(results)} passed, {results.count(False)} failed")
-    return 0 if results and all(results) else 1
-
-
 def main() -> int:
     """The command line."""
     parser = argparse.ArgumentParser(description=__doc__)
@@ -236,16 +145,11 @@ def main() -> int:
     parser.add_argument("--brisk", type=Path, default=toolchain.BUILD / "brisk")
     parser.add_argument("--options", default="--verify", help="given to every run of brisk (%(default)s)")
     arguments = parser.parse_args()
-    modes = arguments.modes.split(",")
-    if unknown := [mode for mode in modes if mode not in MODES]:
-        parser.error(f"there is no mode {unknown[0]}; choose from {', '.join(MODES)}")
-    try:
-        sources = toolchain.find_programs(arguments.paths)
-    except ToolchainError as error:
-        parser.error(str(error))
+    modes = toolchain.choose("mode", arguments.modes.split(","), MODES)
+    sources = toolchain.find_programs(arguments.paths)
     settings = Settings(arguments.brisk.resolve(), shlex.split(arguments.options), arguments.timeout)
     return run_checks(program_checks(sources, modes, settings) * arguments.repeat, arguments.jobs, arguments.verbose)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    toolchain.run_main(main)

@@ -14,7 +14,8 @@ from pathlib import Path
 import fuzz
 import run_programs
 import toolchain
-from run_programs import Check, Settings
+from checks import Check, describe_status, run_checks, run_process
+from run_programs import Settings
 from toolchain import BUILD, ROOT
 
 TIMEOUT = 180
@@ -31,11 +32,11 @@ FUZZED_PROGRAMS = [
 
 def check_succeeds(*command: str | Path, timeout: int = TIMEOUT) -> str:
     """The end of a command's output if it fails."""
-    outcome = run_programs.run_process(list(command), timeout)
+    outcome = run_process(list(command), timeout)
     if outcome.status == 0:
         return ""
     lines = [line for line in (outcome.stdout + outcome.stderr).splitlines() if not line.startswith(("[ RUN", "[    "))]
-    return "\n".join([run_programs.describe_status(outcome.status), *lines[-40:]])
+    return "\n".join([describe_status(outcome.status), *lines[-40:]])
 
 
 def check_case(case: unittest.TestCase) -> str:
@@ -90,15 +91,14 @@ def main() -> int:
     parser.add_argument("-v", "--verbose", action="store_true", help="also list what passes")
     parser.add_argument("--class-library", metavar="VERSION", help="run brisk on this runtime pack, such as 10.0.0")
     arguments = parser.parse_args()
-    if unknown := [part for part in arguments.parts if part not in PARTS]:
-        parser.error(f"there is no part {unknown[0]}; choose from {', '.join(PARTS)}")
+    parts = toolchain.choose("part", arguments.parts, PARTS)
     toolchain.find_sdk()
     if arguments.class_library:
         # The dotnet command ignores this, so the oracle stays the installed one.
         os.environ["DOTNET_ROOT_X64"] = str(toolchain.install_class_library(arguments.class_library))
-    checks = [check for part in arguments.parts or PARTS for check in checks_of(part)]
-    return run_programs.run_checks(checks, arguments.jobs, arguments.verbose)
+    checks = [check for part in parts for check in checks_of(part)]
+    return run_checks(checks, arguments.jobs, arguments.verbose)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    toolchain.run_main(main)

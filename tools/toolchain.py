@@ -1,4 +1,8 @@
-"""Finds the .NET SDK, and compiles single-file C# and IL programs into a cache keyed by content."""
+#!/usr/bin/env python3
+"""Finds the .NET SDK, and compiles single-file C# and IL programs into a cache keyed by content.
+
+As a command, it compiles the programs that it is given, and prints the path of each assembly.
+"""
 
 from __future__ import annotations
 
@@ -10,10 +14,13 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 import tempfile
 import threading
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NoReturn
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
@@ -34,7 +41,24 @@ os.environ["XDG_CACHE_HOME"] = str(CACHE / "user-cache")
 
 
 class ToolchainError(Exception):
-    """A tool is missing, or refused a program."""
+    """A tool is missing, refused a program, or was asked for what it does not have."""
+
+
+def run_main(main: Callable[[], int | None]) -> NoReturn:
+    """Exits with the result of a tool's main function, or with the message of its failure."""
+    try:
+        sys.exit(main())
+    except ToolchainError as error:
+        sys.exit(str(error))
+
+
+def choose(kind: str, names: list[str], known: Iterable[str]) -> list[str]:
+    """The names from a command line, or else all that are known."""
+    choices = list(known)
+    for name in names:
+        if name not in choices:
+            raise ToolchainError(f"there is no {kind} {name}; choose from {', '.join(choices)}")
+    return names or choices
 
 
 @dataclass(frozen=True)
@@ -43,7 +67,7 @@ class Sdk:
 
     dotnet: Path
     compiler: Path
-    references: Path
+    references: list[Path]
     framework: Path
 
 
@@ -66,7 +90,8 @@ def find_sdk() -> Sdk:
         if sdk and pack and framework:
             # Every child, brisk included, then uses this installation.
             os.environ["DOTNET_ROOT"] = str(root)
-            return Sdk(root / "dotnet", sdk / "Roslyn/bincore/csc.dll", pack / "ref/net10.0", framework)
+            references = sorted(pack.glob("ref/net10.0/*.dll"))
+            return Sdk(root / "dotnet", sdk / "Roslyn/bincore/csc.dll", references, framework)
     raise ToolchainError("no .NET 10 SDK in DOTNET_ROOT or on the PATH; run tools/install.sh dotnet")
 
 
@@ -135,7 +160,7 @@ def _compile_one(source: Path, folder: Path, target: str, libraries: list[Path])
         _run_tool([find_ilasm(), "-quiet", f"-{target.replace('library', 'dll')}", f"-output={output}", source])
         return output
     sdk = find_sdk()
-    references = sorted(sdk.references.glob("*.dll")) + [path for path in libraries if path.suffix == ".dll"]
+    references = sdk.references + [path for path in libraries if path.suffix == ".dll"]
     flags = ["-shared", "-keepalive:60", "-nologo", "-noconfig", "-deterministic", "-optimize+", "-unsafe"]
     flags += [f"-target:{target}", f"-out:{output}", *directive_words(source, "csc")]
     flags += [f"-reference:{path}" for path in references]
@@ -190,3 +215,13 @@ def find_programs(paths: list[Path]) -> list[Path]:
         else:
             raise ToolchainError(f"{path} is not a folder, a .cs file or an .il file")
     return programs
+
+
+def main() -> None:
+    """The command line."""
+    for source in find_programs([Path(word) for word in sys.argv[1:]]):
+        print(compile_cached(source))
+
+
+if __name__ == "__main__":
+    run_main(main)

@@ -61,7 +61,7 @@ class Compiler:
         (folder / "batch.runtimeconfig.json").write_text(json.dumps(toolchain.RUNTIME_CONFIG))
         self.source = folder / "batch.cs"
         self.process = subprocess.Popen(
-            [sdk.dotnet, toolchain.compile_cached(server), roslyn, sdk.references],
+            [sdk.dotnet, toolchain.compile_cached(server), roslyn, sdk.references[0].parent],
             env={**os.environ, **COMPILER_SETTINGS},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
