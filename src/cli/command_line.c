@@ -3,7 +3,9 @@
 #include "base/options.h"
 #include "host/option_words.h"
 
+#include "inspect/suggestions.h"
 #include <stdio.h>
+#include <unistd.h>
 
 static const char *const command_words[] = {
     [COMMAND_EXPLAIN] = "explain", [COMMAND_IL] = "il",       [COMMAND_LAYOUT] = "layout",
@@ -30,9 +32,32 @@ static CommandKind find_command(const char *word) {
     return COMMAND_RUN;
 }
 
+// The two `extend` commands are for the cache's own background work; see cache_extend.
 static bool is_cache_command(int count, char **words) {
     return (count == 1 && (text_equals(words[0], "list") || text_equals(words[0], "clear"))) ||
            (count == 2 && (text_equals(words[0], "extend-frameworks") || text_equals(words[0], "extend-application")));
+}
+
+// A bare word that names no file is a mistyped command, a program without its extension, or a command of `dotnet`.
+static bool check_names_program(const char *word, Error *error) {
+    if (strpbrk(word, "./") != NULL || access(word, F_OK) == 0)
+        return true;
+    Arena arena = {0};
+    Suggestions suggestions = {.wanted = word};
+    const char *files[] = {arena_format(&arena, "%s.dll", word), arena_format(&arena, "%s.cs", word)};
+    for (size_t index = 0; index < COUNT_OF(files); index++)
+        if (access(files[index], F_OK) == 0)
+            suggestions_offer(&suggestions, word, files[index]);
+    for (CommandKind kind = 0; kind < COUNT_OF(command_words); kind++)
+        if (command_words[kind] != NULL)
+            suggestions_offer(&suggestions, command_words[kind], command_words[kind]);
+    suggestions_offer(&suggestions, "help", "--help");
+    suggestions_offer(&suggestions, "version", "--version");
+    error_format(error, ERROR_ARGUMENT, "there is no file or command `%s`%s", word,
+                 suggestions.count != 0 ? suggestions_text(&arena, &suggestions)
+                                        : "; see brisk --help, or run a command of .NET with `brisk exec dotnet ...`");
+    arena_release(&arena);
+    return false;
 }
 
 static bool check(const Command *command, Error *error) {
@@ -48,7 +73,7 @@ static bool check(const Command *command, Error *error) {
         return error_set(error, ERROR_ARGUMENT,
                          "brisk %s takes one pattern; quote it so that the shell leaves it alone",
                          command_words[command->kind]);
-    return true;
+    return command->kind != COMMAND_RUN || check_names_program(command->subject, error);
 }
 
 bool command_line_parse(int count, char **words, Command *command, Error *error) {

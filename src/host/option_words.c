@@ -4,6 +4,8 @@
 #include "base/options.h"
 #include "jit/jit.h"
 
+#include "host/cache/cache_folder.h"
+#include "inspect/suggestions.h"
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -131,17 +133,32 @@ void option_words_print_help(void) {
     printf("\nPasses: %s\n", pass_names());
 }
 
+static const Option *option_of(int code) {
+    return &table[code - FIRST_OPTION_CODE];
+}
+
+// getopt_long leaves in `optopt` the code of an option that it knew, an unknown letter, or zero.
+static bool refuse_word(const char *word, const char *place, Error *error) {
+    if (optopt >= FIRST_OPTION_CODE)
+        return error_set(error, ERROR_ARGUMENT, "--%s%s takes no value", option_of(optopt)->word, place);
+    if (optopt != 0)
+        return error_set(error, ERROR_ARGUMENT, "there is no option -%c%s; see brisk --help", optopt, place);
+    const char *name = word + strlen("--");
+    Suggestions suggestions = {.wanted = arena_format(&arena, "%.*s", (int)strcspn(name, "="), name)};
+    for (const Option *option = table; option < table + COUNT_OF(table); option++)
+        suggestions_offer(&suggestions, option->word, arena_format(&arena, "--%s", option->word));
+    return error_set(error, ERROR_ARGUMENT, "there is no option %s%s%s", word, place,
+                     suggestions.count != 0 ? suggestions_text(&arena, &suggestions) : "; see brisk --help");
+}
+
 static bool apply(int code, char **words, const char *place, Error *error) {
     if (code == ':')
         return error_set(error, ERROR_ARGUMENT, "%s%s needs a value; see brisk --help", words[optind - 1], place);
-    if (code == '?') {
-        bool is_letter = optopt > 0 && optopt < FIRST_OPTION_CODE;
-        return error_set(error, ERROR_ARGUMENT, "there is no option %s%s; see brisk --help",
-                         is_letter ? arena_format(&arena, "-%c", optopt) : words[optind - 1], place);
-    }
-    if (code != 'h' && table[code - FIRST_OPTION_CODE].apply != NULL)
-        return table[code - FIRST_OPTION_CODE].apply(optarg, error);
-    *(code == 'h' ? &options.wants_help : table[code - FIRST_OPTION_CODE].flag) = true;
+    if (code == '?')
+        return refuse_word(words[optind - 1], place, error);
+    if (code != 'h' && option_of(code)->apply != NULL)
+        return option_of(code)->apply(optarg, error);
+    *(code == 'h' ? &options.wants_help : option_of(code)->flag) = true;
     return true;
 }
 
@@ -178,5 +195,5 @@ bool option_words_read_text(const char *text, const char *source, Error *error) 
 }
 
 bool option_words_read_environment(Error *error) {
-    return option_words_read_text(getenv("BRISK_OPTIONS"), "BRISK_OPTIONS", error);
+    return option_words_read_text(getenv("BRISK_OPTIONS"), "BRISK_OPTIONS", error) && cache_folder_read_limit(error);
 }

@@ -8,6 +8,7 @@
 MUST_USE bool option_words_read(int count, char **words, bool anywhere, int *rest, Error *error);
 // Options alone, quoted as for a shell. The text may be NULL; `source` names it in messages.
 MUST_USE bool option_words_read_text(const char *text, const char *source, Error *error);
+// BRISK_OPTIONS and BRISK_CACHE_MEGABYTES.
 MUST_USE bool option_words_read_environment(Error *error);
 
 // A line for each option, then the names of the passes.

@@ -17,6 +17,10 @@ class Options(CommandTest):
             ([], "no program"),
             (["--fast", "a.dll"], "--fast"),
             (["-x", "a.dll"], "-x"),
+            (["--no-cahce", "a.dll"], "did you mean --no-cache?"),
+            (["--stats=1", "a.dll"], "--stats takes no value"),
+            (["explian", "a.dll"], "did you mean explain?"),
+            (["build"], "brisk exec dotnet"),
             (["--jit"], "needs a value"),
             (["--jit=quick", "a.dll"], "`quick`"),
             (["--off=nothing", "a.dll"], "`nothing`"),
@@ -29,6 +33,15 @@ class Options(CommandTest):
         self.assert_refused(self.brisk("a.dll", BRISK_OPTIONS="--fast"), "BRISK_OPTIONS", status=2)
         self.assert_refused(self.brisk("a.dll", BRISK_OPTIONS="$(touch made)"), "BRISK_OPTIONS", status=2)
         self.assertFalse((self.folder / "made").exists())
+
+    def test_a_program_without_its_extension_is_suggested(self):
+        self.install("sums.cs", folder=".")
+        self.assert_refused(self.brisk("sums"), "did you mean sums.dll?", status=2)
+
+    def test_a_limit_on_the_cache_must_be_a_count(self):
+        for setting in ("1G", "0", "-1"):
+            self.assert_refused(self.brisk("cache", "list", BRISK_CACHE_MEGABYTES=setting), f"`{setting}`", status=2)
+        self.assertIn("of at most 1024 MB", self.output("cache", "list", BRISK_CACHE_MEGABYTES=1024))
 
     def test_the_command_line_overrides_the_environment(self):
         app = self.install("sums.cs")

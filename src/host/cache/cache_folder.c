@@ -23,6 +23,8 @@ typedef struct {
 
 typedef LIST_OF(Entry) EntryList;
 
+static size_t size_limit = (size_t)DEFAULT_LIMIT_MEGABYTES * MEGABYTE;
+
 static const char *folder_path(Arena *arena) {
     // The XDG specification says to ignore a relative path.
     const char *base = getenv("XDG_CACHE_HOME");
@@ -117,10 +119,18 @@ static EntryList read_entries(Arena *arena, const char *folder) {
     return entries;
 }
 
-static size_t size_limit(void) {
-    const char *setting = getenv("BRISK_CACHE_MEGABYTES");
-    size_t megabytes = setting != NULL ? strtoul(setting, NULL, 10) : 0;
-    return (megabytes ?: DEFAULT_LIMIT_MEGABYTES) * MEGABYTE;
+bool cache_folder_read_limit(Error *error) {
+    const char *setting = getenv("BRISK_CACHE_MEGABYTES") ?: "";
+    if (*setting == '\0')
+        return true;
+    char *end;
+    long megabytes = strtol(setting, &end, 10);
+    if (*end != '\0' || megabytes <= 0)
+        return error_set(error, ERROR_ARGUMENT,
+                         "BRISK_CACHE_MEGABYTES is `%s`; give a count above zero, such as %d, or use --no-cache",
+                         setting, DEFAULT_LIMIT_MEGABYTES);
+    size_limit = MINIMUM((size_t)megabytes, SIZE_MAX / MEGABYTE) * MEGABYTE;
+    return true;
 }
 
 void cache_folder_trim(void) {
@@ -129,7 +139,7 @@ void cache_folder_trim(void) {
     size_t total = 0;
     for (uint32_t index = 0; index < entries.count; index++) {
         total += entries.items[index].size;
-        if (total > size_limit())
+        if (total > size_limit)
             file_remove_tree(entries.items[index].path);
     }
     arena_release(&arena);
@@ -149,7 +159,7 @@ void cache_folder_list(void) {
         total += entry->size;
     }
     if (folder != NULL)
-        printf("%8.1f MB  of at most %zu MB, in %s\n", (double)total / MEGABYTE, size_limit() / MEGABYTE, folder);
+        printf("%8.1f MB  of at most %zu MB, in %s\n", (double)total / MEGABYTE, size_limit / MEGABYTE, folder);
     else
         printf("Nothing is cached: %s is not a folder that only you can write to.\n",
                folder_path(&arena) ?: "~/.cache/brisk");

@@ -19,6 +19,8 @@ void cache_folder_lock(const char *path);
 // standard descriptors free.
 void cache_folder_begin_save(const char *path);
 void cache_folder_note_use(const char *path, const struct stat *status);
+// Takes the limit on the folder's size from BRISK_CACHE_MEGABYTES, if that is set.
+MUST_USE bool cache_folder_read_limit(Error *error);
 // Removes the least recently used entries until the rest fit the limit.
 void cache_folder_trim(void);
 // `brisk cache list` and `brisk cache clear`. They first let the saves that are under way end.

@@ -138,7 +138,9 @@ static bool locate(Application *application, const char *path, Error *error) {
         return error_set(error, ERROR_FILE_NOT_FOUND, "cannot open %s: %s; give the path of a built .dll", path,
                          strerror(errno));
     if (!S_ISREG(status.st_mode))
-        return error_set(error, ERROR_FILE_LOAD, "%s is not a file; give the path of a built .dll", path);
+        return error_set(
+            error, ERROR_FILE_LOAD,
+            "%s is not a file; give the path of a built .dll, or run a project with `brisk exec dotnet run`", path);
     application->path = arena_text(&application->arena, resolved);
     application->folder = path_folder(&application->arena, resolved);
     return true;

@@ -189,7 +189,9 @@ static cJSON *describe_run(Report *report) {
         list[index] = bodies.items[index];
     lock_release(&lock);
     describe_bodies(report, document, list, count);
-    if (count == 0)
+    if (options.jit == JIT_BASELINE)
+        fprintf(stderr, "brisk: --jit=baseline optimizes nothing, so there are no decisions to explain\n");
+    else if (count == 0)
         fprintf(stderr, "brisk: no method%s ran long enough to be optimized; --jit=optimized optimizes all that run\n",
                 options.explain_pattern != NULL ? " that matches --method" : "");
     return document;
