@@ -95,6 +95,7 @@ static void adopt_request(StartRequest *request) {
 static void *run_thread(void *request) {
     adopt_request(request);
     Method *callback = corelib_method(THREAD_CLASS, "StartCallback", 0);
+    thread_wipe_dead_stack(); // glibc reuses the stacks of threads that have ended.
     engine_call_root(callback, ARGUMENTS((uintptr_t)current_thread->managed_thread));
     thread_detach();
     return NULL;

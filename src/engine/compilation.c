@@ -5,10 +5,13 @@
 #include "code/saved_profile.h"
 #include "engine/engine.h"
 #include "jit/jit.h"
+#include "threads/thread.h"
 
-static void announce_code(const CodeInfo *code) {
+static void finish_compiling(const CodeInfo *code) {
     if (engine_hooks.code_compiled != NULL)
         engine_hooks.code_compiled(code);
+    // The new code's frames will lie where the loader has just looked at the types of every context.
+    thread_wipe_dead_stack();
 }
 
 void announce_entry(Method *method) {
@@ -18,13 +21,13 @@ void announce_entry(Method *method) {
 
 bool compile_baseline(Method *method, const CodeInfo **result, Error *error) {
     TRY(jit_compile(method, TIER_BASELINE, result, error));
-    announce_code(*result);
+    finish_compiling(*result);
     return true;
 }
 
 bool compile_resumption(const ResumeSite *site, const CodeInfo **result, Error *error) {
     TRY(jit_compile_resumption(site, result, error));
-    announce_code(*result);
+    finish_compiling(*result);
     return true;
 }
 
@@ -39,7 +42,7 @@ static bool compile_with_facts(Method *method, LoopSite *loop, bool is_hurried, 
     for (uint32_t index = 0; index < (*result)->inline_frame_count; index++)
         saved_profile_keep((*result)->inline_frames[index].method);
     STORE_RELEASE(*(loop != NULL ? &loop->optimized : &method_code(method)->optimized), saved);
-    announce_code(*result);
+    finish_compiling(*result);
     return true;
 }
 

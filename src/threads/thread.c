@@ -19,6 +19,8 @@ _Static_assert(sizeof(Thread) <= THREAD_STATICS_OFFSET, "the statics follow the 
 // Baseline frames are larger than stock's, so recursion that fits there needs a multiple of its stack here.
 enum { STACK_FACTOR = 8, STACK_DIVISOR = 128, STACK_GUARD_SIZE = 64 << 10 };
 enum { SMALLEST_STOCK_STACK = 128 << 10, USUAL_STOCK_STACK = 8 << 20, LARGEST_STOCK_STACK = 1 << 30 };
+// The frames from a thread's main loop down to a wait take well under this many bytes.
+enum { DEEPEST_WAIT = 4096 };
 
 __thread Thread *current_thread;
 ThreadHooks thread_hooks;
@@ -123,6 +125,11 @@ int thread_run_on_large_stack(int (*function)(void *), void *argument) {
         STORE_RELEASE(current_thread->native_stack_pointer, large_stack_high);
     large_stack_high = 0;
     return result;
+}
+
+__attribute__((noinline)) void thread_wipe_dead_stack(void) {
+    char below[DEEPEST_WAIT];
+    explicit_bzero(below, sizeof below);
 }
 
 void thread_become_helper(const char *name) {

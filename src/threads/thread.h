@@ -84,6 +84,10 @@ int thread_run_on_large_stack(int (*function)(void *), void *argument);
 // refuses.
 MUST_USE bool thread_spawn(void *(*function)(void *), void *argument, size_t stack_size);
 
+// Zeroes the stack just below the caller. Frames have slots that they never write, and on a thread that then sleeps,
+// what earlier calls left there would keep objects and collectible code alive.
+void thread_wipe_dead_stack(void);
+
 // For a thread of the runtime's own that is never attached: names it, and leaves the process's signals to others.
 void thread_become_helper(const char *name);
 

@@ -119,7 +119,8 @@ int wait_for_objects(Waitable *const *objects, uint32_t count, int32_t timeout, 
     bool is_interruptible = (flags & WAIT_UNINTERRUPTIBLE) == 0;
     if (is_interruptible && thread_take_interrupt())
         return WAIT_INTERRUPTED;
-    WaitLink links[WAIT_MAXIMUM_OBJECTS];
+    // Spare links would show the collector stale words for as long as the wait lasts.
+    WaitLink links[MAXIMUM(count, 1U)];
     Wait wait = {current_thread->control, objects, links, count, (flags & WAIT_FOR_ALL) != 0, NOT_SATISFIED};
 
     pthread_mutex_lock(&wait_lock);

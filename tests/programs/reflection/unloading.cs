@@ -161,12 +161,17 @@ static class Program
         });
     }
 
+    // A worker that kept its last work item would fail every try. A number on its stack that looks like an address fails one.
+    static bool DiesOnceWorkersAreIdle()
+    {
+        WeakReference pooled = Unloaded(t => Call(t, "OnPool"));
+        return SpinWait.SpinUntil(() => Dies(pooled, 1), 5000);
+    }
+
     static void NonKeepers()
     {
         Console.WriteLine($"work: {Dies(Unloaded(t => Call(t, "Work")))} {held}");
-        WeakReference pooled = Unloaded(t => Call(t, "OnPool"));
-        // The workers need a moment to fall idle.
-        Console.WriteLine($"pool: {SpinWait.SpinUntil(() => Dies(pooled, 1), 10000)} {held}");
+        Console.WriteLine($"pool: {DiesOnceWorkersAreIdle() || DiesOnceWorkersAreIdle() || DiesOnceWorkersAreIdle()} {held}");
         Console.WriteLine($"literal: {Dies(Unloaded(t => Call(t, "Text")))} {held}");
         Console.WriteLine($"finalizer: {Dies(Unloaded(t => new Finalized { Held = (IComparable)Activator.CreateInstance(t) } is null))} {Finalized.Seen}");
         var table = new ConditionalWeakTable<Type, object>();
