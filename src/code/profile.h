@@ -43,9 +43,11 @@ static inline void value_profile_shrink(ValueProfile *profile, uint32_t limit) {
         profile->entries[index].count = (profile->entries[index].count + divisor - 1) / divisor;
 }
 
+// Sites form a list, and also a tree in which each level branches on the next bit of the offset.
 typedef struct ProfileSite {
     struct ProfileSite *next;
     uint32_t il_offset;
+    uint32_t branches[2]; // Addresses below 2 GB.
     ValueProfile *values;
 } ProfileSite;
 
@@ -54,13 +56,20 @@ typedef struct Profile {
     // more: how often the method was entered.
     uint32_t *counts;
     uint32_t counter_count;
+    uint32_t site_tree;
     ProfileSite *sites;
 } Profile;
 
+// The place in the tree that holds the instruction's site, or would.
+static inline uint32_t *profile_site_link(Profile *profile, uint32_t il_offset) {
+    uint32_t *link = &profile->site_tree;
+    for (uint32_t bits = il_offset; *link != 0 && ((ProfileSite *)(uintptr_t)*link)->il_offset != il_offset; bits /= 2)
+        link = &((ProfileSite *)(uintptr_t)*link)->branches[bits % 2];
+    return link;
+}
+
 // What a site has seen at this instruction, or NULL.
-static inline ValueProfile *profile_values_at(const Profile *profile, uint32_t il_offset) {
-    const ProfileSite *site = profile->sites;
-    while (site != NULL && site->il_offset != il_offset)
-        site = site->next;
+static inline ValueProfile *profile_values_at(Profile *profile, uint32_t il_offset) {
+    const ProfileSite *site = (ProfileSite *)(uintptr_t)*profile_site_link(profile, il_offset);
     return site != NULL ? site->values : NULL;
 }

@@ -5,6 +5,7 @@
 
 // Without a profile, how often a loop is expected to go round.
 enum { GUESSED_TRIP_COUNT = 8 };
+enum { LARGE_SWITCH = 512 };
 
 Block *block_prepare(Importer *importer, float frequency) {
     Region *region = importer->builder.block != NULL ? importer->builder.block->region : NULL;
@@ -213,6 +214,18 @@ void flow_branch(Importer *importer, Node *condition, uint32_t target_offset) {
     importer->builder.block = NULL;
 }
 
+// An edge from a large switch into a join would be slow to find in both their lists, so it gets a block of its own.
+static Block *own_way_to(Importer *importer, uint32_t target_offset, Block *target, float frequency) {
+    uint32_t il_block = importer->il_block_at[target_offset], ways = importer->il_blocks[il_block].predecessor_count;
+    if (ways == 1)
+        return target;
+    Builder builder = importer->builder;
+    frequency = profile_block_frequency(importer, il_block, frequency * (float)ways) / (float)ways;
+    builder.block = block_create(importer->graph, builder.block->region, frequency);
+    build_jump(&builder, target);
+    return builder.block;
+}
+
 void flow_switch(Importer *importer, Node *index) {
     const IlInstruction *instruction = &importer->instruction;
     const uint8_t *il = importer->body->il;
@@ -226,7 +239,10 @@ void flow_switch(Importer *importer, Node *index) {
     Block *block = importer->builder.block;
     for (uint32_t position = 0; position <= count; position++) {
         uint32_t target = position < count ? il_switch_target(il, instruction, position) : instruction->next;
-        edge_add(importer->graph, block, branch_edge(importer, target, block->frequency / (float)(count + 1)));
+        Block *successor = branch_edge(importer, target, block->frequency / (float)(count + 1));
+        if (importer->is_optimizing && count > LARGE_SWITCH && importer->problem == NULL)
+            successor = own_way_to(importer, target, successor, block->frequency / (float)(count + 1));
+        edge_add(importer->graph, block, successor);
     }
     BUILD(&importer->builder, OP_SWITCH, SCALAR_NONE, index);
     importer->builder.block = NULL;

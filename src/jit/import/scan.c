@@ -2,7 +2,14 @@
 #include "jit/import/importer.h"
 
 // While scanning, il_block_at holds these bits, and above them a count of predecessors.
-enum { STARTS_INSTRUCTION = 1, STARTS_BLOCK = 2, NEEDS_OWN_FRAME = 4, THROWS = 8, ONE_PREDECESSOR = 16 };
+enum {
+    STARTS_INSTRUCTION = 1,
+    STARTS_BLOCK = 2,
+    NEEDS_OWN_FRAME = 4,
+    THROWS = 8,
+    BOUNDS_FILTER = 16,
+    ONE_PREDECESSOR = 32
+};
 
 typedef struct {
     uint32_t target, end;
@@ -80,16 +87,7 @@ static void mark_target(Scan *scan, const IlInstruction *branch, uint32_t target
         LIST_PUSH(scan->importer->arena, scan->backward_branches, (BackwardBranch){target, branch->next});
 }
 
-static bool is_in_filter(const MethodBody *body, uint32_t offset) {
-    for (uint32_t index = 0; index < body->clause_count; index++) {
-        const Clause *clause = &body->clauses[index];
-        if (clause->kind == CLAUSE_FILTER && offset >= clause->filter_start && offset < clause->handler_start)
-            return true;
-    }
-    return false;
-}
-
-static void note_variable(Importer *importer, const IlInstruction *instruction, bool has_filters) {
+static void note_variable(Importer *importer, const IlInstruction *instruction, bool is_in_filter) {
     uint32_t index;
     VariableAccess access = variable_access(importer, instruction, &index);
     if (access == VARIABLE_NONE)
@@ -97,13 +95,12 @@ static void note_variable(Importer *importer, const IlInstruction *instruction, 
     Variable *variable = &importer->variables[index];
     variable->is_stored |= access == VARIABLE_STORE;
     variable->is_address_taken |= access == VARIABLE_ADDRESS;
-    variable->is_used_by_filter |= has_filters && is_in_filter(importer->body, instruction->offset);
+    variable->is_used_by_filter |= is_in_filter;
 }
 
 // The handler and the filter count as having two predecessors, so that their stacks pass through locals.
-static bool mark_clauses(Scan *scan) {
+static void mark_clauses(Scan *scan) {
     const MethodBody *body = scan->importer->body;
-    bool has_filters = false;
     for (uint32_t index = 0; index < body->clause_count; index++) {
         const Clause *clause = &body->clauses[index];
         scan->marks[clause->try_start] |= STARTS_BLOCK;
@@ -112,23 +109,25 @@ static bool mark_clauses(Scan *scan) {
         scan->marks[clause->handler_start] |= STARTS_BLOCK | 2 * ONE_PREDECESSOR;
         if (clause->kind == CLAUSE_FILTER) {
             scan->marks[clause->filter_start] |= STARTS_BLOCK | 2 * ONE_PREDECESSOR;
-            has_filters = true;
+            scan->marks[clause->filter_start] ^= BOUNDS_FILTER;
+            scan->marks[clause->handler_start] ^= BOUNDS_FILTER;
         }
     }
-    return has_filters;
 }
 
 // An instruction that follows another is marked as having that predecessor, which counts only if it starts a block.
-static bool mark_instructions(Scan *scan, bool has_filters) {
+static bool mark_instructions(Scan *scan) {
     Importer *importer = scan->importer;
     const MethodBody *body = importer->body;
     IlInstruction instruction;
+    bool is_in_filter = false;
     scan->marks[0] = (scan->marks[0] | STARTS_BLOCK) + ONE_PREDECESSOR;
     for (uint32_t offset = 0; offset < body->il_size; offset = instruction.next) {
         TRY(il_decode(body->il, body->il_size, offset, &instruction, importer->error));
         IlOpcode opcode = instruction.opcode;
         scan->marks[offset] |= STARTS_INSTRUCTION;
-        note_variable(importer, &instruction, has_filters);
+        is_in_filter ^= (scan->marks[offset] & BOUNDS_FILTER) != 0;
+        note_variable(importer, &instruction, is_in_filter);
         if (il_is_branch(opcode)) {
             mark_target(scan, &instruction, (uint32_t)instruction.operand);
             scan->marks[instruction.next] |= STARTS_BLOCK;
@@ -248,7 +247,8 @@ bool scan_body(Importer *importer) {
         return malformed(importer, "its IL is empty, or 16 MB or more");
     Scan scan = {importer, ARENA_ZEROED(importer->arena, uint32_t, importer->body->il_size + 1), {0}};
     importer->il_block_at = scan.marks;
-    TRY(mark_instructions(&scan, mark_clauses(&scan)));
+    mark_clauses(&scan);
+    TRY(mark_instructions(&scan));
     TRY(make_blocks(&scan));
     importer->has_loops = scan.backward_branches.count != 0;
     importer->graph->has_loops |= importer->has_loops;

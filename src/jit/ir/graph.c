@@ -18,7 +18,9 @@ Graph *graph_create(Arena *arena, Method *method, Tier tier) {
 Block *block_create(Graph *graph, Region *region, float frequency) {
     Block *block = ARENA_NEW(graph->arena, Block);
     block->id = graph->block_count++;
+    block->graph = graph;
     block->region = region;
+    graph->analyzed = ANALYZED_NOTHING;
     block->frequency = frequency;
     LIST_PUSH(graph->arena, graph->blocks, block);
     return block;
@@ -31,20 +33,38 @@ Local *local_create(Graph *graph, Type *type, uint32_t size, uint32_t alignment)
     return local;
 }
 
-void edge_add(Graph *graph, Block *from, Block *to) {
-    LIST_PUSH(graph->arena, from->successors, to);
-    LIST_PUSH(graph->arena, to->predecessors, from);
+// Edges into a block that has more are found through their hints, and give up their order to be removed quickly.
+enum { MANY_PREDECESSORS = 32 };
+
+static void leave_hint(const Block *to, uint32_t position) {
+    Block *from = to->predecessors.items[position];
+    from->position_hints[from->successors.items[0] != to] = position;
 }
 
-enum { MANY_PREDECESSORS = 16 };
+static void add_predecessor(Graph *graph, Block *to, Block *from) {
+    LIST_PUSH(graph->arena, to->predecessors, from);
+    leave_hint(to, to->predecessors.count - 1);
+    graph->analyzed = ANALYZED_NOTHING;
+}
 
-// One search serves all the arms of a large switch, until the list changes.
-static uint32_t remembered_position(const Block *from, const Block *to) {
-    if (from->position_hint >= to->predecessors.count || to->predecessors.items[from->position_hint] != from) {
-        for (uint32_t index = 0; index < to->predecessors.count; index++)
-            to->predecessors.items[index]->position_hint = index;
+void edge_add(Graph *graph, Block *from, Block *to) {
+    LIST_PUSH(graph->arena, from->successors, to);
+    add_predecessor(graph, to, from);
+}
+
+static bool has_hints(const Block *from) {
+    return from->successors.count == 1 ||
+           (from->successors.count == 2 && from->successors.items[0] != from->successors.items[1]);
+}
+
+static uint32_t hinted_position(const Block *from, uint32_t successor_index) {
+    const Block *to = from->successors.items[successor_index];
+    const uint32_t *hint = &from->position_hints[successor_index];
+    if (*hint >= to->predecessors.count || to->predecessors.items[*hint] != from) {
+        for (uint32_t position = 0; position < to->predecessors.count; position++)
+            leave_hint(to, position);
     }
-    return from->position_hint;
+    return *hint;
 }
 
 // Parallel edges pair up in order. They carry the same phi inputs, so any pairing would do.
@@ -52,8 +72,8 @@ uint32_t edge_predecessor_index(const Block *from, uint32_t successor_index) {
     const Block *to = from->successors.items[successor_index];
     if (to->predecessors.count == 1)
         return 0;
-    if (from->successors.count == 1 && to->predecessors.count > MANY_PREDECESSORS)
-        return remembered_position(from, to);
+    if (to->predecessors.count > MANY_PREDECESSORS && has_hints(from))
+        return hinted_position(from, successor_index);
     uint32_t earlier = 0;
     for (uint32_t index = 0; index < successor_index; index++)
         earlier += from->successors.items[index] == to;
@@ -70,6 +90,14 @@ static void remove_from_list(BlockList *list, uint32_t index) {
 }
 
 static void remove_predecessor(Block *block, uint32_t index) {
+    block->graph->analyzed = ANALYZED_NOTHING;
+    if (block->predecessors.count > MANY_PREDECESSORS) {
+        block->predecessors.items[index] = block->predecessors.items[--block->predecessors.count];
+        leave_hint(block, index);
+        FOR_EACH_PHI (block, phi)
+            phi->inputs[index] = phi->inputs[--phi->input_count];
+        return;
+    }
     remove_from_list(&block->predecessors, index);
     FOR_EACH_PHI (block, phi) {
         phi->input_count--;
@@ -80,12 +108,14 @@ static void remove_predecessor(Block *block, uint32_t index) {
 void edge_remove(Block *from, uint32_t successor_index) {
     remove_predecessor(from->successors.items[successor_index], edge_predecessor_index(from, successor_index));
     remove_from_list(&from->successors, successor_index);
+    if (successor_index == 0)
+        from->position_hints[0] = from->position_hints[1];
 }
 
 void edge_redirect(Graph *graph, Block *from, uint32_t successor_index, Block *to) {
     remove_predecessor(from->successors.items[successor_index], edge_predecessor_index(from, successor_index));
     from->successors.items[successor_index] = to;
-    LIST_PUSH(graph->arena, to->predecessors, from);
+    add_predecessor(graph, to, from);
 }
 
 float edge_frequency(const Block *from, uint32_t successor_index) {
@@ -105,7 +135,8 @@ Block *edge_split(Graph *graph, Block *from, uint32_t successor_index) {
     bool enters_region = from->last->opcode == OP_ENTER_TRY;
     Block *middle =
         block_create(graph, enters_region ? from->last->region : from->region, edge_frequency(from, successor_index));
-    to->predecessors.items[edge_predecessor_index(from, successor_index)] = middle;
+    middle->position_hints[0] = edge_predecessor_index(from, successor_index);
+    to->predecessors.items[middle->position_hints[0]] = middle;
     from->successors.items[successor_index] = middle;
     LIST_PUSH(graph->arena, middle->predecessors, from);
     LIST_PUSH(graph->arena, middle->successors, to);
@@ -115,6 +146,20 @@ Block *edge_split(Graph *graph, Block *from, uint32_t successor_index) {
     jump->inline_frame = from->last->inline_frame;
     node_append(middle, jump);
     return middle;
+}
+
+void block_move_edges(Block *from, Block *to) {
+    for (uint32_t index = 0; index < from->successors.count; index++) {
+        BlockList *predecessors = &from->successors.items[index]->predecessors;
+        uint32_t position = has_hints(from) ? edge_predecessor_index(from, index) : 0;
+        while (predecessors->items[position] != from)
+            position++;
+        predecessors->items[position] = to;
+        to->position_hints[index != 0] = position;
+    }
+    to->successors = from->successors;
+    from->successors = (BlockList){0};
+    to->graph->analyzed = ANALYZED_NOTHING;
 }
 
 Block *block_split_before(Graph *graph, Node *node) {
@@ -127,16 +172,7 @@ Block *block_split_before(Graph *graph, Node *node) {
     node->previous = NULL;
     for (; node != NULL; node = node->next)
         node->block = tail;
-
-    tail->successors = head->successors;
-    head->successors = (BlockList){0};
-    for (uint32_t index = 0; index < tail->successors.count; index++) {
-        BlockList *predecessors = &tail->successors.items[index]->predecessors;
-        for (uint32_t position = 0; position < predecessors->count; position++) {
-            if (predecessors->items[position] == head)
-                predecessors->items[position] = tail;
-        }
-    }
+    block_move_edges(head, tail);
     return tail;
 }
 
@@ -147,6 +183,7 @@ void block_keep_successor(Block *block, uint32_t successor_index) {
     }
     block->last->opcode = OP_JUMP;
     block->last->input_count = 0;
+    block->graph->analyzed = ANALYZED_NOTHING;
 }
 
 bool block_is_handler(const Block *block) {

@@ -32,7 +32,9 @@
 
 typedef struct Block Block;
 typedef struct FrameState FrameState;
+typedef struct Graph Graph;
 typedef struct Loop Loop;
+typedef struct LoopForest LoopForest;
 typedef struct Node Node;
 typedef struct StateInput StateInput;
 
@@ -123,6 +125,7 @@ struct Node {
     uint32_t input_count;
     uint32_t il_offset : 24;
     uint16_t inline_frame;
+    uint32_t input_capacity; // Set only by node_add_input.
     Node **inputs;
     Block *block; // NULL once removed.
     Node *previous, *next;
@@ -181,7 +184,8 @@ struct Block {
     // An edge that occurs twice, as in a switch, is listed twice in both.
     BlockList successors, predecessors;
     Region *region;
-    uint32_t position_hint; // Where it last was among the predecessors of its successor.
+    Graph *graph;
+    uint32_t position_hints[2]; // Where it last was among the predecessors of its first two successors.
     // Set by graph_order_blocks:
     uint32_t order; // The index in Graph.blocks.
     // Set by graph_compute_dominators. A root's dominator is NULL.
@@ -196,7 +200,10 @@ struct Block {
 // What optimized code may leave to exits.
 typedef enum { SPECULATE_NEVER, SPECULATE_ON_GUARDS, SPECULATE_ON_PATHS } Speculation;
 
-typedef struct Graph {
+// How much of what is derived from the edges is current. Each includes those before it.
+typedef enum { ANALYZED_NOTHING, ANALYZED_ORDER, ANALYZED_DOMINATORS, ANALYZED_LOOPS } Analyzed;
+
+struct Graph {
     Arena *arena;
     Method *method;
     const void *owner; // What the code and its tables are allocated beside. Final once the passes have run.
@@ -223,6 +230,10 @@ typedef struct Graph {
     // The blocks in the order that codegen emits them, the entry first. The importer lists a value's block before the
     // blocks that use it, and baseline code is emitted in just that order.
     BlockList blocks;
+    // The functions that change blocks and edges reset this, and so must whoever edits their lists directly.
+    Analyzed analyzed;
+    bool has_cycle;     // Goes with ANALYZED_ORDER,
+    LoopForest *forest; // and this with ANALYZED_LOOPS.
     LIST_OF(Local *) locals;
     LIST_OF(Region *) regions; // May include regions that no block is in any more.
     LIST_OF(InlineFrame) inline_frames;
@@ -230,7 +241,7 @@ typedef struct Graph {
     bool is_explained;
     LIST_OF(Decision) decisions;
     LIST_OF(const char *) ir_dumps;
-} Graph;
+};
 
 #define FOR_EACH_BLOCK(graph, block)                                                                        \
     for (Block * block, **block##_at = NULL; block##_at == NULL; block##_at = &block)                       \
@@ -301,7 +312,7 @@ Local *local_create(Graph *graph, Type *type, uint32_t size, uint32_t alignment)
 void edge_add(Graph *graph, Block *from, Block *to);
 // The position in the successor's predecessors, and so in its phis, of an outgoing edge.
 uint32_t edge_predecessor_index(const Block *from, uint32_t successor_index);
-// Removes an outgoing edge and its phi inputs. The caller fixes the terminator.
+// Removes an outgoing edge and its phi inputs. The caller fixes the terminator. Earlier predecessors keep their places.
 void edge_remove(Block *from, uint32_t successor_index);
 // Points an outgoing edge at another block, dropping its old phi inputs. The caller adds the new ones.
 void edge_redirect(Graph *graph, Block *from, uint32_t successor_index, Block *to);
@@ -311,6 +322,8 @@ Block *edge_split(Graph *graph, Block *from, uint32_t successor_index);
 float edge_frequency(const Block *from, uint32_t successor_index);
 // Moves the node and all after it, and the outgoing edges, to a new block. The old block is left without a terminator.
 Block *block_split_before(Graph *graph, Node *node);
+// Gives all outgoing edges to a block that has none.
+void block_move_edges(Block *from, Block *to);
 // Turns the terminator into a jump along one of its edges, and removes the others.
 void block_keep_successor(Block *block, uint32_t successor_index);
 bool block_is_handler(const Block *block);
@@ -319,7 +332,8 @@ bool block_is_in_filter(const Block *block);
 // Whether `inner` is `outer` or lies within it. NULL is the whole method.
 bool region_encloses(const Region *outer, const Region *inner);
 
-// Drops unreachable blocks and lists the rest in reverse postorder, with filters last.
+// Drops unreachable blocks and lists the rest in reverse postorder, with filters last. Like the other
+// analyses, it costs nothing if no edge has changed since.
 void graph_order_blocks(Graph *graph);
 // Orders the blocks, then builds the dominator tree.
 void graph_compute_dominators(Graph *graph);

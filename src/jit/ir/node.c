@@ -99,9 +99,11 @@ void node_replace(Node *node, Node *replacement) {
 }
 
 void node_add_input(Graph *graph, Node *node, Node *input) {
-    Node **inputs = ARENA_ZEROED(graph->arena, Node *, node->input_count + 1);
-    memcpy(inputs, node->inputs, node->input_count * sizeof(Node *));
-    node->inputs = inputs;
+    if (node->input_count >= node->input_capacity) {
+        node->input_capacity = 2 * node->input_count + 2;
+        node->inputs = memcpy(ARENA_ZEROED(graph->arena, Node *, node->input_capacity), node->inputs,
+                              node->input_count * sizeof(Node *));
+    }
     node->inputs[node->input_count++] = input;
 }
 

@@ -1,7 +1,8 @@
 // order.c: reverse postorder and dominators (Cooper, Harvey and Kennedy's iterative algorithm).
 #include "jit/ir/graph.h"
 
-enum { UNVISITED = UINT32_MAX };
+// Values of `order` during the walk.
+enum { ON_PATH, LEFT, UNVISITED = UINT32_MAX };
 
 typedef struct {
     Block *block;
@@ -19,20 +20,22 @@ typedef struct {
 // Successors are visited last first, so that the first comes first in reverse postorder.
 static void order_from(Ordering *ordering, Block *root) {
     uint32_t first = ordering->count, depth = 0;
-    root->order = 0;
+    root->order = ON_PATH;
     ordering->stack[depth++] = (Visit){root, root->successors.count};
     while (depth > 0) {
         Visit *top = &ordering->stack[depth - 1];
         if (top->remaining == 0) {
             Block *block = ordering->postorder[ordering->count++] = top->block;
+            block->order = LEFT;
             if (block->last->opcode == OP_ENTER_TRY && block->last->region->filter != NULL)
                 LIST_PUSH(ordering->graph->arena, ordering->roots, block->last->region->filter);
             depth--;
             continue;
         }
         Block *successor = top->block->successors.items[--top->remaining];
+        ordering->graph->has_cycle |= successor->order == ON_PATH;
         if (successor->order == UNVISITED) {
-            successor->order = 0;
+            successor->order = ON_PATH;
             ordering->stack[depth++] = (Visit){successor, successor->successors.count};
         }
     }
@@ -50,6 +53,9 @@ static void detach_unreachable(Block *block) {
 }
 
 void graph_order_blocks(Graph *graph) {
+    if (graph->analyzed >= ANALYZED_ORDER)
+        return;
+    graph->has_cycle = false;
     Arena scratch = {0};
     uint32_t capacity = graph->blocks.count;
     Ordering ordering = {
@@ -62,11 +68,12 @@ void graph_order_blocks(Graph *graph) {
             order_from(&ordering, ordering.roots.items[index]);
     }
 
-    FOR_EACH_BLOCK (graph, block) {
-        if (block->order == UNVISITED)
-            detach_unreachable(block);
+    for (uint32_t index = 0; ordering.count != capacity && index < capacity; index++) {
+        if (graph->blocks.items[index]->order == UNVISITED)
+            detach_unreachable(graph->blocks.items[index]);
     }
     graph->blocks.count = ordering.count;
+    graph->analyzed = ANALYZED_ORDER;
     for (uint32_t index = 0; index < ordering.count; index++)
         graph->blocks.items[ordering.postorder[index]->order] = ordering.postorder[index];
     arena_release(&scratch);
@@ -100,8 +107,6 @@ static bool refine_dominator(Block *block, uint32_t search) {
 
 // A dominator precedes what it dominates, so one backward pass sizes the subtrees and one forward pass numbers them.
 static void number_dominator_tree(Graph *graph) {
-    FOR_EACH_BLOCK (graph, block)
-        block->dominator_exit = 1;
     for (uint32_t index = graph->blocks.count; index-- > 0;) {
         Block *block = graph->blocks.items[index];
         if (block->dominator == NULL)
@@ -125,17 +130,43 @@ static void number_dominator_tree(Graph *graph) {
     }
 }
 
-void graph_compute_dominators(Graph *graph) {
-    graph_order_blocks(graph);
+static bool refine_dominators(Graph *graph, uint32_t *searches) {
+    bool changed = false;
     FOR_EACH_BLOCK (graph, block) {
-        block->dominator = block->first_dominated = block->next_dominated = NULL;
+        block->first_dominated = block->next_dominated = NULL;
+        block->dominator_exit = 1;
+        changed |= refine_dominator(block, ++*searches);
+    }
+    return changed;
+}
+
+static bool is_reducible(const Graph *graph) {
+    FOR_EACH_BLOCK (graph, block) {
+        for (uint32_t edge = 0; edge < block->successors.count; edge++) {
+            const Block *successor = block->successors.items[edge];
+            TRY(successor->order > block->order || block_dominates(successor, block));
+        }
+    }
+    return true;
+}
+
+// The first round sees no back edges, which add nothing unless a cycle has two entries.
+void graph_compute_dominators(Graph *graph) {
+    if (graph->analyzed >= ANALYZED_DOMINATORS)
+        return;
+    graph_order_blocks(graph);
+    graph->analyzed = ANALYZED_DOMINATORS;
+    FOR_EACH_BLOCK (graph, block) {
+        block->dominator = NULL;
         block->dominator_entry = 0;
     }
-    uint32_t searches = 0;
-    for (bool changed = true; changed;) {
-        changed = false;
-        FOR_EACH_BLOCK (graph, block)
-            changed |= refine_dominator(block, ++searches);
+    // Above the numbers of the tree, which share the field.
+    uint32_t searches = graph->blocks.count;
+    refine_dominators(graph, &searches);
+    number_dominator_tree(graph);
+    if (!graph->has_cycle || is_reducible(graph))
+        return;
+    while (refine_dominators(graph, &searches)) {
     }
     number_dominator_tree(graph);
 }

@@ -210,6 +210,22 @@ static void restore_order(Graph *graph, const BlockList *original) {
     }
 }
 
+// What the graph claims to know must come out the same.
+static void analyze_afresh(const Verifier *verifier, const BlockList *original, Arena *scratch) {
+    Graph *graph = verifier->graph;
+    Analyzed claimed = graph->analyzed;
+    Block **dominators = ARENA_ZEROED(scratch, Block *, original->count);
+    FOR_EACH_BLOCK (graph, block)
+        dominators[block_index] = block->dominator;
+    graph->analyzed = ANALYZED_NOTHING;
+    graph_compute_dominators(graph);
+    for (uint32_t index = 0; index < original->count; index++) {
+        const Block *block = original->items[index];
+        REQUIRE_OF_BLOCK(claimed < ANALYZED_ORDER || block->order == index);
+        REQUIRE_OF_BLOCK(claimed < ANALYZED_DOMINATORS || block->dominator == dominators[index]);
+    }
+}
+
 void graph_verify(Graph *graph, const char *after_pass) {
     Arena scratch = {0};
     Verifier state = {graph, after_pass, ARENA_ZEROED(&scratch, uint32_t, graph->node_count),
@@ -224,7 +240,8 @@ void graph_verify(Graph *graph, const char *after_pass) {
     FOR_EACH_BLOCK (graph, block)
         verify_edges(verifier, block);
 
-    graph_compute_dominators(graph);
+    Analyzed analyzed = graph->analyzed;
+    analyze_afresh(verifier, &original, &scratch);
     FOR_EACH_BLOCK (graph, block) {
         uint32_t position = 0;
         for (const Node *node = block->first; node != NULL; node = node->next) {
@@ -240,5 +257,6 @@ void graph_verify(Graph *graph, const char *after_pass) {
         }
     }
     restore_order(graph, &original);
+    graph->analyzed = analyzed;
     arena_release(&scratch);
 }

@@ -2,6 +2,7 @@
 #include "jit/opt/passes.h"
 #include "jit/opt/rewrite.h"
 
+enum { HAS_BACK_EDGE = 1 };
 enum { REGION_QUIET, REGION_THROWS, REGION_REMOVED, MAXIMUM_RESUME_BLOCKS = 4 };
 
 // Whether the handler of a fault region passes the exception on and does nothing else.
@@ -67,24 +68,44 @@ static bool remove_needless_regions(Graph *graph) {
     return true;
 }
 
+// They are counted only once an empty block turns out to have phis.
+typedef struct {
+    Arena arena;
+    uint32_t *counts;
+} Uses;
+
+static uint32_t use_count(Uses *uses, const Node *node) {
+    if (uses->counts == NULL)
+        uses->counts = count_uses(node->block->graph, &uses->arena);
+    return uses->counts[node->id];
+}
+
+static void mark_targets_of_back_edges(Graph *graph) {
+    FOR_EACH_BLOCK (graph, block) {
+        block->mark = 0;
+        for (uint32_t edge = 0; graph->has_cycle && edge < block->successors.count; edge++) {
+            if (block_successor(block, edge)->order <= block->order)
+                block_successor(block, edge)->mark = HAS_BACK_EDGE;
+        }
+    }
+}
+
 // Whether the block holds only a jump, and phis that feed nothing but the phis of its target.
-static bool is_empty(const Block *block, const uint32_t *uses, uint32_t counted_nodes) {
+static bool is_empty(const Block *block, Uses *uses) {
     if (block->last->opcode != OP_JUMP || (block->last->previous != NULL && block->last->previous->opcode != OP_PHI))
         return false;
     Block *target = block_successor(block, 0);
     if (target == block || block->predecessors.count == 0)
         return false;
     // The block that gathers a loop's entries or back edges is worth keeping.
-    for (uint32_t index = 0; block->predecessors.count > 1 && index < target->predecessors.count; index++) {
-        if (block_predecessor(target, index)->order >= target->order)
-            return false;
-    }
+    if (block->predecessors.count > 1 && target->mark == HAS_BACK_EDGE)
+        return false;
     uint32_t position = edge_predecessor_index(block, 0);
     FOR_EACH_PHI (block, phi) {
         uint32_t forwarded = 0;
         FOR_EACH_PHI (target, user)
             forwarded += node_input(user, position) == phi;
-        if (phi->id >= counted_nodes || uses[phi->id] != forwarded)
+        if (use_count(uses, phi) != forwarded)
             return false;
     }
     return true;
@@ -99,7 +120,7 @@ static bool has_successor(const Block *block, const Block *successor) {
 }
 
 // Two edges from one block into the same phis would have to be told apart by position, so they are not made.
-static bool step_over(Graph *graph, Block *block, uint32_t *uses) {
+static bool step_over(Graph *graph, Block *block, Uses *uses) {
     Block *target = block_successor(block, 0);
     bool has_phis = target->first->opcode == OP_PHI, changed = false;
     for (uint32_t index = block->predecessors.count; index-- > 0;) {
@@ -113,10 +134,12 @@ static bool step_over(Graph *graph, Block *block, uint32_t *uses) {
             Node *value = node_input(phi, outgoing);
             value = value->block == block ? node_input(value, incoming) : value;
             node_add_input(graph, phi, value);
-            uses[value->id]++;
+            if (uses->counts != NULL)
+                uses->counts[value->id]++;
         }
         block->frequency = MAXIMUM(block->frequency - edge_frequency(predecessor, edge), 0);
         edge_redirect(graph, predecessor, edge, target);
+        target->mark |= predecessor->order >= target->order ? HAS_BACK_EDGE : 0;
         changed = true;
     }
     if (block->predecessors.count == 0)
@@ -142,15 +165,8 @@ static void absorb_successor(Block *block) {
             node_append(block, node);
         }
     }
-    block->successors = next->successors;
-    next->successors = next->predecessors = (BlockList){0};
-    for (uint32_t edge = 0; edge < block->successors.count; edge++) {
-        BlockList *predecessors = &block_successor(block, edge)->predecessors;
-        for (uint32_t index = 0; index < predecessors->count; index++) {
-            if (predecessors->items[index] == next)
-                predecessors->items[index] = block;
-        }
-    }
+    next->predecessors.count = 0;
+    block_move_edges(next, block);
 }
 
 static bool join_straight_lines(Graph *graph) {
@@ -166,13 +182,13 @@ bool clean_control_flow(Graph *graph) {
     graph_order_blocks(graph);
     bool changed = graph->regions.count > 0 && remove_needless_regions(graph);
     changed |= join_straight_lines(graph);
-    Arena scratch = {0};
-    uint32_t *uses = count_uses(graph, &scratch), counted_nodes = graph->node_count;
+    mark_targets_of_back_edges(graph);
+    Uses uses = {0};
     FOR_EACH_BLOCK (graph, block) {
-        if (block->successors.count == 1 && is_empty(block, uses, counted_nodes))
-            changed |= step_over(graph, block, uses);
+        if (block->successors.count == 1 && is_empty(block, &uses))
+            changed |= step_over(graph, block, &uses);
     }
-    arena_release(&scratch);
+    arena_release(&uses.arena);
     if (changed) {
         join_straight_lines(graph);
         graph_order_blocks(graph);

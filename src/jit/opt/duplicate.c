@@ -74,17 +74,20 @@ static void shift_frequency(Block *block, float moved, int only_successor) {
     block->frequency = remaining;
 }
 
+static Node *clone_phi_for_edge(Graph *graph, const Node *phi, uint32_t position) {
+    Node narrowed = *phi;
+    narrowed.inputs += position;
+    narrowed.input_count = 1;
+    return node_clone(graph, &narrowed);
+}
+
 Block *duplicate_on_edge(Graph *graph, Block *from, uint32_t edge, int only_successor, NodeTable *copies) {
     Block *block = block_successor(from, edge);
     Block *copy = block_create(graph, block->region, edge_frequency(from, edge));
     uint32_t position = edge_predecessor_index(from, edge);
     for (Node *node = block->first; node != NULL; node = node->next) {
-        Node *clone = node_clone(graph, node);
         // A phi stays one, since the copy gains a predecessor if `from` is copied in turn.
-        if (node->opcode == OP_PHI) {
-            clone->inputs[0] = clone->inputs[position];
-            clone->input_count = 1;
-        }
+        Node *clone = node->opcode == OP_PHI ? clone_phi_for_edge(graph, node, position) : node_clone(graph, node);
         for (uint32_t index = 0; node->opcode != OP_PHI && index < clone->input_count; index++)
             clone->inputs[index] = copy_of(copies, clone->inputs[index], block->mark);
         node_append(copy, clone);

@@ -193,7 +193,8 @@ bool guard_calls(Graph *graph) {
             node_table_set(&plans, node, memcpy(ARENA_NEW(&scratch, GuardPlan), &plan, sizeof plan));
         }
     }
-    for (uint32_t index = 0; index < ready.count; index++)
+    // Last first, so that no node moves to a new block twice.
+    for (uint32_t index = ready.count; index-- > 0;)
         apply_plan(graph, ready.items[index], node_table_get(&plans, ready.items[index]));
     arena_release(&scratch);
     return ready.count > 0;

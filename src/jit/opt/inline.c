@@ -259,6 +259,7 @@ static bool try_to_inline(Inliner *inliner, Node *call, bool is_revealing, bool 
         graph->inline_frames.count = before.inline_frames.count;
         graph->node_count = before.node_count;
         graph->block_count = before.block_count;
+        graph->analyzed = before.analyzed;
         return false;
     }
     explain(graph, call, *reason, "%s", method_display_name(graph->arena, call->call->method));

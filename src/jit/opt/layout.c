@@ -104,6 +104,7 @@ bool lay_out_blocks(Graph *graph) {
         explain(graph, layout.placed.items[warm_count]->last, REASON_COLD_BLOCKS_LAST, "%u of %u",
                 layout.placed.count - warm_count, layout.placed.count);
     graph->blocks = layout.placed;
+    graph->analyzed = ANALYZED_NOTHING;
     FOR_EACH_BLOCK (graph, block)
         block->order = block_index;
     return true;

@@ -62,25 +62,37 @@ static bool enters_irreducible_cycle(const Block *block) {
     return false;
 }
 
-LoopForest find_loops(Graph *graph) {
-    graph_compute_dominators(graph);
+static LoopForest build_forest(Graph *graph) {
     FOR_EACH_BLOCK (graph, block) {
         block->loop = NULL;
         block->loop_depth = 0;
     }
     LoopForest forest = {0};
+    if (!graph->has_cycle)
+        return forest;
     BlockList pending = {0};
     for (uint32_t index = graph->blocks.count; index-- > 0;)
         discover_loop(graph, &forest, graph->blocks.items[index], &pending);
     FOR_EACH_BLOCK (graph, block) {
+        bool is_irreducible = block->loop != NULL && enters_irreducible_cycle(block);
         for (Loop *loop = block->loop; loop != NULL; loop = loop->parent) {
             LIST_PUSH(graph->arena, loop->blocks, block);
             loop->has_regions |= block->last->opcode == OP_ENTER_TRY || block->region != loop->header->region;
-            loop->is_irreducible |= enters_irreducible_cycle(block);
+            loop->is_irreducible |= is_irreducible;
             block->loop_depth++;
         }
     }
     return forest;
+}
+
+LoopForest find_loops(Graph *graph) {
+    if (graph->analyzed < ANALYZED_LOOPS) {
+        graph_compute_dominators(graph);
+        graph->forest = ARENA_NEW(graph->arena, LoopForest);
+        *graph->forest = build_forest(graph);
+        graph->analyzed = ANALYZED_LOOPS;
+    }
+    return *graph->forest;
 }
 
 // Leads the back edges, or the entry edges, through one new block.
@@ -107,7 +119,6 @@ static void gather_edges(Graph *graph, Loop *loop, bool back_edges) {
         }
         gathered->frequency += edge_frequency(predecessor, edge);
         edge_redirect(graph, predecessor, edge, gathered);
-        index = 0;
     }
     build_jump(&builder, header);
     FOR_EACH_PHI (header, phi)

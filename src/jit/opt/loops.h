@@ -18,9 +18,9 @@ struct Loop {
     bool has_regions;    // It enters a protected region, or lies in more than one.
 };
 
-typedef struct {
+struct LoopForest {
     LIST_OF(Loop *) loops; // Inner loops come before the loops around them.
-} LoopForest;
+};
 
 // Orders the blocks, computes dominators, and sets each block's `loop` and `loop_depth`.
 LoopForest find_loops(Graph *graph);

@@ -136,17 +136,6 @@ static void settle(Graph *graph) {
     run(graph, PASS_FREQUENCIES);
 }
 
-static bool has_cycle(Graph *graph) {
-    graph_order_blocks(graph);
-    FOR_EACH_BLOCK (graph, block) {
-        for (uint32_t edge = 0; edge < block->successors.count; edge++) {
-            if (block->successors.items[edge]->order <= block->order)
-                return true;
-        }
-    }
-    return false;
-}
-
 static void convert_branches(Graph *graph) {
     run(graph, PASS_ASSUMPTIONS);
     if (run(graph, PASS_MERGE_GUARDS)) {
@@ -243,7 +232,8 @@ void optimize(Graph *graph) {
     if (run(graph, PASS_RANGES))
         tidy(graph);
     convert_branches(graph);
-    bool has_loops = has_cycle(graph);
+    graph_order_blocks(graph);
+    bool has_loops = graph->has_cycle;
     if (has_loops)
         optimize_loops(graph);
     run(graph, PASS_DIVISION);

@@ -218,6 +218,7 @@ static Node *simplify_branch(Node *node) {
     Block *first = block_successor(block, 0);
     block->successors.items[0] = block_successor(block, 1);
     block->successors.items[1] = first;
+    block->graph->analyzed = ANALYZED_NOTHING;
     node->inputs[0] = condition->inputs[0];
     node->probability = 1 - node->probability;
     return node;

@@ -210,7 +210,8 @@ bool lower_type_tests(Graph *graph) {
                 LIST_PUSH(graph->arena, tests, node);
         }
     }
-    for (uint32_t index = 0; index < tests.count; index++)
+    // Last first, so that no node moves to a new block twice.
+    for (uint32_t index = tests.count; index-- > 0;)
         lowering_of(tests.items[index])(graph, tests.items[index]);
     return tests.count > 0;
 }

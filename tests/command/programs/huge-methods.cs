@@ -78,7 +78,7 @@ static class Program
         ["temporaries"] = new(3, "newobj .ctor; dup; ldloc a; callvirt set_Number; ldloc b; callvirt Work; stloc c;"),
         ["switch"] = new(10, $"{Mix} br join;", Dispatch, Repeat),
         ["switch-of-calls"] = new(10, "ldloc b; call Small; stloc a; ldloc a; brfalse end; br join;", Dispatch, Repeat),
-        ["switch-of-gaps"] = new(10, "br join;", Dispatch, Repeat + Mix),
+        ["switch-of-gaps"] = new(10, $"{Mix} br join;", Dispatch.Replace("switch", "switch join"), Repeat),
         ["machine"] = new(
             10, $"{Mix} ldc.i4 #; ldc.i4 1; add; stloc i; br again;", "again:; ldloc i; switch; br end;"),
         ["texts"] = new(10, $"ldarg.2; ldstr; call Matches; brfalse .next; {Mix} br end;"),
@@ -179,6 +179,9 @@ sealed class Writer(ILGenerator il, int pieces)
                 case ["end"]: il.EndExceptionBlock(); break;
                 case ["ldstr"]: il.Emit(OpCodes.Ldstr, $"text {Piece % 50000}"); break;
                 case ["switch"]: il.Emit(OpCodes.Switch, [.. Enumerable.Range(0, pieces).Select(piece => LabelOf(".this", piece))]); break;
+                case ["switch", var gap]:
+                    il.Emit(OpCodes.Switch, [.. Enumerable.Range(0, pieces).Select(piece => LabelOf(piece % 2 == 0 ? ".this" : gap, piece))]);
+                    break;
                 case ["ldc.i4", var value]: il.Emit(OpCodes.Ldc_I4, value == "#" ? Piece : value == "pieces" ? pieces : int.Parse(value)); break;
                 case [var code]: il.Emit(Codes[code]); break;
                 case [var code, var operand]: Add(Codes[code], operand); break;
