@@ -35,6 +35,8 @@
     X(OVERFLOW, "System.OverflowException")                                          \
     X(ARITHMETIC, "System.ArithmeticException")                                      \
     X(SYNCHRONIZATION_LOCK, "System.Threading.SynchronizationLockException")         \
+    X(DUPLICATE_WAIT_OBJECT, "System.DuplicateWaitObjectException")                  \
+    X(APPLICATION, "System.ApplicationException")                                    \
     X(THREAD_STATE, "System.Threading.ThreadStateException")                         \
     X(THREAD_INTERRUPTED, "System.Threading.ThreadInterruptedException")             \
     X(VERIFICATION, "System.Security.VerificationException")

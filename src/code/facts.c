@@ -64,7 +64,7 @@ static uint64_t present_value(const Fact *fact) {
         return bits;
     case FACT_STATIC_CLASS:
     case FACT_STATIC_CLASS_AND_LENGTH:
-        CHECK(heap_peek(fact->address, &type, &length));
+        heap_peek(fact->address, &type, &length);
         return (uintptr_t)type | (fact->kind == FACT_STATIC_CLASS ? 0 : (uint64_t)length << 32);
     case FACT_LITERAL:
         return (uintptr_t)literal_string((Literal *)(uintptr_t)fact->subject);

@@ -16,19 +16,24 @@ typedef struct {
     } entries[VALUE_PROFILE_SIZE]; // In order of first sight; a zero value ends them.
 } ValueProfile;
 
-// What HELPER_PROFILE_VALUE does. The value is not zero.
-static inline void value_profile_record(ValueProfile *profile, uint32_t value) {
-    profile->changes += profile->last != value;
-    profile->last = value;
+// The value is not zero.
+static inline void value_profile_add(ValueProfile *profile, uint32_t value, uint32_t count) {
     for (int index = 0; index < VALUE_PROFILE_SIZE; index++) {
         if (profile->entries[index].value == 0)
             profile->entries[index].value = value;
         if (profile->entries[index].value == value) {
-            profile->entries[index].count++;
+            profile->entries[index].count += count;
             return;
         }
     }
-    profile->others++;
+    profile->others += count;
+}
+
+// What HELPER_PROFILE_VALUE does.
+static inline void value_profile_record(ValueProfile *profile, uint32_t value) {
+    profile->changes += profile->last != value;
+    profile->last = value;
+    value_profile_add(profile, value, 1);
 }
 
 // Scales the counts down to about this total, forgetting no value.

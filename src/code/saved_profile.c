@@ -51,18 +51,6 @@ void saved_profile_keep(Method *method) {
     arena_release(&arena);
 }
 
-static void add_value(ValueProfile *values, uint32_t value, uint32_t count) {
-    for (int index = 0; index < VALUE_PROFILE_SIZE; index++) {
-        if (values->entries[index].value == 0)
-            values->entries[index].value = value;
-        if (values->entries[index].value == value) {
-            values->entries[index].count += count;
-            return;
-        }
-    }
-    values->others += count;
-}
-
 void saved_profile_merge(MethodCode *code) {
     const uint32_t *word = LOAD_ACQUIRE(code->saved_profile);
     if (word == NULL || __atomic_exchange_n(&code->state->has_merged_profile, true, __ATOMIC_ACQ_REL))
@@ -74,6 +62,6 @@ void saved_profile_merge(MethodCode *code) {
         site->values->changes += *word++;
         site->values->others += *word++;
         for (; *word != 0; word += 2)
-            add_value(site->values, word[0], word[1]);
+            value_profile_add(site->values, word[0], word[1]);
     }
 }

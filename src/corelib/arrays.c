@@ -22,15 +22,9 @@ static void create_instance(QCallTypeHandle handle, uint32_t rank, const int32_t
                             int32_t is_array_type, Array **result) {
     Type *type = type_from_handle(handle.handle);
     Type *element = is_array_type ? type->element : type;
-    Error error;
-    if (!corelib_check(check_element_type(element, &error), &error))
-        return;
-    if (rank > MAXIMUM_RANK) {
-        engine_raise_new(ERROR_TYPE_LOAD, "An array of '%s' has too many dimensions.", element->name);
-        return;
-    }
+    TRY_OR_RAISE(check_element_type(element, error));
     type = rank == 1 ? type_vector_of(element) : type_array_of(element, rank);
-    corelib_check(array_new(type, lengths, lower_bounds, result, &error), &error);
+    TRY_OR_RAISE(array_new(type, lengths, lower_bounds, result, error));
 }
 
 // The arguments are those of one of the type's constructors; see ArrayMethod.
@@ -65,7 +59,7 @@ static void check_array_store(Object *array, Object *value) {
     Error error;
     if (value != NULL && !type_is_instance_of(object_type(value), element) &&
         corelib_check(object_claims_type(value, element, false, &is_claimed, &error), &error) && !is_claimed)
-        engine_raise(&(Error){.kind = ERROR_ARRAY_TYPE_MISMATCH});
+        raise_error(ERROR_ARRAY_TYPE_MISMATCH, NULL);
 }
 
 static CodeAddress get_element_constructor(QCallTypeHandle array) {
@@ -84,7 +78,7 @@ static void clear_bytes(void *start, size_t size) {
 static String *allocate_string(Type *type UNUSED, size_t length) {
     String *string = heap_new_string(length);
     if (UNLIKELY(string == NULL))
-        engine_raise_new(ERROR_OUT_OF_MEMORY, "%s", "");
+        raise_error(ERROR_OUT_OF_MEMORY, NULL);
     return string;
 }
 

@@ -8,7 +8,9 @@
 #pragma once
 
 #include "engine/engine.h"
+#include "engine/raise.h"
 #include "heap/object.h"
+#include "heap/values.h"
 #include "threads/thread.h"
 #include "types/body.h"
 #include "types/known.h"
@@ -68,6 +70,11 @@ typedef QCallAssembly QCallModule; // An assembly has one module.
 // An lvalue for a field of a CoreLib object. Store references with heap_store.
 #define MANAGED_FIELD(c_type, object, class_name, field_name) \
     OBJECT_FIELD(c_type, object, CORELIB_OFFSET(class_name, field_name))
+
+// For an entry whose result is a string.
+static inline void return_text(const char *text, String **result) {
+    TRY_OR_RAISE(string_from_utf8(text, result, error));
+}
 
 // The address of a static field, for this thread if each has its own.
 static inline void *static_address(StaticLocation location) {

@@ -7,12 +7,6 @@
 #include "heap/values.h"
 #include "types/known.h"
 
-static void return_text(const char *text, String **result) {
-    Error error;
-    if (!string_from_utf8(text, result, &error))
-        engine_raise(&error);
-}
-
 // The kinds are those of Exception.ExceptionMessageKind.
 static void get_message_from_native_resources(int32_t kind, String **result) {
     enum { THREAD_ABORT = 1, THREAD_INTERRUPTED };

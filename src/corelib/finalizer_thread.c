@@ -4,7 +4,7 @@
 #include "corelib/reflection/unloading.h"
 #include "engine/engine.h"
 #include "heap/finalizer.h"
-#include "heap/truce.h"
+#include "heap/no_gc_region.h"
 #include "threads/control.h"
 #include "types/known.h"
 
@@ -22,7 +22,7 @@ static void wait_for_change(uint32_t *count, uint32_t seen) {
 
 // The callbacks are CoreLib's, and expect a call from native code.
 static void ring_alarms(void) {
-    for (TruceAlarm *alarm; (alarm = truce_take_due_alarm()) != NULL;) {
+    for (NoGcAlarm *alarm; (alarm = no_gc_take_due_alarm()) != NULL;) {
         NativeScope scope;
         thread_enter_native(&scope);
         alarm->callback(alarm);

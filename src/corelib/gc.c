@@ -3,7 +3,7 @@
 #include "engine/engine.h"
 #include "heap/collector.h"
 #include "heap/heap.h"
-#include "heap/truce.h"
+#include "heap/no_gc_region.h"
 #include "threads/thread.h"
 #include "types/known.h"
 
@@ -60,11 +60,11 @@ static void allocate_array(uintptr_t handle, int32_t length, uint32_t flags, Arr
     if (!type_load(type, &error))
         engine_raise(&error);
     else if (length < 0)
-        engine_raise(&(Error){.kind = ERROR_OVERFLOW});
+        raise_error(ERROR_OVERFLOW, NULL);
     else if (length > LONGEST_ARRAY)
         engine_raise_new(ERROR_OUT_OF_MEMORY, "Array dimensions exceeded supported range.");
     else if ((*result = heap_new_array_with_flags(type, length, flags)) == NULL)
-        engine_raise(&(Error){.kind = ERROR_OUT_OF_MEMORY});
+        raise_error(ERROR_OUT_OF_MEMORY, NULL);
 }
 
 static void remove_pressure(int64_t bytes) {
@@ -176,12 +176,12 @@ static void list_settings(void *context, void (*add)(void *, const char *, const
 }
 
 static int32_t get_latency_mode(void) {
-    return truce_holds() ? LATENCY_NO_COLLECTIONS : heap_marks_in_background() ? latency_mode : LATENCY_BATCH;
+    return no_gc_holds() ? LATENCY_NO_COLLECTIONS : heap_marks_in_background() ? latency_mode : LATENCY_BATCH;
 }
 
 // Every mode but Batch keeps pauses short in the same way.
 static int32_t set_latency_mode(int32_t mode) {
-    if (truce_holds())
+    if (no_gc_holds())
         return true;
     latency_mode = mode;
     heap_set_marks_in_background(mode != LATENCY_BATCH);
@@ -209,8 +209,8 @@ NATIVE_ENTRIES(gc, {"GCInterface_Collect", collect}, {"GCInterface_AllocateNewAr
                {"GCInterface_GetGenerationBudget", heap_budget}, {"GC.GetSegmentSize", heap_limit},
                {"GC.GetMemoryInfo", get_memory_info}, {"GCInterface_RefreshMemoryLimit", refresh_limit},
                {"GCInterface_EnumerateConfigurationValues", list_settings},
-               {"GCInterface_StartNoGCRegion", truce_start}, {"GCInterface_EndNoGCRegion", truce_end},
-               {"GCInterface_EnableNoGCRegionCallback", truce_set_alarm},
+               {"GCInterface_StartNoGCRegion", no_gc_start}, {"GCInterface_EndNoGCRegion", no_gc_end},
+               {"GCInterface_EnableNoGCRegionCallback", no_gc_set_alarm},
                {"GCSettings.GetGCLatencyMode", get_latency_mode}, {"GCSettings.SetGCLatencyMode", set_latency_mode},
                {"GCSettings.GetLOHCompactionMode", get_compaction_mode},
                {"GCSettings.SetLOHCompactionMode", set_compaction_mode}, {"GCSettings.get_IsServerGC", answer_no},

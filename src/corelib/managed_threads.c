@@ -121,7 +121,7 @@ static void start_thread(ThreadControl *control, int32_t stack_size, UNUSED int3
         handle_free(request->object);
         free(request);
     }
-    engine_raise(&(Error){.kind = ERROR_OUT_OF_MEMORY});
+    raise_error(ERROR_OUT_OF_MEMORY, NULL);
 }
 
 // The system knows the process by its first thread's name.
@@ -159,7 +159,7 @@ static void set_priority(Object **thread, int32_t priority) {
 static bool wait_or_raise(Waitable *object, int32_t timeout) {
     int result = wait_for_objects(&object, object != NULL, timeout, 0);
     if (result == WAIT_INTERRUPTED)
-        engine_raise(&(Error){.kind = ERROR_THREAD_INTERRUPTED});
+        raise_error(ERROR_THREAD_INTERRUPTED, NULL);
     return result == 0;
 }
 
@@ -185,7 +185,7 @@ static void sleep_thread(int32_t timeout) {
     if (timeout != 0)
         wait_or_raise(NULL, timeout);
     else if (thread_take_interrupt())
-        engine_raise(&(Error){.kind = ERROR_THREAD_INTERRUPTED});
+        raise_error(ERROR_THREAD_INTERRUPTED, NULL);
     else
         yield_thread();
 }

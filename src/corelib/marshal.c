@@ -148,7 +148,7 @@ static void allocate_any_array(const char *state, Array **array, void **native) 
         native_element(state) == ELEMENT_WIDE_BOOL ? sizeof(int32_t) : object_type(&(*array)->header)->element->size;
     *native = calloc((size_t)(*array)->length + 1, size);
     if (*native == NULL)
-        engine_raise_new(ERROR_OUT_OF_MEMORY, "%s", "");
+        raise_error(ERROR_OUT_OF_MEMORY, NULL);
 }
 
 static void copy_any_array_out(const char *state, Array **array, void **native) {

@@ -11,9 +11,9 @@ enum { LEAVE_DONE = 0, LEAVE_FAILED = 4 };
 
 static int32_t report(MonitorResult result) {
     if (result == MONITOR_INTERRUPTED)
-        engine_raise(&(Error){.kind = ERROR_THREAD_INTERRUPTED});
+        raise_error(ERROR_THREAD_INTERRUPTED, NULL);
     else if (result == MONITOR_NOT_OWNER)
-        engine_raise(&(Error){.kind = ERROR_SYNCHRONIZATION_LOCK});
+        raise_error(ERROR_SYNCHRONIZATION_LOCK, NULL);
     return result == MONITOR_DONE;
 }
 

@@ -173,7 +173,7 @@ static void *get_symbol(void *handle, const uint16_t *name_units, int32_t throws
 
 static void free_library(void *handle) {
     if (dlclose(handle) != 0)
-        engine_raise_new(ERROR_INVALID_OPERATION, "%s", "");
+        raise_error(ERROR_INVALID_OPERATION, NULL);
 }
 
 static __thread int32_t last_import_error;

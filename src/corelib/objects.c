@@ -16,11 +16,7 @@ enum { STREAM_IS_CHECKED = 0x400, STREAM_OVERRIDES_READ = 0x800, STREAM_OVERRIDE
 enum { SUFFICIENT_STACK = 256 << 10 };
 
 static void throw_invalid_cast(uintptr_t source, uintptr_t target) {
-    Arena arena = {0};
-    engine_raise_new(ERROR_INVALID_CAST, "Unable to cast object of type '%s' to type '%s'.",
-                     type_full_name(&arena, type_from_handle(source)),
-                     type_full_name(&arena, type_from_handle(target)));
-    arena_release(&arena);
+    raise_invalid_cast(type_from_handle(source), type_from_handle(target));
 }
 
 static int32_t is_instance_of(uintptr_t target, int32_t throws, Object **object) {
@@ -69,7 +65,7 @@ static void allocate_clone(Object **object) {
     else
         *object = heap_new_object(type);
     if (*object == NULL)
-        engine_raise_new(ERROR_OUT_OF_MEMORY, "%s", "");
+        raise_error(ERROR_OUT_OF_MEMORY, NULL);
 }
 
 static int32_t size_of(QCallTypeHandle handle) {
@@ -115,7 +111,7 @@ static void prepare_delegate(Object **delegate UNUSED) {}
 static void *allocate_type_memory(QCallTypeHandle type UNUSED, uint32_t size) {
     void *memory = calloc(1, MAXIMUM(size, 1));
     if (memory == NULL)
-        engine_raise_new(ERROR_OUT_OF_MEMORY, "%s", "");
+        raise_error(ERROR_OUT_OF_MEMORY, NULL);
     return memory;
 }
 

@@ -106,28 +106,11 @@ static int32_t release_mutex(Waitable *mutex) {
                       WIN32_NOT_OWNER);
 }
 
-// For the exceptions that only this file throws. With no message, the class's own.
-static int32_t raise_exception(const char *type_name, const char *message) {
-    Type *type = corelib_type(type_name);
-    Error error;
-    Object *exception;
-    String *text;
-    if (!object_new(type, &exception, &error) || !string_from_utf8(message, &text, &error) ||
-        !engine_call(type_default_constructor(type), ARGUMENTS((uintptr_t)exception), NULL, &error)) {
-        engine_raise(&error);
-        return 0;
-    }
-    if (text != NULL)
-        heap_store(&OBJECT_FIELD(Object *, exception, CORELIB_OFFSET("System.Exception", "_message")), &text->header);
-    current_thread->pending_exception = exception;
-    return 0;
-}
-
 static int32_t wait_and_report(Waitable *const *objects, uint32_t count, int32_t timeout, unsigned flags) {
     int result = objects[0]->kind == WAITABLE_NAMED_MUTEX ? named_mutex_wait(objects[0], timeout)
                                                           : wait_for_objects(objects, count, timeout, flags);
     if (result == WAIT_INTERRUPTED)
-        engine_raise(&(Error){.kind = ERROR_THREAD_INTERRUPTED});
+        raise_error(ERROR_THREAD_INTERRUPTED, NULL);
     return result;
 }
 
@@ -148,8 +131,7 @@ static int32_t wait_multiple(Waitable *const *objects, int32_t count, int32_t ne
             return 0;
         }
         for (int32_t earlier = 0; needs_all && earlier < index; earlier++)
-            if (objects[earlier] == objects[index])
-                return raise_exception("System.DuplicateWaitObjectException", NULL);
+            TRY_OR_RAISE(objects[earlier] != objects[index] || error_set_kind(error, ERROR_DUPLICATE_WAIT_OBJECT), 0);
     }
     return wait_and_report(objects, count, timeout, needs_all ? WAIT_FOR_ALL : 0);
 }
@@ -161,7 +143,8 @@ static int32_t signal_and_wait(Waitable *signalled, Waitable *awaited, int32_t t
     } else if (signalled->kind < WAITABLE_SEMAPHORE) {
         event_set(signalled);
     } else if (!release_mutex(signalled)) {
-        return raise_exception("System.ApplicationException", "Attempt to release mutex not owned by caller.");
+        engine_raise_new(ERROR_APPLICATION, "Attempt to release mutex not owned by caller.\n (0x80070120)");
+        return 0;
     }
     return wait_one(awaited, timeout, false);
 }

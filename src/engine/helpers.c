@@ -1,24 +1,14 @@
-// The C halves of the helpers that allocate, cast and load, and the engine's boot, which fills the helper table.
+// helpers.c: the C halves of the helpers that allocate, cast and load.
 #include "code/helpers.h"
 
 #include "code/method_code.h"
 #include "engine/dynamic_interfaces.h"
 #include "engine/engine.h"
-#include "engine/faults.h"
 #include "engine/raise.h"
-#include "engine/tiering.h"
 #include "engine/x64/stubs.h"
 #include "heap/heap.h"
-#include "heap/immortal.h"
-#include "types/known.h"
-#include "types/loader.h"
 
 #include <errno.h>
-#include <math.h>
-
-EngineHooks engine_hooks;
-bool stubs_use_avx;
-const Type *stubs_object_type;
 
 uintptr_t helper_keeping_errno(uintptr_t first, uintptr_t second, uintptr_t (*function)(uintptr_t, uintptr_t)) {
     int saved_errno = errno;
@@ -112,33 +102,4 @@ void *helper_load_native_function(Method *method) {
     }
     STORE_RELEASE(*method_native_slot(method), function);
     return function;
-}
-
-void engine_set_hooks(void) {
-    code_initialize();
-    loader_hooks.unresolved_slot = unresolved_slot_stub;
-    thread_hooks.restart_address = code_restart_address;
-}
-
-// String has no class constructor.
-static void set_empty_string(void) {
-    StaticLocation location;
-    Error error;
-    CHECK(field_static_location(corelib_field("System.String", "Empty"), &location, &error));
-    literal_string(&(Literal){.length = 0, .slot = location.address});
-}
-
-void engine_initialize(void) {
-    stubs_use_avx = __builtin_cpu_supports("avx");
-    stubs_object_type = known_type(KNOWN_OBJECT);
-#define AS_STORE(helper, routine) *helper_slot(HELPER_##helper) = (CodeAddress)routine;
-    ASSEMBLY_HELPERS(AS_STORE)
-    AS_STORE(FLOAT_REMAINDER, fmodf)
-    AS_STORE(DOUBLE_REMAINDER, fmod)
-    AS_STORE(TYPE_OBJECT_OF_CLASS, type_object)
-#undef AS_STORE
-    for (Helper helper = 0; helper < HELPER_COUNT; helper++)
-        ASSERT(*helper_slot(helper) != 0);
-    faults_install_handlers();
-    set_empty_string();
 }

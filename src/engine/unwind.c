@@ -61,12 +61,8 @@ static Object *exception_as_seen(Object *exception, const CodeInfo *code, const 
 
 static Object *first_chance_handlers(void) {
     static Object **slot;
-    if (UNLIKELY(LOAD_ACQUIRE(slot) == NULL)) {
-        StaticLocation location;
-        Error error;
-        CHECK(field_static_location(corelib_field("System.AppContext", "FirstChanceException"), &location, &error));
-        STORE_RELEASE(slot, location.address);
-    }
+    if (UNLIKELY(LOAD_ACQUIRE(slot) == NULL))
+        STORE_RELEASE(slot, corelib_static("System.AppContext", "FirstChanceException"));
     return LOAD_ACQUIRE(*slot);
 }
 

@@ -1,7 +1,7 @@
 #include "heap/finalizer.h"
+#include "heap/no_gc_region.h"
 #include "heap/old.h"
 #include "heap/policy.h"
-#include "heap/truce.h"
 #include "heap/young.h"
 #include "threads/suspend.h"
 
@@ -83,7 +83,7 @@ static Object *allocate_in_new_chunk(Shape shape, size_t size, bool needs_zeros)
         thread->allocation_next = chunk.start + size;
         thread->allocation_end = chunk.end;
     }
-    bool rings_alarm = truce_check_alarm();
+    bool rings_alarm = no_gc_check_alarm();
     thread_defer_stop(thread);
     heap_unlock();
     if (chunk.start < untouched && (needs_zeros || starts_block))
@@ -147,11 +147,10 @@ Array *heap_new_array_with_flags(Type *type, size_t length, unsigned flags) {
                                : allocate_outside_block(shape, size, needs_zeros));
 }
 
-bool heap_peek(Object *const *slot, Type **type, uint32_t *length) {
+void heap_peek(Object *const *slot, Type **type, uint32_t *length) {
     heap_lock();
     const Object *object = LOAD_ACQUIRE(*slot);
     *type = object == NULL ? NULL : object_type(object);
     *length = object != NULL && has_elements(*type) ? element_count(object) : 0;
     heap_unlock();
-    return true;
 }

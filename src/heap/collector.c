@@ -7,10 +7,10 @@
 #include "heap/background.h"
 #include "heap/collectible.h"
 #include "heap/finalizer.h"
+#include "heap/no_gc_region.h"
 #include "heap/old.h"
 #include "heap/policy.h"
 #include "heap/settings.h"
-#include "heap/truce.h"
 #include "heap/young.h"
 #include "threads/suspend.h"
 
@@ -172,7 +172,7 @@ void collect_locked(CollectionKind kind, bool is_requested) {
 }
 
 void heap_unlock_after_collection(void) {
-    bool has_finalizers = truce_check_alarm() || has_new_finalizers;
+    bool has_finalizers = no_gc_check_alarm() || has_new_finalizers;
     has_new_finalizers = false;
     heap_unlock();
     if (has_finalizers && heap_hooks.finalizers_ready != NULL)

@@ -54,5 +54,5 @@ void heap_barrier(Object **slot, Object *value);
 void heap_move_with_references(void *destination, const void *source, size_t size);
 
 // The class (NULL for null) and the length (0 unless it has one) of the object in a root slot. Any thread may call it,
-// attached or not. It always succeeds, after waiting for any collection.
-bool heap_peek(Object *const *slot, Type **type, uint32_t *length);
+// attached or not. It waits for any collection.
+void heap_peek(Object *const *slot, Type **type, uint32_t *length);

@@ -4,10 +4,10 @@
 #include "base/statistics.h"
 #include "base/zone.h"
 #include "heap/background.h"
+#include "heap/no_gc_region.h"
 #include "heap/old.h"
 #include "heap/prefault.h"
 #include "heap/settings.h"
-#include "heap/truce.h"
 #include "heap/young.h"
 #include "threads/suspend.h"
 
@@ -71,7 +71,7 @@ static size_t tenured_bytes(void) {
 }
 
 size_t policy_eden_budget(void) {
-    if (truce_holds())
+    if (no_gc_holds())
         return policy.eden_budget;
     if (options.stress_gc)
         return MINIMUM(MAXIMUM(policy.allocated / STRESS_DIVISOR, SMALLEST_STRESS_EDEN), SMALLEST_EDEN);
@@ -111,7 +111,7 @@ static bool may_mark_in_background(size_t added_bytes) {
 }
 
 CollectionKind policy_collection_due(size_t added_bytes) {
-    if (truce_holds())
+    if (no_gc_holds())
         return tenured_bytes() + added_bytes > policy.old_budget ? COLLECT_ALL : COLLECT_EDEN;
     size_t pressure_budget = MAXIMUM(MAXIMUM(policy.pressure / 2, old.used), SMALLEST_PRESSURE_BUDGET);
     // Only a blocking marking finds dead zones.
@@ -237,7 +237,7 @@ static bool has_costly_residents(void) {
 
 void policy_after_scavenge(const ScavengeResult *result, uint64_t duration, bool was_requested) {
     uint64_t now = clock_now();
-    truce_note_collection(was_requested);
+    no_gc_note_collection(was_requested);
     if (!was_requested && last_scavenge_end != 0 && result->eden_bytes > policy.eden_budget / 2) {
         adapt_aging(result);
         adapt_eden(result, duration, now - last_scavenge_end);

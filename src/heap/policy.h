@@ -32,7 +32,7 @@ size_t policy_survivor_budget(bool is_requested);
 void policy_after_scavenge(const ScavengeResult *result, uint64_t duration, bool was_requested);
 void policy_after_marking(bool releases_all, bool was_in_background);
 
-// For a truce: makes room for that many bytes in eden and in the old space, and takes it back.
+// For a no-GC region: makes room for that many bytes in eden and in the old space, and takes it back.
 void policy_grant(size_t bytes);
 void policy_end_grant(void);
 // Comes when the threads have resumed.

@@ -94,7 +94,18 @@ enum {
 };
 
 // PInvokeAttributes (II.23.1.8).
-enum { IMPORT_CHARACTER_SET_MASK = 0x6, IMPORT_UNICODE = 0x4, IMPORT_SETS_LAST_ERROR = 0x40 };
+enum {
+    IMPORT_EXACT_SPELLING = 0x1,
+    IMPORT_ANSI = 0x2,
+    IMPORT_UNICODE = 0x4,
+    IMPORT_CHARACTER_SET_MASK = 0x6,
+    IMPORT_BEST_FIT = 0x10,
+    IMPORT_NO_BEST_FIT = 0x20,
+    IMPORT_SETS_LAST_ERROR = 0x40,
+    IMPORT_PLATFORM_CONVENTION = 0x100,
+    IMPORT_THROWS_ON_UNMAPPABLE = 0x1000,
+    IMPORT_ACCEPTS_UNMAPPABLE = 0x2000,
+};
 
 // What a custom attribute's blob starts with, and the tags in it that are no element types (II.23.3).
 enum {

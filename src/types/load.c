@@ -75,7 +75,7 @@ static bool load_array(Type *array, Error *error) {
     TRY(type_load(element, error));
     const char *fault = array_fault(array);
     if (fault != NULL)
-        return refuse_type_as(array, fault, error);
+        return refuse_type_as(element->kind == KIND_BYREF ? element : array, fault, error);
     if (element->size > LARGEST_ELEMENT)
         return refuse_type_as(
             element, "Array of type '%s' from assembly '%s' cannot be created because base value type is too large.",

@@ -1,7 +1,7 @@
 #include "heap_fixture.h"
 
 #include "heap/background.h"
-#include "heap/truce.h"
+#include "heap/no_gc_region.h"
 
 static int clear_heap(UNUSED void **state) {
     memset(statics, 0, sizeof statics);
@@ -236,15 +236,15 @@ static void the_limit_refuses_and_the_heap_recovers(UNUSED void **state) {
     assert_true(heap_refresh_limit(0, 0));
 }
 
-static void a_truce_holds_for_the_bytes_asked(UNUSED void **state) {
-    assert_int_equal(truce_start(40 * MEGABYTE), TRUCE_STARTED);
+static void a_no_gc_holds_for_the_bytes_asked(UNUSED void **state) {
+    assert_int_equal(no_gc_start(40 * MEGABYTE), NO_GC_STARTED);
     uint64_t count = heap_history().counts[0], allocated = heap_allocated_by_thread();
     for (size_t bytes = 0; bytes < 40 * MEGABYTE; bytes += sizeof(Cell))
         heap_new_object(cell_type);
     assert_int_equal(heap_allocated_by_thread() - allocated, 40 * MEGABYTE);
     assert_int_equal(heap_history().counts[0], count);
-    assert_int_equal(truce_end(), TRUCE_HELD);
-    assert_int_equal(truce_end(), TRUCE_NOT_STARTED);
+    assert_int_equal(no_gc_end(), NO_GC_HELD);
+    assert_int_equal(no_gc_end(), NO_GC_NOT_STARTED);
 }
 
 static void finish_background_collection(void) {
@@ -351,7 +351,7 @@ int main(void) {
         HEAP_TEST(a_sparse_heap_is_compacted_and_given_back),
         HEAP_TEST(reused_memory_is_zero),
         HEAP_TEST(the_limit_refuses_and_the_heap_recovers),
-        HEAP_TEST(a_truce_holds_for_the_bytes_asked),
+        HEAP_TEST(a_no_gc_holds_for_the_bytes_asked),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -39,10 +39,6 @@ bool assembly_name_object(const AssemblyName *name, Object **result, Error *erro
     return engine_call(assembly_name_constructor(type), ARGUMENTS((uintptr_t)*result, (uintptr_t)&parts), NULL, error);
 }
 
-static void return_text(const char *text, String **result) {
-    TRY_OR_RAISE(string_from_utf8(text, result, error));
-}
-
 static void get_full_name(QCallAssembly handle, String **result) {
     Arena arena = {0};
     return_text(assembly_name_text(&arena, &handle.assembly->name), result);

@@ -7,7 +7,7 @@
 
 enum { MAXIMUM_NAMED_ARGUMENTS = 16 };
 // CoreLib's LayoutKind and CharSet.
-enum { LAYOUT_SEQUENTIAL = 0, LAYOUT_EXPLICIT = 2, CHARACTERS_ANSI = 2 };
+enum { LAYOUT_SEQUENTIAL = 0, LAYOUT_EXPLICIT = 2, CHARACTERS_NONE = 1, CHARACTERS_ANSI };
 
 typedef struct {
     const char *name, *text;
@@ -91,8 +91,8 @@ static void apply_field_offset(const Pseudo *pseudo) {
 }
 
 static void apply_method_implementation(const Pseudo *pseudo) {
-    metadata_set_cell(pseudo->emitter->image, COLUMN_METHOD_DEF_IMPL_FLAGS, token_row(pseudo->owner),
-                      pseudo->fixed.number | named_number(pseudo, "MethodCodeType", 0));
+    emit_set_flags(pseudo->emitter->image, COLUMN_METHOD_DEF_IMPL_FLAGS, pseudo->owner,
+                   pseudo->fixed.number | named_number(pseudo, "MethodCodeType", 0));
 }
 
 static void apply_struct_layout(const Pseudo *pseudo) {
@@ -107,15 +107,27 @@ static void apply_struct_layout(const Pseudo *pseudo) {
     metadata_set_cell(image, COLUMN_CLASS_LAYOUT_CLASS_SIZE, row, named_number(pseudo, "Size", 0));
 }
 
-// The flags are PInvokeAttributes (II.23.1.8).
+// A setting that is left out has neither of its two flags.
+static uint32_t named_switch(const Pseudo *pseudo, const char *name, uint32_t on, uint32_t off) {
+    Argument argument = named_argument(pseudo, name);
+    return argument.name == NULL ? 0 : argument.number != 0 ? on : off;
+}
+
+static uint32_t import_flags(const Pseudo *pseudo) {
+    uint32_t characters = named_number(pseudo, "CharSet", CHARACTERS_NONE);
+    return (MAXIMUM(characters, CHARACTERS_NONE) - CHARACTERS_NONE) * IMPORT_ANSI |
+           named_number(pseudo, "CallingConvention", 1) * IMPORT_PLATFORM_CONVENTION |
+           named_switch(pseudo, "ExactSpelling", IMPORT_EXACT_SPELLING, 0) |
+           named_switch(pseudo, "SetLastError", IMPORT_SETS_LAST_ERROR, 0) |
+           named_switch(pseudo, "BestFitMapping", IMPORT_BEST_FIT, IMPORT_NO_BEST_FIT) |
+           named_switch(pseudo, "ThrowOnUnmappableChar", IMPORT_THROWS_ON_UNMAPPABLE, IMPORT_ACCEPTS_UNMAPPABLE);
+}
+
 static void apply_import(const Pseudo *pseudo) {
     Image *image = pseudo->emitter->image;
-    uint32_t characters = named_number(pseudo, "CharSet", 1);
-    uint32_t flags = named_number(pseudo, "ExactSpelling", 0) | (MAXIMUM(characters, 1) - 1) << 1 |
-                     named_number(pseudo, "SetLastError", 0) << 6 | named_number(pseudo, "CallingConvention", 1) << 8;
     const char *own_name = metadata_string(image, COLUMN_METHOD_DEF_NAME, token_row(pseudo->owner));
     emit_import(pseudo->emitter, pseudo->owner, pseudo->fixed.text == NULL ? "" : pseudo->fixed.text,
-                named_text(pseudo, "EntryPoint", own_name), flags);
+                named_text(pseudo, "EntryPoint", own_name), import_flags(pseudo));
     if (named_number(pseudo, "PreserveSig", true))
         emit_set_flags(image, COLUMN_METHOD_DEF_IMPL_FLAGS, pseudo->owner, METHOD_IMPL_PRESERVE_SIGNATURE);
 }

@@ -34,13 +34,13 @@ static void get_kind(QCallModule module, uint32_t *kind, uint32_t *machine) {
 }
 
 static void get_scope_name(QCallModule module, String **result) {
-    TRY_OR_RAISE(string_from_utf8(metadata_string(module.assembly->image, COLUMN_MODULE_NAME, 1), result, error));
+    return_text(metadata_string(module.assembly->image, COLUMN_MODULE_NAME, 1), result);
 }
 
 static void get_path(QCallModule module, String **result) {
     const Image *image = module.assembly->image;
     const char *path = image->is_dynamic ? "<In Memory Module>" : image->path[0] == '\0' ? "<Unknown>" : image->path;
-    TRY_OR_RAISE(string_from_utf8(path, result, error));
+    return_text(path, result);
 }
 
 static bool resolve(QCallModule module, uint32_t token, const uintptr_t *type_arguments, int32_t type_count,

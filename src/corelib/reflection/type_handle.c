@@ -181,41 +181,23 @@ static void instantiate(QCallTypeHandle handle, const uintptr_t *arguments, int3
     arena_release(&arena);
 }
 
-// The format takes the type's name, then its assembly's.
-static bool refuse_construction(const Type *type, const char *format, Error *error) {
-    Arena arena = {0};
-    error_format(error, ERROR_TYPE_LOAD, format, type_full_name(&arena, type),
-                 assembly_name_text(&arena, &type_home(type)->name));
-    arena_release(&arena);
-    return false;
-}
-
-#define ARRAY_REFUSAL(reason) \
-    "Could not create array type '%s' from assembly '%s' because the element type is " reason "."
-
-static bool check_array(const Type *array, Error *error) {
-    const Type *element = array->element;
-    const char *refusal = element->kind == KIND_BYREF           ? ARRAY_REFUSAL("ByRef")
-                          : array->rank > MAXIMUM_RANK          ? "'%s' from assembly '%s' has too many dimensions."
-                          : element->kind == KIND_VOID          ? ARRAY_REFUSAL("System.Void")
-                          : type_has(element, TRAIT_BYREF_LIKE) ? ARRAY_REFUSAL("ByRef-like")
-                          : element->size > LARGEST_ELEMENT     ? ARRAY_REFUSAL("too large")
-                                                                : NULL;
-    return refusal == NULL || refuse_construction(array, refusal, error);
-}
-
 static void make_array(QCallTypeHandle handle, uint32_t rank, Object **result) {
-    Type *array = type_array_of(type_of(handle), rank);
-    TRY_OR_RAISE(check_array(array, error) && type_expose(array, result, error));
+    TRY_OR_RAISE(type_expose(type_array_of(type_of(handle), rank), result, error));
 }
 
 static void make_vector(QCallTypeHandle handle, Object **result) {
-    Type *array = type_vector_of(type_of(handle));
-    TRY_OR_RAISE(check_array(array, error) && type_expose(array, result, error));
+    TRY_OR_RAISE(type_expose(type_vector_of(type_of(handle)), result, error));
 }
 
+// The format takes the type's name, then its assembly's.
 static bool check_not_byref(const Type *element, const char *format, Error *error) {
-    return element->kind != KIND_BYREF || refuse_construction(element, format, error);
+    if (element->kind != KIND_BYREF)
+        return true;
+    Arena arena = {0};
+    error_format(error, ERROR_TYPE_LOAD, format, type_full_name(&arena, element),
+                 assembly_name_text(&arena, &type_home(element)->name));
+    arena_release(&arena);
+    return false;
 }
 
 static void make_byref(QCallTypeHandle handle, Object **result) {

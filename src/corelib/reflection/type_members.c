@@ -1,7 +1,7 @@
 // type_members.c: lists the members of a type, and tells by slot numbers which of them override which.
 //
 // A class's slots are its vtable's. An interface numbers its methods by position, and a method that is not virtual gets
-// a number beyond its owner's slots.
+// a number beyond its owner's slots. For an interface map, the static methods come again after all those positions.
 #include "corelib/reflection/internal.h"
 
 static Method *method_at_or_null(Type *type, uint32_t index) {
@@ -31,8 +31,12 @@ static uint32_t get_virtual_count(Object *type) {
     return count_slots(type_from_object(type));
 }
 
+static uint32_t count_mapped_slots(Type *type) {
+    return count_slots(type) * (type_has(type, TRAIT_INTERFACE) ? 2 : 1);
+}
+
 static uint32_t get_virtual_and_static_count(QCallTypeHandle type) {
-    return count_slots(type_from_handle(type.handle));
+    return count_mapped_slots(type_from_handle(type.handle));
 }
 
 static uint32_t get_slot(Method *method) {
@@ -49,14 +53,16 @@ static uint32_t get_slot(Method *method) {
 
 // NULL where an interface's method is not one that a class can implement.
 static Method *get_method_at_slot(Type *type, uint32_t slot) {
-    if (slot >= count_slots(type)) {
+    if (slot >= count_mapped_slots(type)) {
         engine_raise_new(ERROR_ARGUMENT, "Specified argument was out of the range of valid values.");
         return NULL;
     }
     Method *method;
     if (type_has(type, TRAIT_INTERFACE)) {
-        method = type_method_at(type, slot);
-        return (method->attributes & METHOD_VIRTUAL) != 0 ? method : NULL;
+        uint32_t count = type_method_count(type);
+        method = type_method_at(type, slot % count);
+        return (method->attributes & METHOD_VIRTUAL) != 0 && method_is_static(method) == (slot >= count) ? method
+                                                                                                         : NULL;
     }
     TRY_OR_RAISE(type_slot_method(type, slot, &method, error), NULL);
     return method;
