@@ -1,42 +1,63 @@
 #include "base/arena.h"
 
+#include "base/statistics.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 struct ArenaChunk {
     ArenaChunk *previous;
+    size_t total;       // Of this chunk and those before it.
+    size_t mapped_size; // Zero if it came from malloc.
 };
 
-// Under malloc's threshold for mapping, so a released chunk is reused without page faults.
-// AddressSanitizer sees the edges of an allocation only if that is a chunk of its own.
+// A small chunk is under malloc's threshold for mapping, so once released it is reused without page faults. An arena
+// that has grown large takes huge pages instead, which go straight back to the kernel.
+// AddressSanitizer sees the edges of an allocation only if that is a chunk of its own, from malloc.
 #ifdef __SANITIZE_ADDRESS__
-enum { CHUNK_SIZE = 0 };
+enum { SMALL_CHUNK_SIZE = 0, LARGE_CHUNK_SIZE = 0 };
 #else
-enum { CHUNK_SIZE = 32 * 1024 };
+enum { SMALL_CHUNK_SIZE = 32 << 10, LARGE_CHUNK_SIZE = 8 << 20 };
 #endif
 
+static ArenaChunk *map_chunk(size_t size) {
+    ArenaChunk *chunk = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (chunk == MAP_FAILED)
+        return NULL;
+    madvise(chunk, size, MADV_HUGEPAGE);
+    return chunk;
+}
+
 void *arena_allocate_in_new_chunk(Arena *arena, size_t size) {
-    bool is_oversized = size > CHUNK_SIZE / 4;
-    size_t capacity = is_oversized ? size : CHUNK_SIZE;
-    ArenaChunk *chunk = malloc(sizeof *chunk + capacity);
+    size_t total = arena->chunks != NULL ? arena->chunks->total : 0;
+    size_t usual_size = total + size > LARGE_CHUNK_SIZE ? LARGE_CHUNK_SIZE : SMALL_CHUNK_SIZE;
+    bool is_oversized = size >= usual_size / 4, is_mapped = usual_size > SMALL_CHUNK_SIZE;
+    size_t chunk_size = is_oversized ? sizeof(ArenaChunk) + size : usual_size;
+    ArenaChunk *chunk = is_mapped ? map_chunk(chunk_size) : malloc(chunk_size);
     if (chunk == NULL)
-        fatal("out of memory: the system refused %zu bytes", capacity);
-    chunk->previous = arena->chunks;
+        fatal("out of memory: the system refused %zu bytes", chunk_size);
+    *chunk = (ArenaChunk){arena->chunks, total + chunk_size, is_mapped ? chunk_size : 0};
     arena->chunks = chunk;
 
     char *memory = (char *)(chunk + 1);
     if (!is_oversized) {
         arena->next = memory + size;
-        arena->end = memory + capacity;
+        arena->end = (char *)chunk + chunk_size;
     }
-    return memset(memory, 0, size);
+    return is_mapped ? memory : memset(memory, 0, size);
 }
 
 void arena_release(Arena *arena) {
+    if (arena->chunks != NULL)
+        statistic_add(STATISTIC_SCRATCH_BYTES, arena->chunks->total - (size_t)(arena->end - arena->next));
     for (ArenaChunk *chunk = arena->chunks, *previous; chunk != NULL; chunk = previous) {
         previous = chunk->previous;
-        free(chunk);
+        if (chunk->mapped_size != 0)
+            munmap(chunk, chunk->mapped_size);
+        else
+            free(chunk);
     }
     *arena = (Arena){0};
 }

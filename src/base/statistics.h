@@ -17,6 +17,7 @@
     X(OPTIMIZED_REUSED, "optimized bodies from the cache", false) \
     X(OPTIMIZED_BYTES, "optimized code bytes", false)             \
     X(OPTIMIZED_TIME, "optimized compile time", true)             \
+    X(SCRATCH_BYTES, "scratch bytes used", false)                 \
     X(EXITS, "deoptimizations", false)                            \
     X(RESUMPTIONS, "baseline resumptions compiled", false)        \
     X(OPTIMIZED_DROPPED, "optimized bodies dropped", false)       \
@@ -39,3 +40,5 @@ static inline void statistic_add(Statistic statistic, uint64_t amount) {
 
 // Nanoseconds on the monotonic clock.
 uint64_t clock_now(void);
+// Nanoseconds that this thread has run. It takes a system call.
+uint64_t clock_of_thread(void);

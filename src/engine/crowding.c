@@ -2,8 +2,6 @@
 
 #include "base/statistics.h"
 
-#include <time.h>
-
 enum {
     // Several of the kernel's time slices.
     WINDOW_NANOSECONDS = 40 * 1000 * 1000,
@@ -14,9 +12,7 @@ enum {
 static bool is_crowded;
 
 WorkTimes crowding_begin_work(void) {
-    struct timespec used;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return (WorkTimes){clock_now(), (uint64_t)used.tv_sec * NANOSECONDS_PER_SECOND + (uint64_t)used.tv_nsec};
+    return (WorkTimes){clock_now(), clock_of_thread()};
 }
 
 void crowding_end_work(WorkTimes start) {

@@ -80,8 +80,14 @@ static Statistic count_of(const Job *job) {
     return job->loop != NULL ? STATISTIC_OPTIMIZED_LOOPS : STATISTIC_OPTIMIZED_METHODS;
 }
 
+// The thread's own clock leaves out the time that it waits for a core, but is too dear to read unless someone will
+// look.
+static uint64_t compile_clock(void) {
+    return options.stats ? clock_of_thread() : clock_now();
+}
+
 static bool compile_and_count(Job job, const CodeInfo **result, Error *error) {
-    uint64_t start = clock_now();
+    uint64_t start = compile_clock();
     Arena arena = {0};
     bool succeeded = compile(&arena, &job, result, error);
     arena_release(&arena);
@@ -90,7 +96,7 @@ static bool compile_and_count(Job job, const CodeInfo **result, Error *error) {
     statistic_add(count_of(&job), 1);
     statistic_add(STATISTIC_IL_BYTES, job.method->body != NULL ? job.method->body->il_size : 0);
     statistic_add(is_baseline ? STATISTIC_BASELINE_BYTES : STATISTIC_OPTIMIZED_BYTES, (*result)->size);
-    statistic_add(is_baseline ? STATISTIC_BASELINE_TIME : STATISTIC_OPTIMIZED_TIME, clock_now() - start);
+    statistic_add(is_baseline ? STATISTIC_BASELINE_TIME : STATISTIC_OPTIMIZED_TIME, compile_clock() - start);
     return true;
 }
 

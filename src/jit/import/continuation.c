@@ -20,8 +20,9 @@ void continuation_adopt_variable(Importer *importer, Variable *variable, Builder
     Builder current = importer->builder;
     importer->builder = *prologue;
     Place home = place_in_frame(importer, variable);
-    if (variable->is_pinned ||
-        (variable != importer->return_buffer && importer->is_exposed[variable - importer->variables])) {
+    bool is_exposed = variable->is_address_taken &&
+                      (importer->is_exposed == NULL || importer->is_exposed[variable - importer->variables]);
+    if (variable->is_pinned || is_exposed) {
         variable->address = place_address(importer, home);
         // A filter shares no values with the rest of the graph, so it could not be given the address.
         if (variable->is_used_by_filter)

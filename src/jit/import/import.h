@@ -9,6 +9,7 @@ MUST_USE bool import_method(Graph *graph, Error *error);
 
 // Fills an empty graph with one loop of its method, entered from a baseline frame and handing back to it afterwards.
 // Variables are numbered as in IL, arguments first; the exposed ones are used where they lie in that frame.
+// Without `is_exposed`, those are all whose address is taken.
 MUST_USE bool import_continuation(Graph *graph, LoopSite *loop, const bool *is_exposed, Error *error);
 
 // Fills an empty baseline graph with the rest of a method, from where an exit has left it.

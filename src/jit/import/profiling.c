@@ -10,6 +10,7 @@
 enum { CONTINUATION_TRIP_COUNT = 100 };
 // How often a branch must have run before it means something that one side has not.
 enum { TELLING_RUN_COUNT = 150 };
+enum { MOST_COUNTED_BLOCKS = 10000 };
 
 static bool is_instrumenting(const Importer *importer) {
     return !importer->is_optimizing && importer->profile != NULL;
@@ -101,6 +102,12 @@ bool method_has_seldom_run(Method *method) {
     return true;
 }
 
+// Outside its loops, a huge method is bound by fetching its code, of which counters would be half.
+static bool is_counted(const Importer *importer) {
+    return is_instrumenting(importer) && is_measured(importer) && importer->profile->counts != NULL &&
+           (importer->il_block_count <= MOST_COUNTED_BLOCKS || importer->il_blocks[importer->il_block].loop_depth > 0);
+}
+
 void profile_count_block(Importer *importer) {
     if (!is_instrumenting(importer) || !is_measured(importer) || importer->profile->counts == NULL)
         return;
@@ -112,7 +119,8 @@ void profile_count_block(Importer *importer) {
         BUILD_LEAF(builder, OP_RESUME_POINT, SCALAR_NONE)->counter = &host->resume_offsets[importer->il_block];
     if (can_change_tier && block->loop_end != 0 && !block->needs_own_frame)
         BUILD_LEAF(builder, OP_COUNT_LOOP, SCALAR_NONE)->loop = loop_site_create(importer->method, host, block->start);
-    BUILD_LEAF(builder, OP_COUNT, SCALAR_NONE)->counter = run_count(importer, importer->il_block);
+    if (is_counted(importer))
+        BUILD_LEAF(builder, OP_COUNT, SCALAR_NONE)->counter = run_count(importer, importer->il_block);
 }
 
 static bool is_reached_only_one_way(const Importer *importer, uint32_t il_block) {
@@ -128,8 +136,7 @@ static bool count_tells(const Importer *importer, uint32_t target) {
 }
 
 uint32_t *profile_fall_through_counter(Importer *importer, uint32_t taken, uint32_t following) {
-    if (!is_instrumenting(importer) || !is_measured(importer) || count_tells(importer, following) ||
-        count_tells(importer, taken))
+    if (!is_counted(importer) || count_tells(importer, following) || count_tells(importer, taken))
         return NULL;
     return run_count(importer, importer->il_block) + 1;
 }

@@ -7,6 +7,8 @@
 
 // Callees are looked into this deep, and up to this much IL for one variable. Beyond that, an address counts as kept.
 enum { MAXIMUM_CALL_DEPTH = 3, IL_BUDGET = 1500 };
+// The whole method is imported for each of its loops.
+enum { LARGEST_SEARCHED_IL = 20000 };
 
 typedef struct {
     Arena *arena;
@@ -70,6 +72,8 @@ static bool is_kept(Search *search, Graph *graph, const Local *local, uint32_t p
 
 // The method's own locals are not promoted, so an address that goes into a byref variable counts as kept.
 const bool *find_exposed_variables(Arena *arena, Method *method) {
+    if (method->body->il_size > LARGEST_SEARCHED_IL)
+        return NULL;
     uint32_t count = method->signature->has_this + method->signature->parameters.count + method->body->locals.count + 1;
     bool *is_exposed = ARENA_ZEROED(arena, bool, count);
     Arena scratch = {0};
@@ -77,7 +81,7 @@ const bool *find_exposed_variables(Arena *arena, Method *method) {
     Graph *graph = graph_create(&scratch, method, TIER_OPTIMIZED);
     if (!import_method(graph, &ignored)) {
         arena_release(&scratch);
-        return memset(is_exposed, true, count);
+        return NULL;
     }
     for (uint32_t index = 0; index < graph->locals.count; index++) {
         const Local *local = graph->locals.items[index];

@@ -4,5 +4,5 @@
 
 #include "types/member.h"
 
-// One flag per variable, arguments first.
+// One flag per variable, arguments first. NULL means every variable whose address is taken.
 const bool *find_exposed_variables(Arena *arena, Method *method);
