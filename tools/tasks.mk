@@ -7,7 +7,7 @@ COMPARISON = $(call option,--rounds,ROUNDS) $(call option,--pairs,PAIRS) $(if $(
 PLOTTING_PYTHON = $$($(PYTHON) -c 'import matplotlib' 2>/dev/null && echo $(PYTHON) || echo /usr/bin/python3)
 
 TESTS := test test-ecosystem test-release soak miscompiles planted-bugs
-BENCHMARKS := demo bench bench-applications bench-corners bench-embedding pauses plots
+BENCHMARKS := demo bench bench-applications bench-corners bench-embedding bench-operations pauses plots
 .PHONY: ready lint $(TESTS) $(BENCHMARKS)
 $(TESTS) $(BENCHMARKS): ready
 
@@ -60,6 +60,9 @@ bench-applications:
 
 bench-corners:
 	@$(PYTHON) tools/bench_corners.py $(NAMES) $(call option,--pairs,PAIRS)
+
+bench-operations:
+	@$(PYTHON) tools/bench_operations.py $(NAMES)
 
 bench-embedding:
 	@$(PYTHON) tools/bench_embedding.py $(call option,--pairs,PAIRS)

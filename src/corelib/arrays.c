@@ -5,6 +5,8 @@
 #include "engine/engine.h"
 #include "heap/immortal.h"
 #include "heap/values.h"
+#include "types/known.h"
+#include "types/thunks.h"
 
 static bool check_element_type(Type *element, Error *error) {
     if (element->kind == KIND_BYREF)
@@ -75,6 +77,36 @@ static void clear_bytes(void *start, size_t size) {
     memset(start, 0, size);
 }
 
+// CoreLib's own code stores one word at a time, which pays only for a few of them.
+static bool build_clear_with_references(Method *method, MethodBody **result, Error *error) {
+    enum { MOST_SINGLE_WORDS = 8 };
+    Signature *signature;
+    TRY(method_signature(method, &signature, error));
+    IlBuilder builder = {0};
+    IlLabel is_short = il_new_label(&builder), done = il_new_label(&builder);
+    il_load_argument(&builder, 1);
+    il_load_int32(&builder, MOST_SINGLE_WORDS);
+    il_branch(&builder, IL_BLE_UN, is_short);
+    il_load_arguments(&builder, 0, 2);
+    il_emit_method(&builder, IL_CALL, method_create_internal_call("clear_words", signature));
+    il_emit(&builder, IL_RET);
+
+    il_place_label(&builder, is_short);
+    for (int32_t index = 0; index < MOST_SINGLE_WORDS; index++) {
+        il_load_argument(&builder, 1);
+        il_load_int32(&builder, index);
+        il_branch(&builder, IL_BLE_UN, done);
+        il_load_argument(&builder, 0);
+        il_add_offset(&builder, index * sizeof(void *));
+        il_emit_type(&builder, IL_INITOBJ, primitive_type(KIND_NINT));
+    }
+    il_place_label(&builder, done);
+    il_emit(&builder, IL_RET);
+    *result = il_finish(&builder);
+    return true;
+}
+REPLACE_METHOD("SpanHelpers", "ClearWithReferences", 2, build_clear_with_references);
+
 static String *allocate_string(Type *type UNUSED, size_t length) {
     String *string = heap_new_string(length);
     if (UNLIKELY(string == NULL))
@@ -94,6 +126,7 @@ NATIVE_ENTRIES(arrays, {"Array_CreateInstance", create_instance}, {"construct_ar
                {"check_array_store", check_array_store},
                {"Array_GetElementConstructorEntrypoint", get_element_constructor},
                {"Array.GetCorElementTypeOfElementType", get_element_kind}, {"Buffer_Clear", clear_bytes},
-               {"Buffer_MemMove", memmove}, {"Buffer.BulkMoveWithWriteBarrierInternal", heap_move_with_references},
+               {"clear_words", heap_clear_words}, {"Buffer_MemMove", memmove},
+               {"Buffer.BulkMoveWithWriteBarrierInternal", heap_move_with_references},
                {"CastHelpers.WriteBarrier", heap_store}, {"String.FastAllocateString", allocate_string},
                {"String_Intern", intern}, {"String_IsInterned", find_interned});

@@ -4,6 +4,7 @@
 
 #include "code/method_code.h"
 #include "corelib/corelib.h"
+#include "corelib/reflection/reflection.h"
 #include "engine/engine.h"
 #include "heap/heap.h"
 #include "types/generic.h"
@@ -179,10 +180,8 @@ static Method *target_method(Object *delegate) {
 }
 
 static void find_method_handle(Object **delegate, Object **result) {
-    Method *from_pointer = corelib_method("System.RuntimeMethodInfoStub", "FromPtr", 1);
     Error error;
-    corelib_check(
-        engine_call(from_pointer, ARGUMENTS((uintptr_t)target_method(*delegate)), (uintptr_t *)result, &error), &error);
+    corelib_check(method_object(target_method(*delegate), result, &error), &error);
 }
 
 static int32_t have_equal_methods(Object **left, Object **right) {

@@ -42,7 +42,7 @@ static Variable *find_variable(const char *name) {
     size_t length = strlen(name);
     for (uint32_t index = 0; length != 0 && index < variables.list.count; index++) {
         const char *text = variables.list.items[index].text;
-        if (strncmp(text, name, length) == 0 && text[length] == '=')
+        if (text[0] == name[0] && strncmp(text, name, length) == 0 && text[length] == '=')
             return &variables.list.items[index];
     }
     return NULL;

@@ -1,6 +1,7 @@
 // exceptions.c: the native half of Exception and its kin, and of Environment.FailFast.
 #include "base/statistics.h"
 #include "corelib/corelib.h"
+#include "corelib/reflection/reflection.h"
 #include "engine/engine.h"
 #include "engine/exception_trace.h"
 #include "engine/failure.h"
@@ -52,12 +53,10 @@ static void get_frozen_stack_trace(Object **exception, Object **result) {
 
 static void get_method_from_stack_trace(Object **trace, Object **result) {
     Arena arena = {0};
-    uintptr_t method = trace_frames(&arena, *trace).items[0].method;
+    Method *method = (Method *)(uintptr_t)trace_frames(&arena, *trace).items[0].method;
     arena_release(&arena);
     Error error;
-    if (!engine_call(corelib_method("System.RuntimeMethodInfoStub", "FromPtr", 1), ARGUMENTS(method),
-                     (uintptr_t *)result, &error))
-        engine_raise(&error);
+    corelib_check(method_object(method, result, &error), &error);
 }
 
 static uint32_t get_exception_count(void) {

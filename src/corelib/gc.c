@@ -11,7 +11,6 @@
 
 // CoreLib's enumerations.
 enum { MODE_OPTIMIZED = 4, MODE_COMPACTING = 8, MODE_AGGRESSIVE = 16 };
-enum { WHICH_ANY, WHICH_EPHEMERAL, WHICH_FULL_BLOCKING, WHICH_BACKGROUND };
 enum { LATENCY_BATCH, LATENCY_INTERACTIVE, LATENCY_NO_COLLECTIONS = 4 };
 enum { COMPACT_LARGE_NEVER = 1, COMPACT_LARGE_ONCE };
 enum { NOTIFICATION_NOT_APPLICABLE = 4 };
@@ -81,62 +80,48 @@ static int32_t get_collection_count(int32_t generation, int32_t is_special) {
 }
 
 static int64_t get_total_pause(void) {
-    return heap_history().total_pause / NANOSECONDS_PER_TICK;
+    return heap_total_pause() / NANOSECONDS_PER_TICK;
 }
 
-static CollectionRecord last_collection(int32_t kind) {
-    HeapHistory history = heap_history();
-    CollectionRecord records[] = {[WHICH_EPHEMERAL] = history.last_minor,
-                                  [WHICH_FULL_BLOCKING] = history.last_blocking,
-                                  [WHICH_BACKGROUND] = history.last_background};
-    for (int32_t other = WHICH_EPHEMERAL; other <= WHICH_BACKGROUND; other++)
-        if (records[other].index > records[WHICH_ANY].index)
-            records[WHICH_ANY] = records[other];
-    return records[kind];
-}
-
-// Arrays that were allocated as pinned count as generation 2, so the last of CoreLib's five is empty.
-static SizeChange generation_size(const CollectionRecord *record, int32_t generation) {
-    SizeChange sizes[] = {record->eden, record->survivors, record->old, record->large};
-    return (size_t)generation < COUNT_OF(sizes) ? sizes[generation] : (SizeChange){0, 0};
-}
-
-static uint64_t get_generation_size(int32_t generation) {
-    CollectionRecord record = last_collection(WHICH_ANY);
-    return generation_size(&record, generation).after;
+static uint64_t get_generation_size(uint32_t generation) {
+    return generation < PART_COUNT ? heap_last_collection(LAST_OF_ANY_KIND).sizes[generation].after : 0;
 }
 
 static int32_t get_pause_percentage(void) {
-    return last_collection(WHICH_ANY).paused_per_ten_thousand / 100;
+    return heap_last_collection(LAST_OF_ANY_KIND).paused_per_ten_thousand / 100;
 }
 
-// The figures describe a collection, so the system's files are read once after each.
-static void read_system_memory(size_t *total, size_t *load) {
-    static size_t known_total, known_load;
-    static uint64_t known_at = UINT64_MAX;
+// The figures describe a collection, so those that are slow to get are read once after each.
+static struct {
+    uint64_t count_plus_one; // Of collections at that time, or zero.
+    size_t total, load, limit, committed;
+} memory;
+
+static void read_memory_figures(void) {
     uint64_t count = heap_collection_count(0);
-    if (LOAD_ACQUIRE(known_at) != count) {
-        size_t cgroup = cgroup_memory_limit(), physical = physical_memory();
-        STORE_RELEASE(known_total, MINIMUM(cgroup, physical));
-        STORE_RELEASE(known_load, memory_load());
-        STORE_RELEASE(known_at, count);
-    }
-    *total = LOAD_ACQUIRE(known_total);
-    *load = LOAD_ACQUIRE(known_load);
+    if (LOAD_ACQUIRE(memory.count_plus_one) == count + 1)
+        return;
+    size_t cgroup = cgroup_memory_limit(), physical = physical_memory();
+    STORE_RELEASE(memory.total, MINIMUM(cgroup, physical));
+    STORE_RELEASE(memory.load, memory_load());
+    STORE_RELEASE(memory.limit, heap_limit());
+    STORE_RELEASE(memory.committed, heap_committed_bytes());
+    STORE_RELEASE(memory.count_plus_one, count + 1);
 }
 
-static void get_memory_info(Object *info, int32_t kind) {
-    CollectionRecord record = last_collection(kind);
-    size_t total, load;
-    read_system_memory(&total, &load);
-    INFO_FIELD(int64_t, info, "_highMemoryLoadThresholdBytes") = total / 100 * HIGH_LOAD_PERCENTAGE;
-    INFO_FIELD(int64_t, info, "_totalAvailableMemoryBytes") = heap_limit();
+static void get_memory_info(Object *info, LastKind kind) {
+    CollectionRecord record = heap_last_collection(kind);
+    read_memory_figures();
+    INFO_FIELD(int64_t, info, "_highMemoryLoadThresholdBytes") =
+        LOAD_ACQUIRE(memory.total) / 100 * HIGH_LOAD_PERCENTAGE;
+    INFO_FIELD(int64_t, info, "_totalAvailableMemoryBytes") = LOAD_ACQUIRE(memory.limit);
     if (record.index == 0)
         return;
-    INFO_FIELD(int64_t, info, "_memoryLoadBytes") = load;
-    INFO_FIELD(int64_t, info, "_heapSizeBytes") = record.survivors.after + record.old.after + record.large.after;
+    INFO_FIELD(int64_t, info, "_memoryLoadBytes") = LOAD_ACQUIRE(memory.load);
+    INFO_FIELD(int64_t, info, "_heapSizeBytes") =
+        record.sizes[PART_SURVIVORS].after + record.sizes[PART_OLD].after + record.sizes[PART_LARGE].after;
     INFO_FIELD(int64_t, info, "_fragmentedBytes") = record.fragmented_bytes;
-    INFO_FIELD(int64_t, info, "_totalCommittedBytes") = heap_committed_bytes();
+    INFO_FIELD(int64_t, info, "_totalCommittedBytes") = LOAD_ACQUIRE(memory.committed);
     INFO_FIELD(int64_t, info, "_promotedBytes") = record.promoted_bytes;
     INFO_FIELD(int64_t, info, "_pinnedObjectsCount") = record.pinned_count;
     INFO_FIELD(int64_t, info, "_finalizationPendingCount") = record.pending_finalizer_count;
@@ -147,9 +132,9 @@ static void get_memory_info(Object *info, int32_t kind) {
     INFO_FIELD(bool, info, "_concurrent") = record.was_in_background;
     INFO_FIELD(int64_t, info, "_pauseDuration0") = record.pause / NANOSECONDS_PER_TICK;
     GenerationInfo *generations = &INFO_FIELD(GenerationInfo, info, "_generationInfo0");
-    for (int32_t generation = 0; generation <= HEAP_OLDEST_GENERATION + 1; generation++) {
-        generations[generation].size_before = generation_size(&record, generation).before;
-        generations[generation].size_after = generation_size(&record, generation).after;
+    for (int part = 0; part < PART_COUNT; part++) {
+        generations[part].size_before = record.sizes[part].before;
+        generations[part].size_after = record.sizes[part].after;
     }
     generations[HEAP_OLDEST_GENERATION].fragmentation_after = record.fragmented_bytes;
 }
@@ -159,6 +144,7 @@ static int32_t refresh_limit(LimitRequest request) {
         return REFRESH_INVALID;
     bool fits = heap_refresh_limit(request.bytes == UINT64_MAX ? 0 : request.bytes,
                                    request.percentage == UINT64_MAX ? 0 : request.percentage);
+    STORE_RELEASE(memory.count_plus_one, 0);
     return fits ? REFRESH_DONE : REFRESH_TOO_LOW;
 }
 
@@ -201,7 +187,7 @@ NATIVE_ENTRIES(gc, {"GCInterface_Collect", collect}, {"GCInterface_AllocateNewAr
                {"GCInterface_AddMemoryPressure", heap_add_pressure},
                {"GCInterface_RemoveMemoryPressure", remove_pressure}, {"GCInterface_GetTotalMemory", heap_object_bytes},
                {"GCInterface_GetTotalAllocatedBytesPrecise", heap_total_allocated},
-               {"GC.GetTotalAllocatedBytesApproximate", heap_total_allocated},
+               {"GC.GetTotalAllocatedBytesApproximate", heap_roughly_allocated},
                {"GC.GetAllocatedBytesForCurrentThread", heap_allocated_by_thread},
                {"GC.GetGenerationInternal", heap_generation}, {"GC.GetMaxGeneration", get_oldest_generation},
                {"GC._CollectionCount", get_collection_count}, {"GC._GetTotalPauseDuration", get_total_pause},

@@ -19,14 +19,22 @@ static void throw_invalid_cast(uintptr_t source, uintptr_t target) {
     raise_invalid_cast(type_from_handle(source), type_from_handle(target));
 }
 
-static int32_t is_instance_of(uintptr_t target, int32_t throws, Object **object) {
-    bool is_instance = type_is_instance_of(object_type(*object), type_from_handle(target));
+// Apart, so that the common path does not set up a frame for an Error.
+__attribute__((noinline)) static int32_t ask_object(Object *object, uintptr_t target, bool throws) {
+    bool is_instance = false;
     Error error;
-    if (!is_instance && !object_claims_type(*object, type_from_handle(target), throws != 0, &is_instance, &error))
+    if (!object_claims_type(object, type_from_handle(target), throws, &is_instance, &error))
         engine_raise(&error);
     else if (!is_instance && throws)
-        throw_invalid_cast(type_handle(object_type(*object)), target);
+        throw_invalid_cast(type_handle(object_type(object)), target);
     return is_instance;
+}
+
+static int32_t is_instance_of(uintptr_t target, int32_t throws, Object **object) {
+    Type *source = object_type(*object);
+    if (type_is_instance_of(source, type_from_handle(target)))
+        return true;
+    return (throws || type_may_claim(source, type_from_handle(target))) && ask_object(*object, target, throws != 0);
 }
 
 static int32_t can_cast_to(uintptr_t source, uintptr_t target) {

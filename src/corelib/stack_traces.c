@@ -10,7 +10,7 @@
 
 #include <unistd.h>
 
-static const char helper_name[] = "System.Diagnostics.StackFrameHelper";
+#define HELPER_FIELD(name) LOOKED_UP_ONCE(corelib_field("System.Diagnostics.StackFrameHelper", name))
 
 typedef struct {
     Arena arena;
@@ -25,8 +25,7 @@ static bool collect_frame(const ManagedFrame *frame, void *context) {
 }
 
 // Gives one of the helper's fields a new array.
-static bool add_column(Object *helper, const char *field_name, uint32_t length, Array **result, Error *error) {
-    const Field *field = corelib_field(helper_name, field_name);
+static bool add_column(Object *helper, const Field *field, uint32_t length, Array **result, Error *error) {
     TRY(vector_new(field->type->element, length, result, error));
     heap_store(&OBJECT_FIELD(Object *, helper, field->offset), &(*result)->header);
     return true;
@@ -58,18 +57,18 @@ typedef struct {
 } SourceColumns;
 
 static bool add_source_columns(Object *helper, uint32_t length, SourceColumns *columns, Error *error) {
-    static const char *const empty_columns[] = {"rgFilename", "rgiLineNumber", "rgiColumnNumber"};
     Array *unused;
-    for (size_t index = 0; index < COUNT_OF(empty_columns); index++)
-        TRY(add_column(helper, empty_columns[index], length, &unused, error));
-    return add_column(helper, "rgInMemoryPdbAddress", length, &columns->symbols, error) &&
-           add_column(helper, "rgiInMemoryPdbSize", length, &columns->symbol_sizes, error) &&
-           add_column(helper, "rgiMethodToken", length, &columns->tokens, error) &&
-           add_column(helper, "rgAssembly", length, &columns->assemblies, error) &&
-           add_column(helper, "rgAssemblyPath", length, &columns->paths, error) &&
-           add_column(helper, "rgLoadedPeAddress", length, &columns->addresses, error) &&
-           add_column(helper, "rgiLoadedPeSize", length, &columns->sizes, error) &&
-           add_column(helper, "rgiIsFileLayout", length, &columns->is_file_layout, error);
+    return add_column(helper, HELPER_FIELD("rgFilename"), length, &unused, error) &&
+           add_column(helper, HELPER_FIELD("rgiLineNumber"), length, &unused, error) &&
+           add_column(helper, HELPER_FIELD("rgiColumnNumber"), length, &unused, error) &&
+           add_column(helper, HELPER_FIELD("rgInMemoryPdbAddress"), length, &columns->symbols, error) &&
+           add_column(helper, HELPER_FIELD("rgiInMemoryPdbSize"), length, &columns->symbol_sizes, error) &&
+           add_column(helper, HELPER_FIELD("rgiMethodToken"), length, &columns->tokens, error) &&
+           add_column(helper, HELPER_FIELD("rgAssembly"), length, &columns->assemblies, error) &&
+           add_column(helper, HELPER_FIELD("rgAssemblyPath"), length, &columns->paths, error) &&
+           add_column(helper, HELPER_FIELD("rgLoadedPeAddress"), length, &columns->addresses, error) &&
+           add_column(helper, HELPER_FIELD("rgiLoadedPeSize"), length, &columns->sizes, error) &&
+           add_column(helper, HELPER_FIELD("rgiIsFileLayout"), length, &columns->is_file_layout, error);
 }
 
 static bool describe_source(const SourceColumns *columns, uint32_t index, const Method *method, Error *error) {
@@ -110,10 +109,11 @@ static bool fill_sources(Object *helper, TraceFrameList frames, Error *error) {
 
 static bool fill_helper(Object *helper, TraceFrameList frames, Error *error) {
     Array *methods, *offsets, *il_offsets, *ends_foreign_frames;
-    TRY(add_column(helper, "rgMethodHandle", frames.count, &methods, error));
-    TRY(add_column(helper, "rgiOffset", frames.count, &offsets, error));
-    TRY(add_column(helper, "rgiILOffset", frames.count, &il_offsets, error));
-    TRY(add_column(helper, "rgiLastFrameFromForeignExceptionStackTrace", frames.count, &ends_foreign_frames, error));
+    TRY(add_column(helper, HELPER_FIELD("rgMethodHandle"), frames.count, &methods, error));
+    TRY(add_column(helper, HELPER_FIELD("rgiOffset"), frames.count, &offsets, error));
+    TRY(add_column(helper, HELPER_FIELD("rgiILOffset"), frames.count, &il_offsets, error));
+    TRY(add_column(helper, HELPER_FIELD("rgiLastFrameFromForeignExceptionStackTrace"), frames.count,
+                   &ends_foreign_frames, error));
     for (uint32_t index = 0; index < frames.count; index++) {
         TraceFrame frame = frames.items[index];
         ((uintptr_t *)methods->data)[index] = frame.method;
@@ -122,7 +122,7 @@ static bool fill_helper(Object *helper, TraceFrameList frames, Error *error) {
         if (frame.follows_foreign_frames && index > 0)
             ends_foreign_frames->data[index - 1] = true;
     }
-    OBJECT_FIELD(uint32_t, helper, corelib_field(helper_name, "iFrameCount")->offset) = frames.count;
+    OBJECT_FIELD(uint32_t, helper, HELPER_FIELD("iFrameCount")->offset) = frames.count;
     return true;
 }
 
@@ -130,7 +130,7 @@ static void get_stack_frames(Object **helper, int32_t needs_source, Object **exc
     FrameCollection collection = {0};
     // The trace keeps its methods alive while the helper has only their addresses.
     Object *trace = *exception != NULL ? exception_trace(*exception) : NULL;
-    heap_store(&OBJECT_FIELD(Object *, *helper, CORELIB_OFFSET(helper_name, "dynamicMethods")), trace);
+    heap_store(&OBJECT_FIELD(Object *, *helper, HELPER_FIELD("dynamicMethods")->offset), trace);
     if (*exception != NULL)
         collection.frames = trace_frames(&collection.arena, trace);
     else

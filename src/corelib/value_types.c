@@ -16,8 +16,11 @@ typedef struct {
     Type *type;
 } HashedField;
 
-static bool overrides(Type *type, const char *name, int parameter_count, bool *result, Error *error) {
-    Method *declared = corelib_method("System.ValueType", name, parameter_count), *actual;
+#define VALUE_TYPE_METHOD(name, parameter_count) \
+    LOOKED_UP_ONCE(corelib_method("System.ValueType", name, parameter_count))
+
+static bool overrides(Type *type, Method *declared, bool *result, Error *error) {
+    Method *actual;
     TRY(method_resolve_virtual(type, declared, &actual, error));
     *result = actual != declared;
     return true;
@@ -36,8 +39,8 @@ static bool has_comparable_bits(Type *type, bool *result, Error *error) {
     if (type->reference_count != 0 || !type_has(type, TRAIT_TIGHTLY_PACKED) || type_inline_array_length(type) != 0)
         return true;
     bool overrides_equals, overrides_hash;
-    TRY(overrides(type, "Equals", 1, &overrides_equals, error));
-    TRY(overrides(type, "GetHashCode", 0, &overrides_hash, error));
+    TRY(overrides(type, VALUE_TYPE_METHOD("Equals", 1), &overrides_equals, error));
+    TRY(overrides(type, VALUE_TYPE_METHOD("GetHashCode", 0), &overrides_hash, error));
     *result = !overrides_equals && !overrides_hash;
     for (uint32_t index = 0; *result && index < type_field_count(type); index++) {
         Field *field;
@@ -89,7 +92,7 @@ static bool choose_field(Type *type, const char *data, HashedField *hashed, Erro
             TRY(has_comparable_bits(held, &is_plain, error));
         if (is_plain)
             return true;
-        TRY(overrides(held, "GetHashCode", 0, &overrides_hash, error));
+        TRY(overrides(held, VALUE_TYPE_METHOD("GetHashCode", 0), &overrides_hash, error));
         hashed->strategy = overrides_hash ? HASH_BY_OVERRIDE : HASH_NOTHING;
         return overrides_hash || choose_field(held, data, hashed, error);
     }

@@ -9,7 +9,7 @@
 bool object_claims_type(Object *object, Type *type, bool must_match, bool *result, Error *error) {
     uintptr_t answer = false;
     if (type_may_claim(object_type(object), type))
-        TRY(engine_call(corelib_method(HELPERS, "IsInterfaceImplemented", 3),
+        TRY(engine_call(LOOKED_UP_ONCE(corelib_method(HELPERS, "IsInterfaceImplemented", 3)),
                         ARGUMENTS((uintptr_t)object, (uintptr_t)type_object(type), must_match), &answer, error));
     *result = (uint8_t)answer != 0;
     return true;

@@ -72,9 +72,9 @@ static bool expects_unboxed_this(const Method *method) {
 bool resolve_virtual_entry_point(Object *receiver, Method *declared, CodeAddress *result, Error *error) {
     Method *target;
     uint32_t slot;
-    // As `callvirt` does, this trusts the slot of a class's method, whatever class the receiver has.
+    // As `callvirt` does, this trusts the slot of a class's method, even if the receiver is of another class.
     if ((declared->attributes & METHOD_VIRTUAL) != 0 && declared->arguments.count == 0 &&
-        !type_has(declared->owner, TRAIT_INTERFACE))
+        !type_has(declared->owner, TRAIT_INTERFACE) && !type_is_instance_of(object_type(receiver), declared->owner))
         TRY(method_slot(declared, &slot, error) && type_slot_method(object_type(receiver), slot, &target, error));
     else
         TRY(object_resolve_virtual(receiver, declared, &target, error));

@@ -6,7 +6,15 @@
 // From the first size on, dirtying every card is cheaper than testing every word. The second bounds a deferred stop.
 enum { LONG_MOVE_SIZE = 256, PIECE_SIZE = 16 << 10 };
 
+// From this size on, the wider registers repay the call that they need.
+enum { WIDE_SIZE = 128 };
+
 typedef uintptr_t WordPair __attribute__((vector_size(16), aligned(8)));
+typedef uintptr_t WordQuad __attribute__((vector_size(32), aligned(8)));
+
+static inline bool is_worth_quads(size_t size) {
+    return size >= WIDE_SIZE && __builtin_cpu_supports("avx");
+}
 
 static inline void mark_card_if_watched(const void *old_slot, const void *value) {
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
@@ -40,7 +48,7 @@ static inline void move_word(volatile char *to, const volatile char *from) {
     *(volatile uintptr_t *)to = *(const volatile uintptr_t *)from;
 }
 
-static inline void move_without_barrier(char *to, const char *from, size_t size, bool goes_forwards) {
+static inline void move_pairs(char *to, const char *from, size_t size, bool goes_forwards) {
     if (goes_forwards) {
         size_t offset = 0;
 #pragma GCC unroll 4
@@ -55,6 +63,31 @@ static inline void move_without_barrier(char *to, const char *from, size_t size,
         if (size != 0)
             move_word(to, from);
     }
+}
+
+// The quads are stored at multiples of their size, with pairs and words at either end.
+__attribute__((target("avx"))) static void move_quads(char *to, const char *from, size_t size, bool goes_forwards) {
+    size_t start = -(uintptr_t)to % sizeof(WordQuad) / 8 * 8, end = size - (size - start) % sizeof(WordQuad);
+    if (goes_forwards) {
+        move_pairs(to, from, start, true);
+#pragma GCC unroll 4
+        for (size_t offset = start; offset < end; offset += sizeof(WordQuad))
+            *(volatile WordQuad *)(to + offset) = *(const volatile WordQuad *)(from + offset);
+        move_pairs(to + end, from + end, size - end, true);
+    } else {
+        move_pairs(to + end, from + end, size - end, false);
+#pragma GCC unroll 4
+        for (size_t offset = end; offset > start; offset -= sizeof(WordQuad))
+            ((volatile WordQuad *)(to + offset))[-1] = ((const volatile WordQuad *)(from + offset))[-1];
+        move_pairs(to, from, start, false);
+    }
+}
+
+static inline void move_without_barrier(char *to, const char *from, size_t size, bool goes_forwards) {
+    if (is_worth_quads(size))
+        move_quads(to, from, size, goes_forwards);
+    else
+        move_pairs(to, from, size, goes_forwards);
 }
 
 static void move_pieces_to_old(char *to, const char *from, size_t size, bool goes_forwards) {
@@ -96,4 +129,28 @@ void heap_move_with_references(void *destination, const void *source, size_t siz
     // The compiler may have turned one pointer into its distance from the other.
     keep_alive(destination);
     keep_alive(source);
+}
+
+// The first and the last store overlap those between.
+__attribute__((target("avx"))) static void clear_quads(char *to, size_t size) {
+    *(volatile WordQuad *)to = (WordQuad){0};
+    *(volatile WordQuad *)(to + size - sizeof(WordQuad)) = (WordQuad){0};
+#pragma GCC unroll 4
+    for (size_t offset = -(uintptr_t)to % sizeof(WordQuad); offset + sizeof(WordQuad) <= size;
+         offset += sizeof(WordQuad))
+        *(volatile WordQuad *)(to + offset) = (WordQuad){0};
+}
+
+void heap_clear_words(void *destination, size_t count) {
+    char *to = destination;
+    size_t size = count * sizeof(uintptr_t);
+    if (is_worth_quads(size)) {
+        clear_quads(to, size);
+    } else {
+        for (size_t offset = count % 2 * sizeof(uintptr_t); offset < size; offset += sizeof(WordPair))
+            *(volatile WordPair *)(to + offset) = (WordPair){0};
+        if (count != 0)
+            *(volatile uintptr_t *)to = 0;
+    }
+    keep_alive(destination);
 }

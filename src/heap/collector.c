@@ -21,7 +21,13 @@ enum {
     TOLERATED_WASTE = 16 << 20,
 };
 
-static HeapHistory history;
+// It changes only while all other threads are stopped.
+static struct {
+    uint64_t counts[HEAP_OLDEST_GENERATION + 1];
+    uint64_t total_pause;
+    CollectionRecord last[LAST_KIND_COUNT];
+} history;
+
 static bool has_new_finalizers;
 static size_t waste_after_compaction;
 static uint64_t allocated_at_last_verification;
@@ -102,10 +108,12 @@ static void verify_if_wanted(bool is_full) {
 }
 
 static void note_sizes(CollectionRecord *record, bool is_after) {
-    *(is_after ? &record->eden.after : &record->eden.before) = young.eden.used;
-    *(is_after ? &record->survivors.after : &record->survivors.before) = policy.aged_bytes + policy.resident_bytes;
-    *(is_after ? &record->old.after : &record->old.before) = old.used - old.large_bytes;
-    *(is_after ? &record->large.after : &record->large.before) = old.large_bytes;
+    size_t sizes[] = {[PART_EDEN] = young.eden.used,
+                      [PART_SURVIVORS] = policy.aged_bytes + policy.resident_bytes,
+                      [PART_OLD] = old.used - old.large_bytes,
+                      [PART_LARGE] = old.large_bytes};
+    for (int part = 0; part < PART_COUNT; part++)
+        *(is_after ? &record->sizes[part].after : &record->sizes[part].before) = sizes[part];
 }
 
 static void finish_record(CollectionRecord *record, uint64_t start_time) {
@@ -122,9 +130,8 @@ static void finish_record(CollectionRecord *record, uint64_t start_time) {
     record->index = history.counts[0];
     history.total_pause += record->pause;
     record->paused_per_ten_thousand = history.total_pause * 1e4 / (start_time + record->pause - space.start_time);
-    *(record->was_in_background ? &history.last_background
-      : is_full                 ? &history.last_blocking
-                                : &history.last_minor) = *record;
+    history.last[record->was_in_background ? LAST_IN_BACKGROUND : is_full ? LAST_BLOCKING : LAST_MINOR] = *record;
+    history.last[LAST_OF_ANY_KIND] = *record;
     statistic_add(is_full ? STATISTIC_FULL_COLLECTIONS : STATISTIC_MINOR_COLLECTIONS, 1);
     statistic_add(STATISTIC_COLLECTION_TIME, record->pause);
 }
@@ -205,11 +212,15 @@ void heap_add_pressure(int64_t bytes) {
     heap_unlock_after_collection();
 }
 
-HeapHistory heap_history(void) {
-    heap_lock();
-    HeapHistory copy = history;
-    heap_unlock();
+CollectionRecord heap_last_collection(LastKind kind) {
+    thread_defer_stop(current_thread);
+    CollectionRecord copy = history.last[kind];
+    thread_allow_stop(current_thread);
     return copy;
+}
+
+uint64_t heap_total_pause(void) {
+    return LOAD_ACQUIRE(history.total_pause);
 }
 
 uint64_t heap_collection_count(int generation) {
@@ -267,6 +278,15 @@ uint64_t heap_total_allocated(void) {
     uint64_t bytes = policy.allocated - all_unused_bytes();
     heap_unlock();
     return bytes;
+}
+
+uint64_t heap_roughly_allocated(void) {
+    static uint64_t highest;
+    uint64_t bytes = LOAD_ACQUIRE(policy.allocated) - unused_bytes(current_thread), former = LOAD_ACQUIRE(highest);
+    while (former < bytes &&
+           !__atomic_compare_exchange_n(&highest, &former, bytes, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    }
+    return MAXIMUM(former, bytes);
 }
 
 uint64_t heap_allocated_by_thread(void) {

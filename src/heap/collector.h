@@ -19,6 +19,9 @@ void heap_collect(CollectionKind kind);
 // Memory outside the heap that objects hold, which brings full collections forward. Negative when it is freed.
 void heap_add_pressure(int64_t bytes);
 
+// In the order of CoreLib's generations. Arrays that were allocated as pinned count as old, so its fifth is missing.
+enum { PART_EDEN, PART_SURVIVORS, PART_OLD, PART_LARGE, PART_COUNT };
+
 typedef struct {
     size_t before, after;
 } SizeChange;
@@ -29,20 +32,18 @@ typedef struct {
     bool has_compacted, was_in_background;
     uint64_t pause;                   // Nanoseconds.
     uint32_t paused_per_ten_thousand; // Of the time since the heap was set up.
-    SizeChange eden, survivors, old, large;
+    SizeChange sizes[PART_COUNT];
     size_t fragmented_bytes, promoted_bytes;
     size_t pinned_count, pending_finalizer_count;
 } CollectionRecord;
 
-typedef struct {
-    uint64_t counts[HEAP_OLDEST_GENERATION + 1]; // The collections of at least each generation.
-    uint64_t total_pause;
-    CollectionRecord last_minor, last_blocking, last_background;
-} HeapHistory;
+// CoreLib's GCKind.
+typedef enum { LAST_OF_ANY_KIND, LAST_MINOR, LAST_BLOCKING, LAST_IN_BACKGROUND, LAST_KIND_COUNT } LastKind;
 
-HeapHistory heap_history(void);
-// Takes no lock.
-uint64_t heap_collection_count(int generation);
+// These three take no lock. A record is zero until there has been such a collection.
+CollectionRecord heap_last_collection(LastKind kind);
+uint64_t heap_collection_count(int generation); // Of at least that generation.
+uint64_t heap_total_pause(void);
 int heap_generation(const Object *object);
 // The bytes in objects, those that have died since their generation was collected included.
 size_t heap_object_bytes(void);
@@ -50,6 +51,8 @@ size_t heap_committed_bytes(void);
 // The bytes that a generation may grow by between two of its collections.
 size_t heap_budget(int generation);
 uint64_t heap_total_allocated(void);
+// Takes no lock, and never goes down. It may count the unused parts of allocation blocks.
+uint64_t heap_roughly_allocated(void);
 uint64_t heap_allocated_by_thread(void);
 
 // What the heap may grow to: the configured limit, three quarters of the cgroup's, or physical memory.

@@ -105,7 +105,8 @@ static ParkResult sleep_until_signalled(ThreadControl *control, uint64_t deadlin
             return PARK_WOKEN;
         if (is_interruptible && take_signal(control, SIGNAL_INTERRUPTED))
             return PARK_INTERRUPTED;
-        if (!futex_wait(&control->signals, signals, deadline))
+        // The kernel would add its timer slack even to a deadline that has passed.
+        if ((deadline != NO_DEADLINE && clock_now() >= deadline) || !futex_wait(&control->signals, signals, deadline))
             return PARK_TIMED_OUT;
     }
 }

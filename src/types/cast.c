@@ -1,10 +1,10 @@
 // cast.c: decides whether one type converts to another (ECMA-335 I.8.7), and remembers the answers.
+#include "types/cast_cache.h"
 #include "types/internal.h"
 
-enum { CACHE_BITS = 12, MAXIMUM_QUESTIONS = 200 };
+enum { MAXIMUM_QUESTIONS = 200 };
 
-// A word holds both addresses and, in its lowest bit, the answer, so a racing reader sees a whole entry or another one.
-static uint64_t cache[1 << CACHE_BITS];
+uint64_t cast_cache[1 << CAST_CACHE_BITS];
 
 // Variance can make a question depend on itself, and then the answer is no.
 typedef struct Question Question;
@@ -167,8 +167,8 @@ bool type_converts_to(Type *source, Type *target, bool *result, Error *error) {
 }
 
 void cast_cache_clear(void) {
-    for (size_t index = 0; index < COUNT_OF(cache); index++)
-        __atomic_store_n(&cache[index], 0, __ATOMIC_RELAXED);
+    for (size_t index = 0; index < COUNT_OF(cast_cache); index++)
+        __atomic_store_n(&cast_cache[index], 0, __ATOMIC_RELAXED);
 }
 
 static uint64_t cache_key(const Type *source, const Type *target) {
@@ -176,7 +176,7 @@ static uint64_t cache_key(const Type *source, const Type *target) {
 }
 
 static uint64_t *cache_entry(uint64_t key) {
-    return &cache[key * 0x9E3779B97F4A7C15U >> (64 - CACHE_BITS)];
+    return &cast_cache[key * CAST_CACHE_FACTOR >> (64 - CAST_CACHE_BITS)];
 }
 
 // 0 for no, 1 for yes, and more if the answer is not in the cache.

@@ -34,6 +34,15 @@ Field *corelib_field(const char *type_name, const char *name);
 // The slot of a static field that holds a reference. No class constructor is run.
 Object **corelib_static(const char *type_name, const char *name);
 
+// For a path that runs often: the result of one of those, looked up once per place of use.
+#define LOOKED_UP_ONCE(lookup)                          \
+    ({                                                  \
+        static __typeof__(lookup) remembered;           \
+        if (UNLIKELY(LOAD_ACQUIRE(remembered) == NULL)) \
+            STORE_RELEASE(remembered, lookup);          \
+        LOAD_ACQUIRE(remembered);                       \
+    })
+
 // The offset of a CoreLib instance field, looked up once per place of use.
 #define CORELIB_OFFSET(type_name, field_name)                                   \
     ({                                                                          \

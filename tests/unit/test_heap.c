@@ -238,11 +238,11 @@ static void the_limit_refuses_and_the_heap_recovers(UNUSED void **state) {
 
 static void a_no_gc_holds_for_the_bytes_asked(UNUSED void **state) {
     assert_int_equal(no_gc_start(40 * MEGABYTE), NO_GC_STARTED);
-    uint64_t count = heap_history().counts[0], allocated = heap_allocated_by_thread();
+    uint64_t count = heap_collection_count(0), allocated = heap_allocated_by_thread();
     for (size_t bytes = 0; bytes < 40 * MEGABYTE; bytes += sizeof(Cell))
         heap_new_object(cell_type);
     assert_int_equal(heap_allocated_by_thread() - allocated, 40 * MEGABYTE);
-    assert_int_equal(heap_history().counts[0], count);
+    assert_int_equal(heap_collection_count(0), count);
     assert_int_equal(no_gc_end(), NO_GC_HELD);
     assert_int_equal(no_gc_end(), NO_GC_NOT_STARTED);
 }
@@ -279,11 +279,11 @@ static void hide_tail_behind_the_marker(UNUSED void *argument) {
 static void background_marking_finds_what_the_program_moves(UNUSED void **state) {
     run_elsewhere(build_chain, NULL);
     promote_everything();
-    uint64_t count = heap_history().counts[HEAP_OLDEST_GENERATION];
+    uint64_t count = heap_collection_count(HEAP_OLDEST_GENERATION);
     run_elsewhere(hide_tail_behind_the_marker, NULL);
     finish_background_collection();
-    assert_int_equal(heap_history().counts[HEAP_OLDEST_GENERATION], count + 1);
-    assert_int_equal(heap_history().last_background.index, heap_history().counts[0]);
+    assert_int_equal(heap_collection_count(HEAP_OLDEST_GENERATION), count + 1);
+    assert_int_equal(heap_last_collection(LAST_IN_BACKGROUND).index, heap_collection_count(0));
     assert_int_equal(((Cell *)statics[0])->right->value, 1);
     assert_true(heap_object_bytes() >= CHAIN_LENGTH * sizeof(Cell));
 }
@@ -323,10 +323,10 @@ static void a_blocking_collection_forgets_the_background_marks(UNUSED void **sta
 static void large_buffers_that_die_young_need_no_full_collection(UNUSED void **state) {
     for (int round = 0; round < 400; round++) {
         // The first rounds use up any pretenuring that earlier tests have left.
-        uint64_t count = heap_history().counts[HEAP_OLDEST_GENERATION];
+        uint64_t count = heap_collection_count(HEAP_OLDEST_GENERATION);
         Array *buffer = heap_new_array(bytes_type, 300000);
         assert_int_equal(heap_generation(&buffer->header), HEAP_OLDEST_GENERATION);
-        assert_true(round < 200 || heap_history().counts[HEAP_OLDEST_GENERATION] == count);
+        assert_true(round < 200 || heap_collection_count(HEAP_OLDEST_GENERATION) == count);
     }
 }
 

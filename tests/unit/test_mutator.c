@@ -201,7 +201,7 @@ static void the_graph_stays_intact_in_level_memory(UNUSED void **state) {
         assert_true(largest < 96 << 20);
     }
     if (seconds != 0)
-        printf("%lu collections, at most %zu MB committed\n", heap_history().counts[0], largest >> 20);
+        printf("%lu collections, at most %zu MB committed\n", heap_collection_count(0), largest >> 20);
 
     memset(statics, 0, sizeof statics);
     heap_collect(COLLECT_ALL);

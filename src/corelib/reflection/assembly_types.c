@@ -101,7 +101,7 @@ static void get_exported_types(QCallAssembly handle, Array **result) {
     uint32_t row_count = metadata_row_count(image, TABLE_TYPE_DEF), count = 0;
     for (uint32_t row = 1; row <= row_count; row++)
         count += type_token_is_exported(image, token_make(TABLE_TYPE_DEF, row));
-    TRY_OR_RAISE(vector_new(corelib_type("System.Type"), count, result, error));
+    TRY_OR_RAISE(vector_new(LOOKED_UP_ONCE(corelib_type("System.Type")), count, result, error));
     for (uint32_t row = 1, used = 0; used < count; row++) {
         Object *type;
         if (!type_token_is_exported(image, token_make(TABLE_TYPE_DEF, row)))
@@ -125,7 +125,7 @@ static bool fail_with_load_failures(Array *types, Array *failures, uint32_t fail
 static bool expose_all_types(Assembly *assembly, Array **result, Error *error) {
     uint32_t count = MAXIMUM(metadata_row_count(assembly->image, TABLE_TYPE_DEF), 1) - 1, failure_count = 0;
     Array *failures;
-    TRY(vector_new(corelib_type("System.Type"), count, result, error));
+    TRY(vector_new(LOOKED_UP_ONCE(corelib_type("System.Type")), count, result, error));
     TRY(vector_new(known_type(KNOWN_EXCEPTION), count, &failures, error));
     for (uint32_t index = 0; index < count; index++) {
         Object *type;

@@ -48,7 +48,7 @@ static bool decode_type(Decoder *decoder, Type **result, Error *error) {
         *result = known_type(KNOWN_STRING);
         return true;
     case SERIALIZED_TYPE:
-        *result = corelib_type("System.Type");
+        *result = LOOKED_UP_ONCE(corelib_type("System.Type"));
         return true;
     case SERIALIZED_OBJECT:
         *result = known_type(KNOWN_OBJECT);
@@ -119,7 +119,7 @@ static bool decode_value(Decoder *decoder, Type *type, Object **result, Error *e
         return decode_boxed(decoder, result, error);
     if (type->kind == KIND_VECTOR)
         return decode_array(decoder, type->element, (Array **)result, error);
-    TRY(type == corelib_type("System.Type") || fail_format(error));
+    TRY(type == LOOKED_UP_ONCE(corelib_type("System.Type")) || fail_format(error));
     TRY(decode_type_name(decoder, &type, error));
     *result = type == NULL ? NULL : type_object(type);
     return true;

@@ -130,7 +130,7 @@ static Method *get_current_method(const int32_t *mark) {
 }
 
 static bool expose_clauses(const MethodBody *body, Object *owner, Error *error) {
-    Type *type = corelib_type(CLAUSE);
+    Type *type = LOOKED_UP_ONCE(corelib_type(CLAUSE));
     Array *clauses;
     TRY(vector_new(type, body->clause_count, &clauses, error));
     heap_store(&MANAGED_FIELD(Object *, owner, METHOD_BODY, "_exceptionHandlingClauses"), &clauses->header);
@@ -152,7 +152,7 @@ static bool expose_clauses(const MethodBody *body, Object *owner, Error *error) 
 }
 
 static bool expose_locals(const MethodBody *body, Object *owner, Error *error) {
-    Type *type = corelib_type(LOCAL);
+    Type *type = LOOKED_UP_ONCE(corelib_type(LOCAL));
     Array *locals;
     TRY(vector_new(type, body->locals.count, &locals, error));
     heap_store(&MANAGED_FIELD(Object *, owner, METHOD_BODY, "_localVariables"), &locals->header);
@@ -191,7 +191,7 @@ static bool expose_body(Method *method, Object **result, Error *error) {
     Object *object;
     TRY(il_read_header(image, address, &header, error));
     TRY(bytes_expose((Blob){body->il, body->il_size}, &il, error));
-    TRY(object_new(corelib_type(METHOD_BODY), &object, error));
+    TRY(object_new(LOOKED_UP_ONCE(corelib_type(METHOD_BODY)), &object, error));
     heap_store(&MANAGED_FIELD(Object *, object, METHOD_BODY, "_IL"), &il->header);
     MANAGED_FIELD(uint32_t, object, METHOD_BODY, "_localSignatureMetadataToken") = header.locals_token;
     MANAGED_FIELD(uint32_t, object, METHOD_BODY, "_maxStackSize") = header.maximum_stack;

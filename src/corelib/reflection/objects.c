@@ -76,14 +76,14 @@ static Field **field_handle_field(Object *info) {
 
 bool method_object(Method *method, Object **result, Error *error) {
     TRY(type_load(method->owner, error));
-    TRY(object_new(corelib_type("System.RuntimeMethodInfoStub"), result, error));
+    TRY(object_new(LOOKED_UP_ONCE(corelib_type("System.RuntimeMethodInfoStub")), result, error));
     *method_handle_field(*result) = method;
     heap_store(&MANAGED_FIELD(Object *, *result, "System.RuntimeMethodInfoStub", "m_keepalive"), member_keeper(method));
     return true;
 }
 
 bool field_object(Field *field, Object **result, Error *error) {
-    TRY(object_new(corelib_type("System.RuntimeFieldInfoStub"), result, error));
+    TRY(object_new(LOOKED_UP_ONCE(corelib_type("System.RuntimeFieldInfoStub")), result, error));
     *field_handle_field(*result) = field;
     heap_store(&MANAGED_FIELD(Object *, *result, "System.RuntimeFieldInfoStub", "m_keepalive"), member_keeper(field));
     return true;
@@ -110,7 +110,8 @@ bool type_expose_verified(Type *type, Object **result, Error *error) {
 bool types_expose(TypeList types, bool as_runtime_types, Array **result, Error *error) {
     Type *runtime_type = known_type(KNOWN_RUNTIME_TYPE);
     Array *array;
-    TRY(vector_new(as_runtime_types ? runtime_type : corelib_type("System.Type"), types.count, &array, error));
+    TRY(vector_new(as_runtime_types ? runtime_type : LOOKED_UP_ONCE(corelib_type("System.Type")), types.count, &array,
+                   error));
     for (uint32_t index = 0; index < types.count; index++) {
         Object *object;
         TRY(type_expose(types.types[index], &object, error));

@@ -2,6 +2,7 @@
 // walks pass through it. No exception is unwound through C: a C function leaves it pending, and the routine throws it
 // once the stack is again as the routine found it.
 #include "engine/x64/stubs.h"
+#include "types/cast_cache.h"
 
         .intel_syntax noprefix
         .text
@@ -174,7 +175,20 @@ FALLIBLE stub_new_array, helper_new_array
 FALLIBLE stub_check_unbox, helper_check_unbox
 FALLIBLE stub_virtual_entry_point, helper_virtual_entry_point
 
+// Gives 0 in RAX for no, 1 for yes, and more if the cache has no answer for the object's class. Changes RCX and RDX.
+.macro PROBE_CAST_CACHE object, target
+        mov eax, [\object]
+        shl rax, 32
+        or rax, \target
+        movabs rcx, CAST_CACHE_FACTOR
+        imul rcx, rax
+        shr rcx, 64 - CAST_CACHE_BITS
+        lea rdx, [rip + cast_cache]
+        xor rax, [rdx + rcx * 8]
+.endm
+
 // It throws only what an IDynamicInterfaceCastable throws.
+        .p2align 6
 ROUTINE stub_is_instance
         xor eax, eax
         test rdi, rdi
@@ -182,18 +196,34 @@ ROUTINE stub_is_instance
         inc eax
         cmp [rdi], esi
         je 1f
-        ENTER_FRAME
+        PROBE_CAST_CACHE rdi, rsi
+        cmp rax, 1
+        ja 3f
+        // The answer stands unless the object may have a say; see type_may_claim.
+        mov ecx, [rdi]
+        test dword ptr [rcx + TYPE_TRAITS_OFFSET], TYPE_HAS_FIXED_INTERFACES
+        jz 2f
+1:      ret
+2:      test eax, eax
+        jnz 1b
+        test dword ptr [rsi + TYPE_TRAITS_OFFSET], TYPE_IS_INTERFACE
+        jz 1b
+3:      ENTER_FRAME
         call helper_is_instance@PLT
         LEAVE_FRAME
         test eax, eax
         js stub_throw_pending
-1:      ret
+        ret
 END stub_is_instance
 
+        .p2align 6
 ROUTINE stub_check_cast
         test rdi, rdi
         jz 1f
         cmp [rdi], esi
+        je 1f
+        PROBE_CAST_CACHE rdi, rsi
+        cmp rax, 1
         jne 2f
 1:      ret
 2:      CALL_OR_THROW helper_check_cast
@@ -203,10 +233,13 @@ ROUTINE stub_check_array_store
         test rsi, rsi
         jz 1f
         mov eax, [rdi]
-        mov rax, [rax + TYPE_ELEMENT_OFFSET]
-        cmp [rsi], eax
+        mov r8, [rax + TYPE_ELEMENT_OFFSET]
+        cmp [rsi], r8d
         je 1f
-        cmp rax, [rip + stubs_object_type]
+        cmp r8, [rip + stubs_object_type]
+        je 1f
+        PROBE_CAST_CACHE rsi, r8
+        cmp rax, 1
         jne 2f
 1:      ret
 2:      CALL_OR_THROW helper_check_array_store

@@ -2,6 +2,9 @@
 #pragma once
 
 #define THREAD_PENDING_OFFSET 24
+#define TYPE_TRAITS_OFFSET 8
+#define TYPE_IS_INTERFACE 2
+#define TYPE_HAS_FIXED_INTERFACES 0x400000
 #define TYPE_ELEMENT_OFFSET 40
 #define ENTRY_FRAME_POINTER_OFFSET 0
 #define REGISTERS_ADDRESS_OFFSET 128
@@ -42,6 +45,8 @@ typedef struct {
 } ExitRegisters;
 
 _Static_assert(offsetof(Thread, pending_exception) == THREAD_PENDING_OFFSET, "stubs.S");
+_Static_assert(offsetof(Type, traits) == TYPE_TRAITS_OFFSET, "stubs.S");
+_Static_assert(TYPE_IS_INTERFACE == TRAIT_INTERFACE && TYPE_HAS_FIXED_INTERFACES == TRAIT_FIXED_INTERFACES, "stubs.S");
 _Static_assert(offsetof(Type, element) == TYPE_ELEMENT_OFFSET, "stubs.S");
 _Static_assert(offsetof(EntryFrame, frame_pointer) == ENTRY_FRAME_POINTER_OFFSET, "stubs.S");
 _Static_assert(offsetof(Registers, address) == REGISTERS_ADDRESS_OFFSET, "stubs.S");

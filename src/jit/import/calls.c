@@ -392,16 +392,26 @@ bool import_function_pointer(Importer *importer) {
     return true;
 }
 
-// The two kinds of delegate that C# makes all the time are filled in place, so that the optimizer sees their targets.
-static bool import_new_delegate(Importer *importer, Type *type, bool *is_made) {
-    Builder *builder = &importer->builder;
-    Node *pointer = stack_at(importer, 0)->nodes[0];
+// The method that `ldftn` or `ldvirtftn` named, or NULL if the pointer is not known to be as a delegate needs it.
+static Method *delegate_target(Node *pointer) {
+    if (pointer->opcode == OP_CALL_RESULT) {
+        Node *lookup = node_input(pointer, 0);
+        bool is_lookup = lookup->call->kind == CALL_HELPER && lookup->call->helper == HELPER_VIRTUAL_ENTRY_POINT;
+        return is_lookup ? (Method *)node_input(lookup, 1)->integer : NULL;
+    }
     bool unboxes;
     Method *target =
         node_is_constant(pointer) ? method_from_entry_point((CodeAddress)pointer->integer, &unboxes) : NULL;
-    Method *invoke = type_find_method(type, "Invoke", -1), *thunk = NULL;
+    return target != NULL && (method_is_static(target) || !type_has(target->owner, TRAIT_VALUE_TYPE)) ? target : NULL;
+}
+
+// The kinds of delegate that C# makes all the time are filled in place, so that the optimizer sees their targets.
+static bool import_new_delegate(Importer *importer, Type *type, bool *is_made) {
+    Builder *builder = &importer->builder;
+    Node *pointer = stack_at(importer, 0)->nodes[0];
+    Method *target = delegate_target(pointer), *invoke = type_find_method(type, "Invoke", -1), *thunk = NULL;
     Signature *target_signature, *invoke_signature;
-    if (target == NULL || invoke == NULL || (!method_is_static(target) && type_has(target->owner, TRAIT_VALUE_TYPE)))
+    if (target == NULL || invoke == NULL)
         return true;
     TRY(method_signature(target, &target_signature, importer->error));
     TRY(method_signature(invoke, &invoke_signature, importer->error));

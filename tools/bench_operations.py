@@ -1,0 +1,44 @@
+#!/usr/bin/env python3
+"""Times the runtime's small operations beside dotnet's, with operation_probe.cs, and lists them slowest first."""
+
+from __future__ import annotations
+
+import argparse
+import statistics
+import subprocess
+import sys
+from pathlib import Path
+
+import toolchain
+from toolchain import ToolchainError
+
+
+def nanoseconds(command: list[str | Path]) -> dict[str, float]:
+    """By operation."""
+    output = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+    return {name: float(time) for name, time in (line.split("\t") for line in output.splitlines())}
+
+
+def main() -> None:
+    """The command line."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help="parts of names, such as 'array:' (default: all)")
+    parser.add_argument("--brisk", type=Path, default=toolchain.BUILD / "brisk")
+    arguments = parser.parse_args()
+    program = [toolchain.compile_cached(toolchain.ROOT / "tools/operation_probe.cs"), *arguments.names]
+    stock = nanoseconds([toolchain.find_sdk().dotnet, *program])
+    brisk = nanoseconds([arguments.brisk, "--no-cache", *program])
+    if not stock:
+        parser.error("no operation has such a name")
+    speed_ups = {name: stock[name] / brisk[name] for name in stock}
+    print(f"{'':48}{'dotnet ns':>12}{'brisk ns':>12}{'speed-up':>10}")
+    for name in sorted(speed_ups, key=speed_ups.__getitem__):
+        print(f"{name:48}{stock[name]:12.1f}{brisk[name]:12.1f}{speed_ups[name]:9.2f}x")
+    print(f"{f'geometric mean of {len(stock)}':72}{statistics.geometric_mean(speed_ups.values()):9.2f}x")
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except ToolchainError as error:
+        sys.exit(str(error))
