@@ -18,13 +18,8 @@ typedef struct {
     Site *sites;
     uint32_t *passed;         // The local that holds what C is given.
     uint32_t *any_marshalers; // The local with the AsAnyMarshaler.
-    uint32_t
-        *new_handles; // The local with the SafeHandle made to receive a handle, and after it the handle that went in.
+    uint32_t *new_handles;    // The local with a SafeHandle to fill. The next local has the handle that went in.
 } Stub;
-
-static void call(IlBuilder *builder, const char *type, const char *name, int parameter_count) {
-    il_emit_method(builder, IL_CALL, corelib_method(type, name, parameter_count));
-}
 
 static bool is_handle(const Conversion *conversion) {
     return conversion->kind == CONVERT_SAFE_HANDLE || conversion->kind == CONVERT_CRITICAL_HANDLE;
@@ -55,13 +50,13 @@ static void pass_array_with_offset(const Stub *stub, uint32_t index) {
     IlBuilder *builder = stub->builder;
     IlLabel is_null = il_new_label(builder);
     emit_place_address(builder, stub->sites[index].managed);
-    call(builder, type, "GetArray", 0);
+    il_call_corelib(builder, type, "GetArray", 0);
     il_branch(builder, IL_BRFALSE, is_null);
     emit_place_address(builder, stub->sites[index].managed);
-    call(builder, type, "GetArray", 0);
+    il_call_corelib(builder, type, "GetArray", 0);
     emit_interior_address(builder, VECTOR_DATA_OFFSET);
     emit_place_address(builder, stub->sites[index].managed);
-    call(builder, type, "GetOffset", 0);
+    il_call_corelib(builder, type, "GetOffset", 0);
     il_emit(builder, IL_ADD);
     pin_and_pass(stub, index);
     il_place_label(builder, is_null);
@@ -88,12 +83,12 @@ static IlLabel pass_short_string(const Stub *stub, uint32_t index) {
     emit_load_managed(builder, site);
     il_branch(builder, IL_BRFALSE, done);
     emit_load_managed(builder, site);
-    call(builder, "System.String", "get_Length", 0);
+    il_call_corelib(builder, "System.String", "get_Length", 0);
     il_load_int32(builder, SHORT_STRING_LENGTH);
     il_branch(builder, IL_BGT, is_general);
     // CoreLib's converter wants 3 bytes for each unit and for the terminator, and one more.
     emit_load_managed(builder, site);
-    call(builder, "System.String", "get_Length", 0);
+    il_call_corelib(builder, "System.String", "get_Length", 0);
     il_load_int32(builder, 3);
     il_emit(builder, IL_MUL);
     il_add_offset(builder, 4);
@@ -103,7 +98,7 @@ static IlLabel pass_short_string(const Stub *stub, uint32_t index) {
     il_load_int32(builder, 0);
     emit_load_managed(builder, site);
     il_load_local(builder, stub->passed[index]);
-    call(builder, "System.StubHelpers.CSTRMarshaler", "ConvertToNative", 3);
+    il_call_corelib(builder, "System.StubHelpers.CSTRMarshaler", "ConvertToNative", 3);
     il_emit(builder, IL_POP);
     il_branch(builder, IL_BR, done);
     il_place_label(builder, is_general);
@@ -118,12 +113,12 @@ static void pass_any(const Stub *stub, uint32_t index) {
     il_load_local_address(
         builder, il_new_local(builder, corelib_type("System.StubHelpers.MngdNativeArrayMarshaler+MarshalerState")));
     il_emit(builder, IL_CONV_U);
-    call(builder, ANY_MARSHALER, ".ctor", 1);
+    il_call_corelib(builder, ANY_MARSHALER, ".ctor", 1);
     il_load_local_address(builder, marshaler);
     emit_load_managed(builder, &stub->sites[index]);
     il_load_int32(builder, (passing->is_in ? ANY_IS_IN : 0) | (passing->is_out ? ANY_IS_OUT : 0) |
                                (passing->conversion->is_wide ? 0 : ANY_IS_NARROW));
-    call(builder, ANY_MARSHALER, "ConvertToNative", 2);
+    il_call_corelib(builder, ANY_MARSHALER, "ConvertToNative", 2);
     il_store_local(builder, stub->passed[index]);
 }
 
@@ -132,7 +127,7 @@ static void finish_any(const Stub *stub, uint32_t index, MarshalStep step) {
     if (step == MARSHAL_TO_MANAGED)
         emit_load_managed(stub->builder, &stub->sites[index]);
     il_load_local(stub->builder, stub->passed[index]);
-    call(stub->builder, ANY_MARSHALER, step == MARSHAL_TO_MANAGED ? "ConvertToManaged" : "ClearNative", -1);
+    il_call_corelib(stub->builder, ANY_MARSHALER, step == MARSHAL_TO_MANAGED ? "ConvertToManaged" : "ClearNative", -1);
 }
 
 static void pass_by_value(const Stub *stub, uint32_t index) {
@@ -143,7 +138,7 @@ static void pass_by_value(const Stub *stub, uint32_t index) {
         il_load_argument(builder, site->managed.index);
     } else if (site->conversion->kind == CONVERT_HANDLE_REFERENCE) {
         emit_place_address(builder, site->managed);
-        call(builder, "System.Runtime.InteropServices.HandleRef", "get_Handle", 0);
+        il_call_corelib(builder, "System.Runtime.InteropServices.HandleRef", "get_Handle", 0);
     } else {
         emit_to_native(builder, site);
         il_load_local(builder, site->native.index);
@@ -236,8 +231,8 @@ static void receive(const Stub *stub, uint32_t index) {
     ConversionKind kind = site->conversion->kind;
     if (kind == CONVERT_HANDLE_REFERENCE) {
         emit_place_address(builder, site->managed);
-        call(builder, "System.Runtime.InteropServices.HandleRef", "get_Wrapper", 0);
-        call(builder, "System.GC", "KeepAlive", 1);
+        il_call_corelib(builder, "System.Runtime.InteropServices.HandleRef", "get_Wrapper", 0);
+        il_call_corelib(builder, "System.GC", "KeepAlive", 1);
     }
     if (!passing->is_out || is_pinned(passing))
         return;
@@ -265,7 +260,7 @@ static void emit_call(const Stub *stub, Method *import) {
     bool has_result = plan->result.conversion != NULL;
     if (plan->options.sets_last_error) {
         il_load_int32(builder, 0);
-        call(builder, MARSHAL, "SetLastSystemError", 1);
+        il_call_corelib(builder, MARSHAL, "SetLastSystemError", 1);
     }
     for (uint32_t index = 0; index < count; index++)
         il_load_local(builder, stub->passed[index]);
@@ -284,11 +279,11 @@ static void emit_call(const Stub *stub, Method *import) {
     if (has_result && !plan->options.returns_status)
         il_store_local(builder, stub->sites[count].native.index);
     if (plan->options.sets_last_error) {
-        call(builder, MARSHAL, "GetLastSystemError", 0);
-        call(builder, MARSHAL, "SetLastPInvokeError", 1);
+        il_call_corelib(builder, MARSHAL, "GetLastSystemError", 0);
+        il_call_corelib(builder, MARSHAL, "SetLastPInvokeError", 1);
     }
     if (plan->options.returns_status)
-        call(builder, MARSHAL, "ThrowExceptionForHR", 1);
+        il_call_corelib(builder, MARSHAL, "ThrowExceptionForHR", 1);
 }
 
 static Site make_site(const Stub *stub, const Passing *passing, Place managed) {
@@ -319,7 +314,7 @@ static void emit_cleanup(const Stub *stub, IlLabel try_start) {
     if (stub->plan->result.conversion != NULL)
         emit_release(builder, &stub->sites[count]);
     emit_place_address(builder, stub->cleanup);
-    call(builder, "System.StubHelpers.StubHelpers", "DestroyCleanupList", 1);
+    il_call_corelib(builder, "System.StubHelpers.StubHelpers", "DestroyCleanupList", 1);
     il_emit(builder, IL_ENDFINALLY);
     il_place_label(builder, done);
     il_add_clause(builder, (IlClause){CLAUSE_FINALLY, try_start, handler, handler, done, NULL});

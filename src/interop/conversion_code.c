@@ -8,10 +8,6 @@
 
 static void emit_step(IlBuilder *builder, const Site *site, MarshalStep step);
 
-static void call(IlBuilder *builder, const char *type, const char *name, int parameter_count) {
-    il_emit_method(builder, IL_CALL, corelib_method(type, name, parameter_count));
-}
-
 static Type *word_type(void) {
     return primitive_type(KIND_NINT);
 }
@@ -105,13 +101,14 @@ static void allocate_native(IlBuilder *builder, const Site *site, uint32_t item_
     il_emit(builder, IL_CONV_U);
     il_load_int32(builder, (int32_t)item_size);
     il_emit(builder, IL_CONV_U);
-    call(builder, "System.Runtime.InteropServices.NativeMemory", "AllocZeroed", 2);
+    il_call_corelib(builder, "System.Runtime.InteropServices.NativeMemory", "AllocZeroed", 2);
     store_native_word(builder, site);
 }
 
 static void free_native(IlBuilder *builder, const Site *site) {
     load_native_word(builder, site);
-    call(builder, MARSHAL, site->conversion->kind == CONVERT_COUNTED_STRING ? "FreeBSTR" : "FreeCoTaskMem", 1);
+    il_call_corelib(builder, MARSHAL, site->conversion->kind == CONVERT_COUNTED_STRING ? "FreeBSTR" : "FreeCoTaskMem",
+                    1);
 }
 
 // The destination and source addresses are on the stack.
@@ -201,7 +198,7 @@ static void emit_elements(IlBuilder *builder, const Site *site, MarshalStep step
         emit_place_address(builder, step == MARSHAL_TO_NATIVE ? managed : native);
         load_count(builder, site);
         multiply(builder, element->size);
-        call(builder, "System.SpanHelpers", "Memmove", 3);
+        il_call_corelib(builder, "System.SpanHelpers", "Memmove", 3);
         return;
     }
     uint32_t index = il_new_local(builder, primitive_type(KIND_I4));
@@ -231,24 +228,24 @@ static void emit_builder_contents(IlBuilder *builder, const Site *site, MarshalS
     load_native_word(builder, site);
     if (step == MARSHAL_TO_MANAGED && is_wide) {
         il_emit(builder, IL_DUP);
-        call(builder, "System.String", "wcslen", 1);
-        call(builder, STRING_BUILDER, "ReplaceBufferInternal", 2);
+        il_call_corelib(builder, "System.String", "wcslen", 1);
+        il_call_corelib(builder, STRING_BUILDER, "ReplaceBufferInternal", 2);
     } else if (step == MARSHAL_TO_MANAGED) {
-        call(builder, STUB_HELPER("UTF8BufferMarshaler"), "ConvertToManaged", 2);
+        il_call_corelib(builder, STUB_HELPER("UTF8BufferMarshaler"), "ConvertToManaged", 2);
     } else if (is_wide) {
         emit_load_managed(builder, site);
-        call(builder, STRING_BUILDER, "get_Length", 0);
-        call(builder, STRING_BUILDER, "InternalCopy", 2);
+        il_call_corelib(builder, STRING_BUILDER, "get_Length", 0);
+        il_call_corelib(builder, STRING_BUILDER, "InternalCopy", 2);
         load_native_word(builder, site);
         emit_load_managed(builder, site);
-        call(builder, STRING_BUILDER, "get_Length", 0);
+        il_call_corelib(builder, STRING_BUILDER, "get_Length", 0);
         multiply(builder, sizeof(uint16_t));
         il_emit(builder, IL_ADD);
         il_load_int32(builder, 0);
         il_emit(builder, IL_STIND_I2);
     } else {
         il_load_int32(builder, 0);
-        call(builder, STUB_HELPER("UTF8BufferMarshaler"), "ConvertToNative", 3);
+        il_call_corelib(builder, STUB_HELPER("UTF8BufferMarshaler"), "ConvertToNative", 3);
         il_emit(builder, IL_POP);
     }
 }
@@ -281,8 +278,8 @@ static void new_managed_container(IlBuilder *builder, const Site *site) {
         il_emit_method(builder, IL_NEWOBJ, type_default_constructor(type));
     } else {
         il_emit_type(builder, IL_LDTOKEN, type);
-        call(builder, "System.Type", "GetTypeFromHandle", 1);
-        call(builder, "System.Runtime.CompilerServices.RuntimeHelpers", "GetUninitializedObject", 1);
+        il_call_corelib(builder, "System.Type", "GetTypeFromHandle", 1);
+        il_call_corelib(builder, "System.Runtime.CompilerServices.RuntimeHelpers", "GetUninitializedObject", 1);
     }
     store_managed(builder, site);
 }
@@ -296,13 +293,13 @@ static void new_native_container(IlBuilder *builder, const Site *site) {
     }
     emit_load_managed(builder, site);
     if (conversion->kind == CONVERT_ARRAY) {
-        call(builder, "System.Array", "get_Length", 0);
+        il_call_corelib(builder, "System.Array", "get_Length", 0);
         il_emit(builder, IL_DUP);
         il_store_local(builder, site->count);
         allocate_native(builder, site, conversion->element->size);
     } else {
         // Room for a terminator, and for one more that C does not know of. A UTF-16 unit takes up to 3 bytes of UTF-8.
-        call(builder, STRING_BUILDER, "get_Capacity", 0);
+        il_call_corelib(builder, STRING_BUILDER, "get_Capacity", 0);
         il_add_offset(builder, 2);
         allocate_native(builder, site, conversion->is_wide ? 2 : 3);
     }
@@ -328,7 +325,7 @@ static void emit_inline_container(IlBuilder *builder, const Site *site, MarshalS
     if (step == MARSHAL_TO_NATIVE && site->conversion->kind == CONVERT_INLINE_ARRAY) {
         IlLabel is_long_enough = il_new_label(builder);
         emit_load_managed(builder, site);
-        call(builder, "System.Array", "get_Length", 0);
+        il_call_corelib(builder, "System.Array", "get_Length", 0);
         load_count(builder, site);
         il_branch(builder, IL_BGE, is_long_enough);
         il_throw(builder, ERROR_ARGUMENT,
@@ -351,9 +348,11 @@ static void emit_inline_string(IlBuilder *builder, const Site *site, MarshalStep
     load_native_address(builder, site);
     il_load_int32(builder, (int32_t)site->conversion->count);
     if (is_wide)
-        call(builder, STUB_HELPER("FixedWSTRMarshaler"), is_outward ? "ConvertToNative" : "ConvertToManaged", -1);
+        il_call_corelib(builder, STUB_HELPER("FixedWSTRMarshaler"), is_outward ? "ConvertToNative" : "ConvertToManaged",
+                        -1);
     else
-        call(builder, STUB_HELPER("CSTRMarshaler"), is_outward ? "ConvertFixedToNative" : "ConvertFixedToManaged", -1);
+        il_call_corelib(builder, STUB_HELPER("CSTRMarshaler"),
+                        is_outward ? "ConvertFixedToNative" : "ConvertFixedToManaged", -1);
     if (!is_outward)
         store_managed(builder, site);
 }
@@ -364,19 +363,23 @@ static void emit_string(IlBuilder *builder, const Site *site, MarshalStep step) 
     if (step == MARSHAL_TO_NATIVE && is_counted && !is_wide) {
         il_load_int32(builder, 0);
         emit_load_managed(builder, site);
-        call(builder, STUB_HELPER("AnsiBSTRMarshaler"), "ConvertToNative", 2);
+        il_call_corelib(builder, STUB_HELPER("AnsiBSTRMarshaler"), "ConvertToNative", 2);
         store_native_word(builder, site);
     } else if (step == MARSHAL_TO_NATIVE) {
         emit_load_managed(builder, site);
-        call(builder, MARSHAL,
-             is_counted ? "StringToBSTR"
-             : is_wide  ? "StringToCoTaskMemUni"
-                        : "StringToCoTaskMemUTF8",
-             1);
+        il_call_corelib(builder, MARSHAL,
+                        is_counted ? "StringToBSTR"
+                        : is_wide  ? "StringToCoTaskMemUni"
+                                   : "StringToCoTaskMemUTF8",
+                        1);
         store_native_word(builder, site);
     } else if (step == MARSHAL_TO_MANAGED) {
         load_native_word(builder, site);
-        call(builder, MARSHAL, !is_wide ? "PtrToStringUTF8" : is_counted ? "PtrToStringBSTR" : "PtrToStringUni", 1);
+        il_call_corelib(builder, MARSHAL,
+                        !is_wide     ? "PtrToStringUTF8"
+                        : is_counted ? "PtrToStringBSTR"
+                                     : "PtrToStringUni",
+                        1);
         store_managed(builder, site);
     } else {
         free_native(builder, site);
@@ -409,7 +412,7 @@ static void keep_alive_in_list(IlBuilder *builder, const Site *site) {
     il_branch(builder, IL_BRFALSE, skip);
     emit_place_address(builder, site->cleanup);
     emit_load_managed(builder, site);
-    call(builder, STUB_HELPER("StubHelpers"), "KeepAliveViaCleanupList", 2);
+    il_call_corelib(builder, STUB_HELPER("StubHelpers"), "KeepAliveViaCleanupList", 2);
     il_place_label(builder, skip);
 }
 
@@ -425,8 +428,8 @@ static void emit_delegate(IlBuilder *builder, const Site *site, MarshalStep step
     } else {
         load_native_word(builder, site);
         il_emit_type(builder, IL_LDTOKEN, site->conversion->type);
-        call(builder, "System.Type", "GetTypeFromHandle", 1);
-        call(builder, MARSHAL, "GetDelegateForFunctionPointerInternal", 2);
+        il_call_corelib(builder, "System.Type", "GetTypeFromHandle", 1);
+        il_call_corelib(builder, MARSHAL, "GetDelegateForFunctionPointerInternal", 2);
         il_emit_type(builder, IL_CASTCLASS, site->conversion->type);
         store_managed(builder, site);
     }
@@ -442,7 +445,7 @@ static void emit_handle(IlBuilder *builder, const Site *site, MarshalStep step) 
         emit_load_managed(builder, site);
         if (is_safe) {
             emit_place_address(builder, site->cleanup);
-            call(builder, STUB_HELPER("HandleMarshaler"), "ConvertSafeHandleToNative", 2);
+            il_call_corelib(builder, STUB_HELPER("HandleMarshaler"), "ConvertSafeHandleToNative", 2);
         } else {
             il_emit_field(builder, IL_LDFLD, conversion_handle_field(site->conversion));
         }
@@ -455,8 +458,8 @@ static void emit_handle(IlBuilder *builder, const Site *site, MarshalStep step) 
     load_native_word(builder, site);
     il_branch(builder, IL_BEQ, is_unchanged);
     il_place_label(builder, is_null);
-    call(builder, STUB_HELPER("HandleMarshaler"),
-         is_safe ? "ThrowSafeHandleFieldChanged" : "ThrowCriticalHandleFieldChanged", 0);
+    il_call_corelib(builder, STUB_HELPER("HandleMarshaler"),
+                    is_safe ? "ThrowSafeHandleFieldChanged" : "ThrowCriticalHandleFieldChanged", 0);
     il_place_label(builder, is_unchanged);
 }
 
@@ -467,7 +470,7 @@ static void emit_custom(IlBuilder *builder, const Site *site, const char *helper
     il_emit_method(builder, IL_CALL, method_shared_internal_call("get_custom_marshaler", signature));
     emit_place_address(builder, site->managed);
     load_native_address(builder, site);
-    call(builder, STUB_HELPER("MngdRefCustomMarshaler"), helper, 3);
+    il_call_corelib(builder, STUB_HELPER("MngdRefCustomMarshaler"), helper, 3);
 }
 
 void emit_release_custom_object(IlBuilder *builder, const Site *site) {
@@ -489,14 +492,14 @@ static void convert_scalar(IlBuilder *builder, const Conversion *conversion, boo
     } else if (conversion->kind == CONVERT_NARROW_CHAR && is_outward) {
         il_load_int32(builder, true);
         il_load_int32(builder, false);
-        call(builder, STUB_HELPER("AnsiCharMarshaler"), "ConvertToNative", 3);
+        il_call_corelib(builder, STUB_HELPER("AnsiCharMarshaler"), "ConvertToNative", 3);
     } else if (conversion->kind == CONVERT_NARROW_CHAR) {
-        call(builder, STUB_HELPER("AnsiCharMarshaler"), "ConvertToManaged", 1);
+        il_call_corelib(builder, STUB_HELPER("AnsiCharMarshaler"), "ConvertToManaged", 1);
     } else if (conversion->kind == CONVERT_DATE) {
-        call(builder, is_outward ? STUB_HELPER("DateMarshaler") : "System.DateTime",
-             is_outward ? "ConvertToNative" : "FromOADate", 1);
+        il_call_corelib(builder, is_outward ? STUB_HELPER("DateMarshaler") : "System.DateTime",
+                        is_outward ? "ConvertToNative" : "FromOADate", 1);
     } else {
-        call(builder, "System.Decimal", is_outward ? "ToOACurrency" : "FromOACurrency", 1);
+        il_call_corelib(builder, "System.Decimal", is_outward ? "ToOACurrency" : "FromOACurrency", 1);
     }
 }
 

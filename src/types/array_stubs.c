@@ -104,7 +104,7 @@ static void emit_array_access(IlBuilder *builder, Type *array, Method *data_refe
     il_emit(builder, IL_RET);
 
     il_place_label(builder, out_of_range);
-    il_emit_method(builder, IL_CALL, corelib_method("System.ThrowHelper", "ThrowIndexOutOfRangeException", 0));
+    il_call_corelib(builder, "System.ThrowHelper", "ThrowIndexOutOfRangeException", 0);
     il_emit(builder, IL_LDNULL);
     il_emit(builder, IL_THROW);
 }

@@ -35,8 +35,8 @@ struct MethodBody {
 
 // For a method without IL (a delegate's, an array's, an accessor, a P/Invoke that marshals) and for a synchronized one,
 // the body is what loader_hooks.synthesize_body makes. So is that of any CoreLib method, since a few are replaced.
-// The result is NULL for a method that is a plain call of a C
-// function with the same signature: a QCall, an InternalCall or a blittable P/Invoke.
+// The result is NULL for a method that is a plain call of a C function with the same signature: a QCall, an
+// InternalCall or a blittable P/Invoke.
 MUST_USE bool method_body(Method *method, MethodBody **result, Error *error);
 
 // The IL that the image holds for the method, or NULL: a new record each time, which `method_body` does not remember.

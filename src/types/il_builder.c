@@ -50,6 +50,10 @@ void il_emit_method(IlBuilder *builder, IlOpcode opcode, Method *method) {
     il_emit_integer(builder, opcode, add_token(builder, HANDLE_METHOD, method));
 }
 
+void il_call_corelib(IlBuilder *builder, const char *type_name, const char *name, int parameter_count) {
+    il_emit_method(builder, IL_CALL, corelib_method(type_name, name, parameter_count));
+}
+
 void il_emit_field(IlBuilder *builder, IlOpcode opcode, Field *field) {
     il_emit_integer(builder, opcode, add_token(builder, HANDLE_FIELD, field));
 }

@@ -40,6 +40,8 @@ void il_emit(IlBuilder *builder, IlOpcode opcode);
 void il_emit_integer(IlBuilder *builder, IlOpcode opcode, int64_t operand);
 void il_emit_type(IlBuilder *builder, IlOpcode opcode, Type *type);
 void il_emit_method(IlBuilder *builder, IlOpcode opcode, Method *method);
+// A `call` of what corelib_method finds.
+void il_call_corelib(IlBuilder *builder, const char *type_name, const char *name, int parameter_count);
 void il_emit_field(IlBuilder *builder, IlOpcode opcode, Field *field);
 void il_emit_calli(IlBuilder *builder, Signature *signature);
 

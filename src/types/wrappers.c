@@ -108,7 +108,7 @@ Method *method_create_twin(const Method *method, Signature *signature) {
 static void emit_monitor_owner(IlBuilder *builder, Method *method) {
     if (method_is_static(method)) {
         il_emit_type(builder, IL_LDTOKEN, method->owner);
-        il_emit_method(builder, IL_CALL, corelib_method("System.Type", "GetTypeFromHandle", 1));
+        il_call_corelib(builder, "System.Type", "GetTypeFromHandle", 1);
     } else {
         il_load_argument(builder, 0);
     }
@@ -130,7 +130,7 @@ bool synchronized_method_body(Method *method, MethodBody *inner, MethodBody **re
     uint32_t value = has_result ? il_new_local(&builder, signature->result) : 0;
     IlLabel done = il_new_label(&builder);
     emit_monitor_owner(&builder, method);
-    il_emit_method(&builder, IL_CALL, corelib_method("System.Threading.Monitor", "Enter", 1));
+    il_call_corelib(&builder, "System.Threading.Monitor", "Enter", 1);
 
     IlLabel try_start = il_label_here(&builder);
     il_load_arguments(&builder, 0, signature->parameters.count + signature->has_this);
@@ -141,7 +141,7 @@ bool synchronized_method_body(Method *method, MethodBody *inner, MethodBody **re
 
     IlLabel handler = il_label_here(&builder);
     emit_monitor_owner(&builder, method);
-    il_emit_method(&builder, IL_CALL, corelib_method("System.Threading.Monitor", "Exit", 1));
+    il_call_corelib(&builder, "System.Threading.Monitor", "Exit", 1);
     il_emit(&builder, IL_ENDFINALLY);
 
     il_place_label(&builder, done);

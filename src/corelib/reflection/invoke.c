@@ -48,8 +48,8 @@ static void box_result(IlBuilder *builder, Type *type) {
         il_emit(builder, IL_LDNULL);
     } else if (type->kind == KIND_POINTER) {
         il_emit_type(builder, IL_LDTOKEN, type);
-        il_emit_method(builder, IL_CALL, corelib_method("System.Type", "GetTypeFromHandle", 1));
-        il_emit_method(builder, IL_CALL, corelib_method("System.Reflection.Pointer", "Box", 2));
+        il_call_corelib(builder, "System.Type", "GetTypeFromHandle", 1);
+        il_call_corelib(builder, "System.Reflection.Pointer", "Box", 2);
     } else if (!type_is_reference(type)) {
         il_emit_type(builder, IL_BOX, type->kind == KIND_FUNCTION_POINTER ? primitive_type(KIND_NINT) : type);
     }

@@ -18,9 +18,8 @@
 // Calls:
 //   - Arguments are scalars, given the SysV registers in order and then 8-byte stack slots. `this` is first.
 //   - A struct of at most MAXIMUM_REGISTER_LEAVES leaves travels as its leaves. A larger one is passed as the address
-//   of a
-//     value that the callee copies before it does anything else, and is returned through a last argument that points
-//     into a frame. Integer results use RAX, RDX, RCX and RSI, and floating ones XMM0 to XMM3.
+//     of a value that the callee copies before it does anything else, and is returned through a last argument that
+//     points into a frame. Integer results use RAX, RDX, RCX and RSI, and floating ones XMM0 to XMM3.
 //   - A small integer is widened to I32 by whoever produces it. The upper half of an I32's register means nothing.
 #pragma once
 
