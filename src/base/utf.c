@@ -6,7 +6,7 @@
 #include <errno.h>
 #include <iconv.h>
 
-enum { FIRST_NON_ASCII = 0x80, UTF8_BYTES_PER_UNIT = 3 };
+enum { FIRST_NON_ASCII = 0x80, UTF8_BYTES_PER_UNIT = 3, BYTE_ORDER_MARK = 0xFEFF };
 
 typedef struct {
     const char *target, *source;
@@ -63,4 +63,17 @@ char *utf8_from_utf16(Arena *arena, const uint16_t *units, size_t length) {
     if (count < length)
         convert(&narrower, units + count, (length - count) * sizeof *units, text + count);
     return text;
+}
+
+const uint16_t *utf16_from_source(Arena *arena, const char *bytes, size_t size, size_t *length) {
+    uint16_t *units;
+    if (size >= 2 && memcmp(bytes, "\xFF\xFE", 2) == 0) {
+        *length = size / 2;
+        units = memcpy(ARENA_ZEROED(arena, uint16_t, *length + 1), bytes, *length * 2);
+    } else {
+        units = utf16_from_utf8(arena, bytes, size, length);
+    }
+    bool has_mark = units[0] == BYTE_ORDER_MARK;
+    *length -= has_mark;
+    return units + has_mark;
 }

@@ -6,3 +6,5 @@
 
 uint16_t *utf16_from_utf8(Arena *arena, const char *text, size_t byte_count, size_t *length);
 char *utf8_from_utf16(Arena *arena, const uint16_t *units, size_t length);
+// The text of a source file, which is UTF-8 unless its byte-order mark says UTF-16. The mark is left out.
+const uint16_t *utf16_from_source(Arena *arena, const char *bytes, size_t size, size_t *length);

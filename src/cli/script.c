@@ -14,6 +14,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 #include <xxhash.h>
+#include "base/utf.h"
 
 static Arena arena;                  // Holds the result for the whole run.
 static const char *temporary_folder; // To remove at exit.
@@ -34,17 +35,17 @@ bool script_is_named_by(const char *path) {
 
 static bool read_script(const char *path, Script *script, Error *error) {
     char resolved[PATH_MAX];
-    size_t size;
-    const char *text = realpath(path, resolved) != NULL ? file_read(&arena, resolved, LARGEST_READ_FILE, &size) : NULL;
-    if (text == NULL)
+    size_t size, unit_count;
+    const char *bytes = realpath(path, resolved) != NULL ? file_read(&arena, resolved, LARGEST_READ_FILE, &size) : NULL;
+    if (bytes == NULL)
         return error_set(error, ERROR_FILE_NOT_FOUND, "cannot read %s: %s", path, strerror(errno));
     const char *name = basename(resolved);
     int length = (int)(strlen(name) - (has_extension(name, ".cs") ? strlen(".cs") : 0));
+    const uint16_t *units = utf16_from_source(&arena, bytes, size, &unit_count);
     *script = (Script){.arena = &arena,
                        .path = arena_text(&arena, resolved),
                        .name = arena_format(&arena, "%.*s", length, name),
-                       .text = text,
-                       .size = size};
+                       .text = utf8_from_utf16(&arena, units, unit_count), .key = XXH3_64bits_withSeed(bytes, size, XXH3_64bits(resolved, strlen(resolved)))};
     return true;
 }
 
@@ -78,11 +79,10 @@ bool script_compile(const char *path, bool may_keep, const char **assembly, Erro
     Script script;
     TRY(read_script(path, &script, error));
     const char *folder = may_keep ? cache_folder_find(&arena) : NULL;
-    uint64_t key = XXH3_64bits_withSeed(script.text, script.size, XXH3_64bits(script.path, strlen(script.path)));
     // Only the SDK can tell whether other files that a script takes in have changed.
     bool stands_alone = !script_has_directive(&script, "#:project") && !script_has_directive(&script, "#:include");
     const char *kept = folder != NULL && stands_alone
-                           ? arena_format(&arena, "%s/%.64s-%016" PRIx64 ".script", folder, script.name, key)
+                           ? arena_format(&arena, "%s/%.64s-%016" PRIx64 ".script", folder, script.name, script.key)
                            : NULL;
     struct stat status;
     bool is_kept = kept != NULL && stat(kept, &status) == 0;

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <signal.h>
 
 // Those of `dotnet run app.cs`, but for -optimize.
 static const char *const compiler_flags[] = {
@@ -53,9 +54,7 @@ static const struct {
 };
 
 bool script_has_directive(const Script *script, const char *directive) {
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
-    const char *line = script->text + strspn(script->text, byte_order_mark);
-    while (*line != '\0') {
+    for (const char *line = script->text; *line != '\0';) {
         line += strspn(line, " \t\r\n");
         if (strncmp(line, directive, strlen(directive)) == 0)
             return true;
@@ -115,14 +114,17 @@ static bool run_compiler(const Script *script, TextList words, Error *error) {
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+    // The exit status is lost if brisk was started with SIGCHLD ignored.
+    sighandler_t inherited = signal(SIGCHLD, SIG_DFL);
     pid_t child;
     int cause = posix_spawn(&child, words.items[0], &actions, NULL, (char **)words.items, (char **)environment.items);
     posix_spawn_file_actions_destroy(&actions);
+    int status;
+    bool succeeded = cause == 0 && waitpid(child, &status, 0) == child && status == 0;
+    (void)signal(SIGCHLD, inherited);
     if (cause != 0)
         return error_set(error, ERROR_FILE_LOAD, "cannot start %s: %s", words.items[0], strerror(cause));
-    int status;
-    return (waitpid(child, &status, 0) == child && status == 0) ||
-           error_set(error, ERROR_INVALID_PROGRAM, "%s did not compile", script->path);
+    return succeeded || error_set(error, ERROR_INVALID_PROGRAM, "%s did not compile", script->path);
 }
 
 static bool write_file(const char *path, const char *text, Error *error) {

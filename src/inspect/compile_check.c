@@ -65,6 +65,7 @@ static NO_RETURN void compile_remaining_rows(Assembly *assembly, const char *pat
 bool compile_check_run(Assembly *assembly, const char *pattern, Error *error) {
     Progress *progress = mmap(NULL, sizeof *progress, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     CHECK(progress != MAP_FAILED);
+    (void)signal(SIGCHLD, SIG_DFL); // Ignoring it would lose each child's status.
     for (progress->row = 1; progress->row <= metadata_row_count(assembly->image, TABLE_METHOD_DEF); progress->row++) {
         pid_t child = fork();
         if (child == 0)

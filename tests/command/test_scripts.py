@@ -27,7 +27,7 @@ class Scripts(CommandTest):
 
     def test_a_damaged_result_is_compiled_again(self):
         (self.folder / "app.cs").write_text('Console.WriteLine("one");')
-        self.output("app.cs")
+        self.assertEqual(self.run_command("env", "--ignore-signal=CHLD", BRISK, "app.cs").stdout, "one\n")
         (assembly,) = self.cache_folder.glob("*.script/*.dll")
         assembly.write_bytes(assembly.read_bytes().replace("one".encode("utf-16-le"), "two".encode("utf-16-le")))
         self.assertEqual(self.output("app.cs"), "one\n")
@@ -51,6 +51,6 @@ class Scripts(CommandTest):
 
     def test_directives_go_to_the_sdk(self):
         (self.folder / "app.cs").write_text(
-            "#:property AllowUnsafeBlocks=true\nunsafe { Console.WriteLine(sizeof(int*)); }"
+            "#:property AllowUnsafeBlocks=true\nunsafe { Console.WriteLine(sizeof(int*)); }", encoding="utf-16"
         )
         self.assertEqual(self.output("app.cs", XDG_DATA_HOME=self.folder), "8\n")

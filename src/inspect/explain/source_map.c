@@ -47,8 +47,7 @@ static bool has_hash(const char *bytes, size_t size, Blob hash) {
 
 // C# ends a line at any of five characters, and at CR LF.
 static void split_lines(Arena *arena, const uint16_t *units, size_t length, SourceFile *file) {
-    size_t start = length != 0 && units[0] == 0xFEFF;
-    for (size_t index = start; index <= length; index++) {
+    for (size_t index = 0, start = 0; index <= length; index++) {
         uint16_t unit = index < length ? units[index] : '\n';
         if (unit != '\n' && unit != '\r' && unit != 0x85 && unit != 0x2028 && unit != 0x2029)
             continue;
@@ -64,12 +63,8 @@ static bool try_path(Arena *arena, const char *path, Blob hash, SourceFile *file
     TRY(bytes != NULL);
     file->has_changed = !has_hash(bytes, size, hash);
     TRY(!file->has_changed);
-    if (strncmp(bytes, "\xFF\xFE", 2) == 0) {
-        split_lines(arena, (const uint16_t *)bytes, size / 2, file);
-    } else {
-        const uint16_t *units = utf16_from_utf8(arena, bytes, size, &length);
-        split_lines(arena, units, length, file);
-    }
+    const uint16_t *units = utf16_from_source(arena, bytes, size, &length);
+    split_lines(arena, units, length, file);
     return true;
 }
 
