@@ -184,6 +184,9 @@ def compile_cached(source: Path) -> Path:
     digest = hashlib.sha256(f"{sdk.compiler} {sdk.framework}".encode())
     for path in [source, *_companions(source)]:
         digest.update(path.name.encode() + b"\0" + path.read_bytes())
+    # A PDB names its source by its whole path.
+    if any(word.startswith("-debug") for word in directive_words(source, "csc")):
+        digest.update(bytes(source.resolve()))
     folder = CACHE / "programs" / f"{source.stem}-{digest.hexdigest()[:16]}"
     if not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)

@@ -1,3 +1,4 @@
+// allocate.c: allocation for C code, and the slow paths of compiled code's: a new block, the old space, a collection.
 #include "heap/finalizer.h"
 #include "heap/no_gc_region.h"
 #include "heap/old.h"

@@ -1,3 +1,4 @@
+// roots.c: where a trace starts: the words on stacks, which pin, and the references among the statics.
 #include "heap/handle_table.h"
 #include "heap/trace.h"
 #include "heap/zones.h"

@@ -16,9 +16,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import toolchain
-from toolchain import ROOT, ToolchainError
+from toolchain import ToolchainError
 
-SUPPORT = ROOT / "tests/generated/support.cs"
+SUPPORT = Path(__file__).with_name("support.cs")
 SERVER = Path(__file__).with_name("compiler.cs")
 COMPILER_SETTINGS = {"DOTNET_TieredPGO": "0", "DOTNET_gcConcurrent": "0", "DOTNET_GCgen0size": "4000000"}
 # A program is endless if it uses up this much processor time alone. A busy machine is then not taken for a hang.
