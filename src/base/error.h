@@ -23,6 +23,8 @@
     X(ARGUMENT_OUT_OF_RANGE, "System.ArgumentOutOfRangeException")                   \
     X(INVALID_OPERATION, "System.InvalidOperationException")                         \
     X(MEMBER_ACCESS, "System.MemberAccessException")                                 \
+    X(METHOD_ACCESS, "System.MethodAccessException")                                 \
+    X(TYPE_ACCESS, "System.TypeAccessException")                                     \
     X(FIELD_ACCESS, "System.FieldAccessException")                                   \
     X(NOT_SUPPORTED, "System.NotSupportedException")                                 \
     X(PLATFORM_NOT_SUPPORTED, "System.PlatformNotSupportedException")                \

@@ -30,8 +30,11 @@ static uintptr_t make_token(uintptr_t frame_pointer, uint16_t region) {
     return frame_pointer << TOKEN_REGION_BITS | region;
 }
 
+// A catch goes by base classes alone: not by interfaces, and not by the variance of arrays.
 static bool derives_from(const Type *type, const Type *ancestor) {
-    return type->display[ancestor->depth] == (uintptr_t)ancestor;
+    while (type->depth > ancestor->depth)
+        type = type->parent;
+    return type == ancestor;
 }
 
 static bool is_wrapper(const Object *exception) {
@@ -112,7 +115,7 @@ static bool region_accepts(Search *search, const CodeInfo *code, const CodeRegio
     record_methods(search, code, region->inline_frame);
     Object *seen = exception_as_seen(search->trace.exception, code, region);
     if (region->kind == REGION_CATCH)
-        return type_is_instance_of(object_type(seen), region->catch_type);
+        return derives_from(object_type(seen), region->catch_type);
     trace_builder_flush(&search->trace);
     return filter_accepts(code->start + region->filter_offset, frame_pointer, seen);
 }

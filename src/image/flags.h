@@ -44,14 +44,25 @@ enum {
     FIELD_HAS_DEFAULT = 0x8000,
 };
 
+// The low bits of a method's or a field's attributes.
+typedef enum {
+    ACCESS_MODULE,
+    ACCESS_PRIVATE,
+    ACCESS_FAMILY_AND_ASSEMBLY,
+    ACCESS_ASSEMBLY,
+    ACCESS_FAMILY,
+    ACCESS_FAMILY_OR_ASSEMBLY,
+    ACCESS_PUBLIC,
+    ACCESS_MASK,
+} MemberAccess;
+
 // MethodAttributes (II.23.1.10).
 enum {
-    METHOD_PUBLIC = 0x6,
-    METHOD_ACCESS_MASK = 0x7,
     METHOD_STATIC = 0x10,
     METHOD_FINAL = 0x20,
     METHOD_VIRTUAL = 0x40,
     METHOD_NEW_SLOT = 0x100,
+    METHOD_STRICT = 0x200,
     METHOD_ABSTRACT = 0x400,
     METHOD_SPECIAL_NAME = 0x800,
     METHOD_RUNTIME_SPECIAL_NAME = 0x1000,

@@ -89,7 +89,12 @@ static uint64_t compile_clock(void) {
 static bool compile_and_count(Job job, const CodeInfo **result, Error *error) {
     uint64_t start = compile_clock();
     Arena arena = {0};
-    bool succeeded = compile(&arena, &job, result, error);
+    bool succeeded;
+    uint32_t known_count;
+    do {
+        known_count = wide_entry_count(job.method);
+        succeeded = compile(&arena, &job, result, error);
+    } while (!succeeded && wide_entry_count(job.method) != known_count);
     arena_release(&arena);
     TRY(succeeded);
     bool is_baseline = job.tier == TIER_BASELINE;

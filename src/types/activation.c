@@ -29,7 +29,7 @@ bool activation_stub(Type *type, Method **result, Error *error) {
     if (!is_class && !type_has(type, TRAIT_VALUE_TYPE))
         return true;
     Method *constructor = type_default_constructor(type);
-    if (constructor != NULL ? (constructor->attributes & METHOD_ACCESS_MASK) != METHOD_PUBLIC : is_class)
+    if (constructor != NULL ? (constructor->attributes & ACCESS_MASK) != ACCESS_PUBLIC : is_class)
         return true;
 
     IlBuilder builder = {0};

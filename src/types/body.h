@@ -21,6 +21,13 @@ typedef struct BodyTokens {
 // Copies tokens, and the literals among them, out of scratch memory.
 BodyTokens *body_tokens_save(const void *owner, const BodyToken *drafts, uint32_t count);
 
+// An entry of the evaluation stack that a backward branch makes wider than it first was at the branch's target.
+typedef struct WideEntry {
+    const struct WideEntry *next;
+    uint32_t il_offset, index;
+    Scalar scalar;
+} WideEntry;
+
 struct MethodBody {
     const uint8_t *il;
     uint32_t il_size;
@@ -30,7 +37,8 @@ struct MethodBody {
     bool zeroes_locals;
     uint32_t clause_count;
     const Clause *clauses;
-    BodyTokens *tokens; // NULL when the tokens are the assembly's.
+    BodyTokens *tokens;            // NULL when the tokens are the assembly's.
+    const WideEntry *wide_entries; // Those that the importer has found so far.
 };
 
 // For a method without IL (a delegate's, an array's, an accessor, a P/Invoke that marshals) and for a synchronized one,

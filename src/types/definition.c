@@ -228,7 +228,7 @@ static void survey_methods(TypeDefinition *definition) {
             continue;
         definition->virtual_limit++;
         // The framework's compiler always overrides Finalize by name; other IL may use a MethodImpl row.
-        if (definition->kind == KIND_CLASS && (attributes & METHOD_ACCESS_MASK) != METHOD_PUBLIC &&
+        if (definition->kind == KIND_CLASS && (attributes & ACCESS_MASK) != ACCESS_PUBLIC &&
             (attributes & METHOD_NEW_SLOT) == 0)
             definition->declares_finalize |=
                 text_equals(metadata_string(image, COLUMN_METHOD_DEF_NAME, row), "Finalize");

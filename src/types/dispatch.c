@@ -77,8 +77,8 @@ static bool match_by_name(Search *search, Type *type, const Substitution *argume
     const Method *declared = search->declared;
     MethodQuery query = {.name = declared->name,
                          .signature = method_pattern(declared->owner->assembly, token_row(declared->token), arguments),
-                         .attribute_mask = METHOD_VIRTUAL | METHOD_ACCESS_MASK,
-                         .attributes = METHOD_VIRTUAL | METHOD_PUBLIC,
+                         .attribute_mask = METHOD_VIRTUAL | ACCESS_MASK,
+                         .attributes = METHOD_VIRTUAL | ACCESS_PUBLIC,
                          .searches_self = true,
                          .searches_ancestors = searches_ancestors};
     MemberRow match;

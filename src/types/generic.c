@@ -64,7 +64,7 @@ static bool is_constructible(Type *type) {
     Method *constructor = type_default_constructor(type);
     if (constructor == NULL)
         return type_has(type, TRAIT_VALUE_TYPE);
-    return (constructor->attributes & METHOD_ACCESS_MASK) == METHOD_PUBLIC && !type_has(type, TRAIT_ABSTRACT);
+    return (constructor->attributes & ACCESS_MASK) == ACCESS_PUBLIC && !type_has(type, TRAIT_ABSTRACT);
 }
 
 static bool meets_flags(uint32_t flags, Type *argument, bool *result, Error *error) {
@@ -81,6 +81,24 @@ static bool meets_flags(uint32_t flags, Type *argument, bool *result, Error *err
     return true;
 }
 
+// An interface or an abstract class may leave static methods open, which code that calls them through a variable needs.
+static bool implements_static_methods(Type *argument, Type *interface, bool *result, Error *error) {
+    if (!type_has(argument, TRAIT_ABSTRACT) || type_has(argument, TRAIT_OPEN) || !type_has(interface, TRAIT_INTERFACE))
+        return true;
+    enum { OPEN_STATIC = METHOD_STATIC | METHOD_VIRTUAL | METHOD_ABSTRACT };
+    RowList methods = interface->definition->methods;
+    for (uint32_t position = 0; position < methods.count && *result; position++) {
+        Method *target;
+        if ((definition_method_attributes(interface->definition, row_list_at(methods, position)) & OPEN_STATIC) !=
+                OPEN_STATIC ||
+            method_resolve_virtual(argument, type_method_at(interface, position), &target, error))
+            continue;
+        *result = error->kind == ERROR_AMBIGUOUS_IMPLEMENTATION;
+        TRY(*result || error->kind == ERROR_ENTRY_POINT_NOT_FOUND || error->kind == ERROR_TYPE_LOAD);
+    }
+    return true;
+}
+
 bool variable_accepts(Type *variable, Type *argument, const Scope *scope, bool *result, Error *error) {
     TRY(meets_flags(variable_attributes(variable), argument, result, error));
     Scope own = {variable->assembly, scope->type_arguments, scope->method_arguments};
@@ -88,7 +106,8 @@ bool variable_accepts(Type *variable, Type *argument, const Scope *scope, bool *
     for (uint32_t index = 0; index < rows.count && *result; index++) {
         Type *constraint;
         TRY(read_constraint(&own, rows, index, &constraint, error) &&
-            type_converts_to(argument, constraint, result, error));
+            type_converts_to(argument, constraint, result, error) &&
+            implements_static_methods(argument, constraint, result, error));
     }
     return true;
 }

@@ -205,6 +205,10 @@ static inline const Image *definition_image(const TypeDefinition *definition) {
     return definition->assembly->image;
 }
 
+static inline uint32_t definition_method_attributes(const TypeDefinition *definition, uint32_t row) {
+    return metadata_cell(definition_image(definition), COLUMN_METHOD_DEF_FLAGS, row);
+}
+
 // The ancestor of a loaded type, or the type itself, that has this definition. NULL if there is none.
 static inline Type *type_ancestor_of_definition(Type *type, const TypeDefinition *definition) {
     while (type != NULL && type->definition != definition)
@@ -364,6 +368,27 @@ MUST_USE bool type_varies_to(Type *source, Type *target, bool *result, Error *er
 // Whether a variable's constraints make every argument for it a reference type.
 MUST_USE bool variable_is_reference(Type *variable, bool *result, Error *error);
 
+// access.c
+
+MUST_USE bool definition_sees_type(TypeDefinition *viewer, const Type *type, bool *result, Error *error);
+// Whether the viewer may use those of the owner's members that have this access.
+MUST_USE bool definition_may_use(TypeDefinition *viewer, const TypeDefinition *owner, MemberAccess access, bool *result,
+                                 Error *error);
+
+// verify_form.c
+
+MUST_USE bool verify_form(Type *type, Error *error);
+// For an instance field that is a struct.
+MUST_USE bool verify_field_type(Type *owner, const Type *structure, Error *error);
+
+// verify_overrides.c
+
+MUST_USE bool verify_overrides(Type *type, Error *error);
+// For a method that overrides by name.
+MUST_USE bool verify_override_access(TypeDefinition *definition, uint32_t row, MemberRow overridden, Error *error);
+// An override may not ask more of its generic arguments than the method that it overrides.
+MUST_USE bool verify_override_constraints(Method *method, Method *overridden, Error *error);
+
 // verify_generics.c
 
 MUST_USE bool verify_generic_definition(Type *generic, Error *error);
@@ -379,6 +404,10 @@ bool refuse_missing_member(const Assembly *assembly, uint32_t member_reference, 
                            Error *error);
 // The format takes the type's name, then its assembly's.
 bool refuse_type_as(const Type *type, const char *format, Error *error);
+// The reason follows "Method 'M' on type 'T' from assembly 'A' ". A format takes those three names.
+bool refuse_method(const Method *method, const char *reason, Error *error);
+bool refuse_method_as(const Method *method, const char *format, Error *error);
+bool refuse_access(Method *caller, TokenTarget target, Error *error);
 bool refuse_missing_implementation(const Type *type, const Method *method, Error *error);
 bool refuse_token(uint32_t token, Error *error);
 

@@ -85,7 +85,7 @@ static bool read_shape(Type *owner, uint32_t row, Shape *shape, Error *error) {
             shape->structure = type;
             shape->size = type->size;
             shape->alignment = type->alignment;
-            return true;
+            return verify_field_type(owner, type, error);
         }
     }
     shape->size = shape->alignment = (uint8_t)scalar_size(kind_scalar(shape->kind));
@@ -296,12 +296,44 @@ static bool refuse_overlap(const Placement *placement, uint32_t offset, Error *e
     return false;
 }
 
+static bool holds_byref_at(Type *type, uint32_t offset) {
+    TRY(type->kind == KIND_STRUCT && type_has(type, TRAIT_HAS_BYREFS) && offset < type->size);
+    offset %= type->size / MAXIMUM(type->definition->inline_length, 1);
+    for (uint32_t index = 0; index < type_field_count(type); index++) {
+        Field *field;
+        Error ignored;
+        if (type_field_at(type, index, &field, &ignored) && (field->attributes & FIELD_STATIC) == 0 &&
+            (field->type->kind == KIND_BYREF ? offset == field->offset
+                                             : holds_byref_at(field->type, offset - field->offset)))
+            return true;
+    }
+    return false;
+}
+
+static bool shape_has_byref_at(const Shape *shape, uint32_t offset) {
+    return shape->structure != NULL ? holds_byref_at(shape->structure, offset - shape->offset)
+                                    : shape->kind == KIND_BYREF;
+}
+
+// Only a byref may share the word of a byref.
+static bool check_byref_overlaps(const Placement *placement, const Shape *shape, Error *error) {
+    for (const Shape *other = placement->shapes; other < placement->shapes + placement->count; other++) {
+        uint32_t start = MAXIMUM(shape->offset, other->offset);
+        uint32_t end = MINIMUM(shape->offset + shape->size, other->offset + other->size);
+        for (uint32_t word = start - start % WORD; other != shape && start < end && word < end; word += WORD)
+            if (shape_has_byref_at(shape, word) && !shape_has_byref_at(other, word))
+                return refuse_overlap(placement, MAXIMUM(word, start), error);
+    }
+    return true;
+}
+
 // The collector must find a reference in each listed word, so no field may hold anything else there.
 static bool check_overlaps(const Placement *placement, const Layout *layout, Error *error) {
     for (const Shape *shape = placement->shapes; shape < placement->shapes + placement->count; shape++) {
         uint32_t own_count = shape_reference_count(shape);
         if ((own_count != 0 || shape_has_byrefs(shape)) && shape->offset % WORD != 0)
             return refuse_overlap(placement, shape->offset, error);
+        TRY(!shape_has_byrefs(shape) || check_byref_overlaps(placement, shape, error));
         uint32_t first = references_before(layout, shape->offset - shape->offset % WORD);
         if (references_before(layout, shape->offset + shape->size) - first != own_count)
             return refuse_overlap(placement, MAXIMUM(layout->reference_offsets[first], shape->offset), error);
@@ -333,6 +365,7 @@ static bool check_special_forms(const Placement *placement, Error *error) {
         if (kind > KIND_R8 && kind != KIND_NINT && kind != KIND_NUINT)
             return REFUSE_DEFINITION(definition, FORMAT_IS_INVALID, error);
     }
+    const Image *image = definition_image(definition);
     const char *fault = NULL;
     if (definition->inline_length > INT32_MAX)
         fault = "InlineArrayAttribute requires that the length argument is greater than 0. Type: '%s'. Assembly: '%s'.";
@@ -341,6 +374,10 @@ static bool check_special_forms(const Placement *placement, Error *error) {
                 "Assembly: '%s'.";
     else if (definition->inline_length != 0 && (definition->attributes & TYPE_EXPLICIT_LAYOUT) != 0)
         fault = "InlineArrayAttribute cannot be applied to a type with explicit layout. Type: '%s'. Assembly: '%s'.";
+    else if (definition->inline_length != 0 &&
+             metadata_cell(image, COLUMN_CLASS_LAYOUT_CLASS_SIZE,
+                           metadata_find_row(image, COLUMN_CLASS_LAYOUT_PARENT, definition->token)) != 0)
+        fault = "InlineArrayAttribute cannot be applied to a type with explicit size. Type: '%s'. Assembly: '%s'.";
     return fault == NULL || refuse_type_as(placement->type, fault, error);
 }
 

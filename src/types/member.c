@@ -106,7 +106,7 @@ static Method *array_method_at(Type *array, uint32_t position) {
     return intern_method(&(Method){
         .owner = array,
         .name = text_beside(array, names[MINIMUM(position, ARRAY_METHOD_CONSTRUCTOR)]),
-        .attributes = METHOD_PUBLIC | (is_constructor ? METHOD_RUNTIME_SPECIAL_NAME : 0),
+        .attributes = ACCESS_PUBLIC | (is_constructor ? METHOD_RUNTIME_SPECIAL_NAME : 0),
         .implementation_attributes = METHOD_IMPL_RUNTIME,
         .array_method = (uint8_t)position,
         .signature =

@@ -188,11 +188,86 @@ bool refuse_type_as(const Type *type, const char *format, Error *error) {
     return false;
 }
 
-bool refuse_missing_implementation(const Type *type, const Method *method, Error *error) {
+static bool refuse_method_in(const Type *type, const Method *method, const char *format, const char *reason,
+                             Error *error) {
     Arena arena = {0};
-    error_format(error, ERROR_TYPE_LOAD, "Method '%s' in type '%s' from assembly '%s' does not have an implementation.",
-                 method->name, token_type_name(&arena, type->assembly->image, type->token),
-                 assembly_name_text(&arena, &type->assembly->name));
+    error_format(error, ERROR_TYPE_LOAD, format, method->name,
+                 token_type_name(&arena, type->assembly->image, type->token),
+                 assembly_name_text(&arena, &type->assembly->name), reason);
+    arena_release(&arena);
+    return false;
+}
+
+bool refuse_method(const Method *method, const char *reason, Error *error) {
+    return refuse_method_in(method->owner, method, "Method '%s' on type '%s' from assembly '%s' %s", reason, error);
+}
+
+bool refuse_method_as(const Method *method, const char *format, Error *error) {
+    return refuse_method_in(method->owner, method, format, "", error);
+}
+
+bool refuse_missing_implementation(const Type *type, const Method *method, Error *error) {
+    return refuse_method_in(type, method, "Method '%s' in type '%s' from assembly '%s' %s",
+                            "does not have an implementation.", error);
+}
+
+// As a full name, but with the arguments in angle brackets.
+static void append_angled_name(Text *text, const Type *type) {
+    if (append_constructed(text, append_angled_name, type))
+        return;
+    append_token(text, type->assembly->image, type->token, 0);
+    append_list(text, append_angled_name, type->arguments, "<", ",", ">");
+}
+
+// As append_blob_type would write it.
+static void append_parameter(Text *text, const Type *type) {
+    if (type_is_variable(type)) {
+        append(text,
+               arena_format(text->arena, type->kind == KIND_TYPE_VARIABLE ? "!%u" : "!!%u", type->variable_index));
+    } else if (type->kind == KIND_BYREF) {
+        append_parameter(text, type->element);
+        append(text, " ByRef");
+    } else if (type->kind <= KIND_R8) {
+        append(text, type->name);
+    } else if (!append_constructed(text, append_parameter, type)) {
+        append_token(text, type->assembly->image, type->token, DEEPEST_NESTING);
+        append_list(text, append_parameter, type->arguments, "<", ",", ">");
+    }
+}
+
+static bool append_target(Text *text, TokenTarget target, Error *error) {
+    Signature *signature;
+    while (target.type != NULL && target.type->element != NULL)
+        target.type = target.type->element;
+    append_angled_name(text, target.type ?: target.field != NULL ? target.field->owner : target.method->owner);
+    if (target.type != NULL)
+        return true;
+    append(text, ".");
+    append(text, target.field != NULL ? target.field->name : target.method->name);
+    if (target.field != NULL)
+        return true;
+    TRY(method_signature(target.method, &signature, error));
+    append_list(text, append_angled_name, target.method->arguments, "<", ",", ">");
+    append(text, "(");
+    append_list(text, append_parameter, signature->parameters, "", ", ", "");
+    append(text, ")");
+    return true;
+}
+
+bool refuse_access(Method *caller, TokenTarget target, Error *error) {
+    Arena arena = {0};
+    Text from = {.arena = &arena}, to = {.arena = &arena};
+    if (append_target(&from, (TokenTarget){.method = method_definition(caller)}, error) &&
+        append_target(&to, target, error))
+        error_format(error,
+                     target.type != NULL    ? ERROR_TYPE_ACCESS
+                     : target.field != NULL ? ERROR_FIELD_ACCESS
+                                            : ERROR_METHOD_ACCESS,
+                     "Attempt by method '%s' to access %s '%s' failed.", finish(&from),
+                     target.type != NULL    ? "type"
+                     : target.field != NULL ? "field"
+                                            : "method",
+                     finish(&to));
     arena_release(&arena);
     return false;
 }

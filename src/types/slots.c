@@ -19,12 +19,9 @@ struct SlotLayout {
 
 static bool definition_slots(TypeDefinition *definition, const SlotLayout **result, Error *error);
 
-static uint32_t method_attributes(const TypeDefinition *definition, uint32_t row) {
-    return metadata_cell(definition_image(definition), COLUMN_METHOD_DEF_FLAGS, row);
-}
-
 static Slot slot_of(const TypeDefinition *definition, uint32_t row, uint32_t home) {
-    return (Slot){row, (method_attributes(definition, row) & METHOD_ABSTRACT) != 0, definition->depth, (uint16_t)home};
+    return (Slot){row, (definition_method_attributes(definition, row) & METHOD_ABSTRACT) != 0, definition->depth,
+                  (uint16_t)home};
 }
 
 static const TypeDefinition *slot_owner(const TypeDefinition *definition, Slot slot) {
@@ -39,7 +36,7 @@ static uint32_t home_slot(const TypeDefinition *definition, const uint16_t *home
 }
 
 static bool check_overridable(const TypeDefinition *definition, MemberRow overridden, Error *error) {
-    return (method_attributes(overridden.definition, token_row(overridden.token)) & METHOD_FINAL) == 0 ||
+    return (definition_method_attributes(overridden.definition, token_row(overridden.token)) & METHOD_FINAL) == 0 ||
            refuse_type_as(definition->type,
                           "Declaration referenced in a method implementation cannot be a final method.  Type: '%s'.  "
                           "Assembly: '%s'.",
@@ -58,13 +55,15 @@ static bool find_overridden_slot(TypeDefinition *definition, uint32_t row, uint3
     if (overridden.definition == NULL)
         return true;
     *slot = home_slot(overridden.definition, overridden.definition->slots->homes, token_row(overridden.token));
-    return check_overridable(definition, overridden, error);
+    return check_overridable(definition, overridden, error) &&
+           (definition_image(definition)->is_precompiled || verify_override_access(definition, row, overridden, error));
 }
 
 static bool place_declared_methods(TypeDefinition *definition, Slot *slots, uint32_t *count, uint16_t *homes,
                                    Error *error) {
     for (uint32_t position = 0; position < definition->methods.count; position++) {
-        uint32_t row = row_list_at(definition->methods, position), attributes = method_attributes(definition, row);
+        uint32_t row = row_list_at(definition->methods, position),
+                 attributes = definition_method_attributes(definition, row);
         uint32_t slot = homes[position] = NO_SLOT;
         if ((attributes & METHOD_VIRTUAL) == 0)
             continue;
@@ -110,7 +109,7 @@ static bool apply_method_impl(TypeDefinition *definition, uint32_t row, Slot *sl
     uint32_t body_token = metadata_token(image, COLUMN_METHOD_IMPL_BODY, row);
     uint32_t declaration_token = metadata_token(image, COLUMN_METHOD_IMPL_DECLARATION, row);
     if (token_table(body_token) == TABLE_METHOD_DEF &&
-        (method_attributes(definition, token_row(body_token)) & METHOD_STATIC) != 0)
+        (definition_method_attributes(definition, token_row(body_token)) & METHOD_STATIC) != 0)
         return true;
     TypeDefinition *named;
     TRY(find_named_declarer(definition, declaration_token, &named, error));

@@ -7,11 +7,14 @@ static bool verify_interface(Type *type, Type *interface, Error *error) {
     RowList methods = interface->definition->methods;
     for (uint32_t position = 0; position < methods.count; position++) {
         uint32_t row = row_list_at(methods, position);
-        uint32_t attributes = metadata_cell(interface->assembly->image, COLUMN_METHOD_DEF_FLAGS, row);
-        Method *target;
-        if ((attributes & (METHOD_ABSTRACT | METHOD_FINAL)) == METHOD_ABSTRACT &&
-            !method_resolve_virtual(type, type_method_of_row(interface, row), &target, error))
+        uint32_t attributes = definition_method_attributes(interface->definition, row);
+        if ((attributes & (METHOD_ABSTRACT | METHOD_FINAL)) != METHOD_ABSTRACT)
+            continue;
+        Method *declared = type_method_of_row(interface, row), *target;
+        if (!method_resolve_virtual(type, declared, &target, error))
             TRY(error->kind == ERROR_AMBIGUOUS_IMPLEMENTATION || error->kind == ERROR_ENTRY_POINT_NOT_FOUND);
+        else if (target->owner == type && !method_is_static(target))
+            TRY(verify_override_constraints(target, declared, error));
     }
     return true;
 }
@@ -45,45 +48,6 @@ static bool verify_methods(Type *type, Error *error) {
     return true;
 }
 
-// An override may not ask more of its generic arguments than the method that it overrides.
-static bool verify_override_constraints(Method *method, Error *error) {
-    TypeList variables = method_variables(method);
-    uint32_t slot;
-    Method *overridden;
-    if ((method->attributes & (METHOD_VIRTUAL | METHOD_NEW_SLOT)) != METHOD_VIRTUAL || method->owner->parent == NULL)
-        return true;
-    TRY(method_slot(method, &slot, error));
-    if (!type_slot_method(method->owner->parent, slot, &overridden, error))
-        return error->kind == ERROR_ENTRY_POINT_NOT_FOUND; // It overrides nothing.
-
-    Scope scope = {method->owner->assembly, method->owner->arguments, method_variables(overridden)};
-    for (uint32_t index = 0; index < scope.method_arguments.count && index < variables.count; index++) {
-        bool is_accepted;
-        TRY(variable_accepts(variables.types[index], scope.method_arguments.types[index], &scope, &is_accepted, error));
-        // Constraints that mention the base class's variables are in other terms than ours, and are not compared.
-        if (!is_accepted && overridden->owner->arguments.count == 0)
-            return refuse_type_as(method->owner,
-                                  "A method on type '%s' from assembly '%s' tried to implicitly override a method with "
-                                  "weaker type parameter constraints.",
-                                  error);
-    }
-    return true;
-}
-
-static bool verify_generic_methods(Type *type, Error *error) {
-    RowList methods = type->definition->methods;
-    const Image *image = type->assembly->image;
-    for (uint32_t position = 0; position < methods.count; position++) {
-        uint32_t row = row_list_at(methods, position);
-        if ((metadata_cell(image, COLUMN_METHOD_DEF_FLAGS, row) & METHOD_VIRTUAL) == 0)
-            continue;
-        Reader signature = method_pattern(type->assembly, row, NULL).reader;
-        if ((reader_peek(&signature) & CONVENTION_GENERIC) != 0)
-            TRY(verify_override_constraints(type_method_of_row(type, row), error));
-    }
-    return true;
-}
-
 static bool verify_definition(TypeDefinition *definition, Error *error) {
     if (definition == NULL || definition_image(definition)->is_precompiled || definition->is_verified)
         return true;
@@ -92,8 +56,8 @@ static bool verify_definition(TypeDefinition *definition, Error *error) {
     TRY(verify_definition(definition->parent, error) && definition_interfaces(definition, &entry, error));
     for (; entry != NULL; entry = entry->next)
         TRY(verify_definition(entry->interface, error));
-    TRY(verify_generic_definition(type, error) && verify_methods(type, error) && verify_generic_methods(type, error));
-    TRY(type->parent == NULL || type_check_constraints(type->parent, error));
+    TRY(verify_generic_definition(type, error) && type_load(type, error) && verify_form(type, error) &&
+        verify_methods(type, error) && verify_overrides(type, error));
     definition->is_verified = true;
     return true;
 }

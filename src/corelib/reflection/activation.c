@@ -55,7 +55,7 @@ static void get_activation_info(Object **runtime_type, CodeAddress *allocate, Ty
             engine_raise_new(ERROR_MISSING_METHOD, "No parameterless constructor defined.");
         return;
     }
-    *is_public = (constructor->attributes & METHOD_ACCESS_MASK) == METHOD_PUBLIC;
+    *is_public = (constructor->attributes & ACCESS_MASK) == ACCESS_PUBLIC;
     if (type_has(type, TRAIT_VALUE_TYPE)) {
         *object_constructor = method_unboxing_entry_point(constructor);
         *value_constructor = method_entry_point(constructor);

@@ -61,7 +61,7 @@ static void resolve_type_token(QCallModule module, uint32_t token, const uintptr
                                const uintptr_t *method_arguments, int32_t method_count, Object **result) {
     TokenTarget target;
     TRY_OR_RAISE(resolve(module, token, type_arguments, type_count, method_arguments, method_count, &target, error) &&
-                 check_kind(target.type, token, error) && type_expose(target.type, result, error));
+                 check_kind(target.type, token, error) && type_expose_verified(target.type, result, error));
 }
 
 static Method *resolve_method_token(QCallModule module, uint32_t token, const uintptr_t *type_arguments,

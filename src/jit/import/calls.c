@@ -4,6 +4,7 @@
 #include "code/facts.h"
 #include "heap/object.h"
 #include "threads/thread.h"
+#include "types/access.h"
 #include "types/array_stubs.h"
 #include "types/assembly.h"
 #include "types/thunks.h"
@@ -304,15 +305,8 @@ static bool operand_method(Importer *importer, Method **method) {
         return error_set(importer->error, ERROR_BAD_IMAGE, "%s uses the generic method %s without its type arguments.",
                          method_display_name(importer->arena, importer->method),
                          method_display_name(importer->arena, *method));
-    return true;
-}
-
-// A missing or ambiguous implementation is an exception of the call, not of its caller's compilation.
-static bool defer_failure(Importer *importer) {
-    Error *error = importer->error;
-    TRY(error->kind == ERROR_AMBIGUOUS_IMPLEMENTATION || error->kind == ERROR_ENTRY_POINT_NOT_FOUND);
-    emit_throw_error(importer, error->kind, error->message);
-    return true;
+    return !access_is_checked(importer->method) || importer->instruction.opcode == IL_JMP ||
+           access_check_method(importer->method, (uint32_t)importer->instruction.operand, *method, importer->error);
 }
 
 // A MethodImpl row may give a class's virtual method another of its methods as a body, which `call` then runs.
@@ -325,7 +319,8 @@ static bool follow_own_override(Importer *importer, Method **method) {
 
 bool import_call(Importer *importer) {
     Method *method;
-    TRY(operand_method(importer, &method));
+    if (!operand_method(importer, &method))
+        return defer_failure(importer);
     // Only the runtime's stubs give `callvirt` a box for a method of a value type; other IL gives it an address.
     bool is_virtual = importer->instruction.opcode == IL_CALLVIRT &&
                       (!type_has(method->owner, TRAIT_VALUE_TYPE) || importer->method->is_hidden);
@@ -366,7 +361,13 @@ bool import_indirect_call(Importer *importer) {
 
 bool import_jump_to_method(Importer *importer) {
     Method *method;
-    TRY(operand_method(importer, &method));
+    if (!operand_method(importer, &method))
+        return defer_failure(importer);
+    Signature *own = importer->signature, *target;
+    TRY(callee_signature(importer, method, &target));
+    if (importer->depth != 0 || scalar_of(own->result) != scalar_of(target->result) ||
+        importer->argument_count != target->parameters.count + target->has_this)
+        invalid(importer, "`jmp` needs an empty stack, and a method with the same signature");
     for (uint32_t index = 0; index < importer->argument_count; index++)
         TRY(import_variable_access(importer, VARIABLE_LOAD, index));
     importer->prefixes.is_tail = true;
@@ -377,7 +378,8 @@ bool import_jump_to_method(Importer *importer) {
 bool import_function_pointer(Importer *importer) {
     Builder *builder = &importer->builder;
     Method *method;
-    TRY(operand_method(importer, &method));
+    if (!operand_method(importer, &method))
+        return defer_failure(importer);
     if (importer->prefixes.constrained != NULL &&
         !method_resolve_virtual(importer->prefixes.constrained, method, &method, importer->error))
         return defer_failure(importer);
@@ -454,7 +456,8 @@ static void insert_below(Importer *importer, uint32_t argument_count, Value valu
 bool import_new_object(Importer *importer) {
     Method *constructor;
     Signature *signature;
-    TRY(operand_method(importer, &constructor));
+    if (!operand_method(importer, &constructor))
+        return defer_failure(importer);
     Type *type = constructor->owner;
     TRY(type_load(type, importer->error));
     TRY(callee_signature(importer, constructor, &signature));
@@ -497,8 +500,9 @@ bool import_return(Importer *importer) {
     Builder *builder = &importer->builder;
     Type *type = importer->signature->result;
     Value result = type->kind != KIND_VOID ? coerce_value(importer, pop(importer), type) : (Value){0}, buffer = {0};
-    if (importer->depth != 0 || builder->block->region != importer->outer_region)
-        invalid(importer, "it returns from inside a protected region, or with values left on the stack");
+    if (importer->depth != 0 || builder->block->region != importer->outer_region ||
+        (importer->il_blocks != NULL && importer->il_blocks[importer->il_block].handler_clause != NO_CLAUSE))
+        invalid(importer, "it returns from inside a protected region or a handler, or with values left on the stack");
     if (importer->return_buffer != NULL)
         TRY(variable_load(importer, importer->return_buffer, &buffer));
     if (importer->native_entry_frame != NULL) {

@@ -2,6 +2,7 @@
 #include "jit/import/importer.h"
 
 #include "base/options.h"
+#include "base/region.h"
 
 // Without a profile, how often a loop is expected to go round.
 enum { GUESSED_TRIP_COUNT = 8 };
@@ -46,13 +47,20 @@ Node *choice_end(Importer *importer, Choice *choice, Node *result) {
     return result != NULL ? build_load_local(&importer->builder, choice->result, 0, result->type) : NULL;
 }
 
-static void adopt_stack_shape(Importer *importer, BlockState *state, bool passes_values) {
+// A continuation enters its loop by one more edge than the IL has, and so do the blocks that run a `finally` on the way
+// out.
+static bool has_one_predecessor(const Importer *importer, const IlBlock *block) {
+    return block->predecessor_count == 1 && !importer->is_resumption &&
+           (importer->loop == NULL || importer->loop->il_offset != block->start);
+}
+
+static void adopt_stack_shape(Importer *importer, BlockState *state, const IlBlock *block) {
     state->depth = importer->depth;
     if (state->depth == 0)
         return;
     state->stack = ARENA_ZEROED(importer->arena, Value, state->depth);
     memcpy(state->stack, importer->stack, state->depth * sizeof(Value));
-    if (passes_values)
+    if (has_one_predecessor(importer, block))
         return;
     state->stack_locals = ARENA_ZEROED(importer->arena, Local *, state->depth);
     for (uint32_t index = 0; index < state->depth; index++) {
@@ -60,6 +68,9 @@ static void adopt_stack_shape(Importer *importer, BlockState *state, bool passes
         state->stack_locals[index] =
             type != NULL ? local_create(importer->graph, type, type->size, type->alignment) : scalar_local(importer);
     }
+    for (const WideEntry *entry = LOAD_ACQUIRE(importer->body->wide_entries); entry != NULL; entry = entry->next)
+        if (entry->il_offset == block->start && entry->index < state->depth && state->stack[entry->index].type == NULL)
+            state->stack[entry->index].nodes[0] = build_constant(&importer->builder, entry->scalar, 0);
 }
 
 // An int32 that meets a native int, or a float32 that meets a float64, widens in the predecessors already imported.
@@ -77,7 +88,31 @@ static void widen_stack_entry(Importer *importer, BlockState *state, uint32_t in
     state->stack[index].nodes[0] = wide;
 }
 
-static void store_stack(Importer *importer, BlockState *state) {
+uint32_t wide_entry_count(const Method *method) {
+    const MethodBody *body = LOAD_ACQUIRE(method->body);
+    uint32_t count = 0;
+    for (const WideEntry *entry = body != NULL ? LOAD_ACQUIRE(body->wide_entries) : NULL; entry != NULL;
+         entry = entry->next)
+        count++;
+    return count;
+}
+
+// The target has been imported with the narrow entry, so this import fails, and the next one knows better.
+static void note_wide_entry(Importer *importer, uint32_t il_offset, uint32_t index, Scalar scalar) {
+    enum { MOST_WIDE_ENTRIES = 100 };
+    invalid(importer, "backward branches widen more than 100 stack entries");
+    if (wide_entry_count(importer->method) >= MOST_WIDE_ENTRIES)
+        return;
+    WideEntry *entry = NEW_BESIDE(importer->body, WideEntry);
+    entry->il_offset = il_offset;
+    entry->index = index;
+    entry->scalar = scalar;
+    while (!__atomic_compare_exchange_n(&importer->body->wide_entries, &entry->next, entry, false, __ATOMIC_RELEASE,
+                                        __ATOMIC_RELAXED))
+        continue;
+}
+
+static void store_stack(Importer *importer, BlockState *state, uint32_t il_offset) {
     importer->import_budget -= (int32_t)state->depth;
     if (importer->import_budget < 0)
         return;
@@ -90,7 +125,10 @@ static void store_stack(Importer *importer, BlockState *state) {
                 store_value(importer, local_place(state->stack_locals[index]), shape->type, value);
             continue;
         }
-        if (!state->is_started && scalar_size(value.nodes[0]->type) > scalar_size(shape->nodes[0]->type))
+        bool is_wider = scalar_size(value.nodes[0]->type) > scalar_size(shape->nodes[0]->type);
+        if (is_wider && state->is_started)
+            note_wide_entry(importer, il_offset, index, value.nodes[0]->type);
+        else if (is_wider)
             widen_stack_entry(importer, state, index, value.nodes[0]);
         Scalar scalar = shape->nodes[0]->type;
         Node *node = coerce(importer, value.nodes[0], scalar);
@@ -117,13 +155,6 @@ static void load_stack(Importer *importer, const BlockState *state) {
     }
 }
 
-// A continuation enters its loop by one more edge than the IL has, and so do the blocks that run a `finally` on the way
-// out.
-static bool has_one_predecessor(const Importer *importer, const IlBlock *block) {
-    return block->predecessor_count == 1 && !importer->is_resumption &&
-           (importer->loop == NULL || importer->loop->il_offset != block->start);
-}
-
 static bool is_valid_target(Importer *importer, const Copy *copy, uint32_t target_offset) {
     if (target_offset >= importer->body->il_size || importer->il_block_at[target_offset] - copy->first >= copy->count) {
         invalid(importer, "control runs off the end of the method or of a handler");
@@ -143,17 +174,24 @@ Block *edge_to(Importer *importer, Copy *copy, uint32_t target_offset, uint32_t 
         state->block->region = region_of_il_block(importer, copy, index);
         state->is_pending = true;
         copy->lowest_pending = MINIMUM(copy->lowest_pending, index - copy->first);
-        adopt_stack_shape(importer, state, has_one_predecessor(importer, target));
+        adopt_stack_shape(importer, state, target);
     }
     if (state->depth != importer->depth)
         invalid(importer, "the stack's depth differs between two paths");
     else if (state->stack_locals != NULL)
-        store_stack(importer, state);
+        store_stack(importer, state, target_offset);
     bool enters_loop = target->loop_depth > importer->il_blocks[importer->il_block].loop_depth;
     state->incoming += enters_loop ? frequency * GUESSED_TRIP_COUNT : frequency;
     state->unseen_origin_frequency =
         MAXIMUM(state->unseen_origin_frequency, profile_unseen_origin_frequency(importer, index));
     return enter_regions(importer, copy, index, source_offset, state->block, frequency, false);
+}
+
+// A branch enters a protected region only at its start, with an empty stack, and never leaves one.
+static bool respects_regions(const Importer *importer, const IlBlock *source, const IlBlock *target) {
+    for (int32_t index = target->try_clause; index != source->try_clause; index = importer->clause_parents[index])
+        TRY(index != NO_CLAUSE && importer->body->clauses[index].try_start == target->start && importer->depth == 0);
+    return true;
 }
 
 // Branches into or out of a handler are not IL; `leave` is.
@@ -163,6 +201,8 @@ static Block *branch_edge(Importer *importer, uint32_t target_offset, float freq
         const IlBlock *target = &importer->il_blocks[importer->il_block_at[target_offset]];
         if (target->handler_clause != source->handler_clause || target->is_in_filter != source->is_in_filter)
             invalid(importer, "a branch crosses the edge of a handler");
+        else if (!respects_regions(importer, source, target))
+            invalid(importer, "a branch leaves a protected region, or enters it midway or with values on the stack");
     }
     return edge_to(importer, importer->copy, target_offset, source->start, frequency);
 }

@@ -31,6 +31,9 @@ typedef struct {
 // that it adds comes last in the graph's lists, also after a failure.
 MUST_USE bool import_inlinee(Graph *graph, Node *call, Inlinee *result, Error *error);
 
+// The length of the body's list of WideEntry records. An import that fails and makes it grow should be done again.
+uint32_t wide_entry_count(const Method *method);
+
 bool method_is_intrinsic(Method *method);
 
 // Whether baseline code has hardly run any part of the method, whoever called it.

@@ -75,7 +75,7 @@ typedef struct {
 typedef struct {
     Type *constrained;
     uint32_t size; // In bytes of IL.
-    bool is_volatile, is_tail, is_read_only;
+    bool is_volatile, is_unaligned, is_tail, is_read_only;
     bool ends_with_call; // The instruction will do nothing after its next call but push the result.
 } Prefixes;
 
@@ -324,7 +324,8 @@ Type *argument_type(const Method *method, const Signature *signature, uint32_t i
 
 // Imports the current IL block from an offset on.
 MUST_USE bool import_instructions(Importer *importer, uint32_t start);
-MUST_USE bool operand_type(Importer *importer, Type **type); // Resolved and loaded.
+// After a failure: if stock reports its kind only when the instruction runs, ends the block with that exception.
+MUST_USE bool defer_failure(Importer *importer);
 void emit_throw_if(Importer *importer, Node *condition, ErrorKind kind);
 // Ends the block. The message may be NULL.
 void emit_throw_error(Importer *importer, ErrorKind kind, const char *message);
@@ -376,7 +377,7 @@ void import_is_instance(Importer *importer, Type *type);
 void import_cast(Importer *importer, Type *type);
 MUST_USE bool import_literal(Importer *importer);
 MUST_USE bool import_token(Importer *importer);
-MUST_USE bool import_typed_reference(Importer *importer);
+MUST_USE bool import_typed_reference(Importer *importer, Type *type); // `refanytype` has no type.
 
 // calls.c
 

@@ -2,8 +2,10 @@
 #include "jit/import/importer.h"
 
 #include "base/region.h"
+#include "types/access.h"
 
-bool operand_type(Importer *importer, Type **type) {
+// Resolved and loaded.
+static bool operand_type(Importer *importer, Type **type) {
     TRY(resolve_type(importer->method, (uint32_t)importer->instruction.operand, type, importer->error));
     TRY(prepare_type(importer, *type));
     if ((*type)->kind == KIND_VOID && importer->instruction.opcode != IL_SIZEOF)
@@ -21,6 +23,14 @@ void emit_throw_error(Importer *importer, ErrorKind kind, const char *message) {
     Node *text = build_pointer(builder, message != NULL ? text_beside(importer->graph->method, message) : NULL);
     BUILD_HELPER(builder, HELPER_THROW_ERROR, SCALAR_NONE, build_int32(builder, kind), text);
     flow_unreachable(importer);
+}
+
+bool defer_failure(Importer *importer) {
+    const Error *error = importer->error;
+    TRY(error->kind == ERROR_AMBIGUOUS_IMPLEMENTATION || error->kind == ERROR_ENTRY_POINT_NOT_FOUND ||
+        error->kind == ERROR_TYPE_ACCESS || error->kind == ERROR_METHOD_ACCESS || error->kind == ERROR_FIELD_ACCESS);
+    emit_throw_error(importer, error->kind, error->message);
+    return true;
 }
 
 // The type that an opcode names in its suffix. KIND_CLASS stands for any reference.
@@ -84,11 +94,24 @@ static void import_switch(Importer *importer) {
     flow_switch(importer, low);
 }
 
+// Stock lets the other instructions name any type.
+static bool needs_visible_type(IlOpcode opcode) {
+    return opcode == IL_NEWARR || opcode == IL_CASTCLASS || opcode == IL_ISINST || opcode == IL_BOX ||
+           opcode == IL_UNBOX || opcode == IL_MKREFANY;
+}
+
 // The instructions whose operand is a type.
 static bool import_typed_instruction(Importer *importer) {
     Type *type;
+    IlOpcode opcode = importer->instruction.opcode;
     TRY(operand_type(importer, &type));
-    switch (importer->instruction.opcode) {
+    if (needs_visible_type(opcode) && access_is_checked(importer->method) &&
+        !access_check_type(importer->method, type, importer->error))
+        return defer_failure(importer);
+    switch (opcode) {
+    case IL_MKREFANY:
+    case IL_REFANYVAL:
+        return import_typed_reference(importer, type);
     case IL_CPOBJ:
         push(importer, borrow_value(importer, pointer_place(importer, pop_node(importer)), type));
         import_store_indirect(importer, type);
@@ -127,7 +150,7 @@ static bool import_typed_instruction(Importer *importer) {
     case IL_LDELEMA:
         return import_element_address(importer, type);
     default:
-        return import_unbox(importer, type, importer->instruction.opcode == IL_UNBOX);
+        return import_unbox(importer, type, opcode == IL_UNBOX);
     }
 }
 
@@ -222,6 +245,13 @@ static void import_plain_instruction(Importer *importer) {
         return import_copy_bytes(importer);
     case IL_INITBLK:
         return import_fill_bytes(importer);
+    case IL_UNALIGNED:
+        importer->prefixes.is_unaligned = true;
+        if (instruction->operand != 1 && instruction->operand != 2 && instruction->operand != 4)
+            invalid(importer, "`unaligned.` takes 1, 2 or 4");
+        return;
+    case IL_NO:
+        return (void)invalid(importer, "`no.` is not supported");
     case IL_VOLATILE:
     case IL_TAIL:
     case IL_READONLY:
@@ -234,7 +264,7 @@ static void import_plain_instruction(Importer *importer) {
         return (void)invalid(importer, "it names a variable that it does not have");
     case IL_ARGLIST:
         return push_node(importer, invalid(importer, "`arglist` is not supported"));
-    default: // nop, break, and the prefixes that change nothing on x86-64.
+    default: // nop and break.
         return;
     }
 }
@@ -265,10 +295,8 @@ static bool import_instruction(Importer *importer) {
         return import_token(importer);
     case IL_LDFLD ... IL_STSFLD:
         return import_field_access(importer);
-    case IL_MKREFANY:
-    case IL_REFANYVAL:
     case IL_REFANYTYPE:
-        return import_typed_reference(importer);
+        return import_typed_reference(importer, NULL);
     default:
         if (il_opcode_operand(importer->instruction.opcode) == IL_OPERAND_TYPE)
             return import_typed_instruction(importer);
@@ -278,8 +306,26 @@ static bool import_instruction(Importer *importer) {
 }
 
 static bool is_prefix(IlOpcode opcode) {
-    return (opcode >= IL_UNALIGNED && opcode <= IL_TAIL) || opcode == IL_CONSTRAINED || opcode == IL_NO ||
-           opcode == IL_READONLY;
+    return (opcode >= IL_UNALIGNED && opcode <= IL_TAIL) || opcode == IL_CONSTRAINED || opcode == IL_READONLY;
+}
+
+static bool accesses_through_pointer(IlOpcode opcode) {
+    return (opcode >= IL_LDIND_I1 && opcode <= IL_STIND_R8) || opcode == IL_STIND_I || opcode == IL_LDFLD ||
+           opcode == IL_STFLD || opcode == IL_LDOBJ || opcode == IL_STOBJ || opcode == IL_INITOBJ ||
+           opcode == IL_CPOBJ || opcode == IL_INITBLK || opcode == IL_CPBLK;
+}
+
+// ECMA-335 III.2.
+static bool prefixes_fit(const Importer *importer) {
+    const Prefixes *prefixes = &importer->prefixes;
+    IlOpcode opcode = importer->instruction.opcode;
+    uint32_t next = importer->instruction.next;
+    bool is_call = opcode == IL_CALL || opcode == IL_CALLVIRT || opcode == IL_CALLI;
+    TRY(!prefixes->is_unaligned || accesses_through_pointer(opcode));
+    TRY(!prefixes->is_volatile || accesses_through_pointer(opcode) || opcode == IL_LDSFLD || opcode == IL_STSFLD);
+    TRY(!prefixes->is_read_only || is_call || opcode == IL_LDELEMA);
+    TRY(prefixes->constrained == NULL || opcode == IL_CALL || opcode == IL_CALLVIRT || opcode == IL_LDFTN);
+    return !prefixes->is_tail || (is_call && next < importer->body->il_size && importer->body->il[next] == IL_RET);
 }
 
 bool import_instructions(Importer *importer, uint32_t start) {
@@ -293,6 +339,8 @@ bool import_instructions(Importer *importer, uint32_t start) {
         importer->epoch += importer->depth == 0;
         if (importer->import_budget-- <= 0)
             invalid(importer, OVER_BUDGET);
+        if (importer->prefixes.size != 0 && !is_prefix(instruction->opcode) && !prefixes_fit(importer))
+            invalid(importer, "a prefix does not fit its instruction, or `ret` does not follow a tail call");
         TRY(import_instruction(importer));
         TRY(check_problem(importer));
         if (importer->builder.block == NULL || importer->next_il_block >= 0)

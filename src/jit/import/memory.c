@@ -4,6 +4,7 @@
 #include "code/facts.h"
 #include "code/module_initializer.h"
 #include "threads/thread.h"
+#include "types/access.h"
 
 // Blocks of a constant size up to this are copied or cleared inline.
 enum { MAXIMUM_INLINE_BLOCK = 128 };
@@ -70,7 +71,7 @@ void import_stack_allocate(Importer *importer) {
     const IlBlock *block = &importer->il_blocks[importer->il_block];
     if (importer->depth != 0) {
         push_node(importer, invalid(importer, "`localloc` finds more than its size on the stack"));
-    } else if (importer->loop != NULL || block->is_in_filter) {
+    } else if (importer->loop != NULL || block->handler_clause != NO_CLAUSE) {
         push_node(importer, invalid(importer, "`localloc` lies where its memory would not last"));
     } else if (node_is_constant(size) && size->integer > 0 && size->integer <= MAXIMUM_LOCAL_BLOCK &&
                block->loop_depth == 0) {
@@ -260,6 +261,8 @@ bool import_field_access(Importer *importer) {
     VariableAccess access = accesses[(opcode - IL_LDFLD) % 3];
     Field *field;
     TRY(resolve_field(importer->method, (uint32_t)importer->instruction.operand, &field, importer->error));
+    if (access_is_checked(importer->method) && !access_check_field(importer->method, field, importer->error))
+        return defer_failure(importer);
     if (access != VARIABLE_ADDRESS)
         TRY(prepare_type(importer, field->type));
     if ((field->attributes & FIELD_STATIC) == 0) {

@@ -308,12 +308,10 @@ bool import_unbox(Importer *importer, Type *type, bool gives_address) {
 }
 
 // A TypedReference is an address, then a type handle.
-bool import_typed_reference(Importer *importer) {
+bool import_typed_reference(Importer *importer, Type *type) {
     Builder *builder = &importer->builder;
-    Type *reference_type = known_type(KNOWN_TYPED_REFERENCE), *type = NULL;
+    Type *reference_type = known_type(KNOWN_TYPED_REFERENCE);
     IlOpcode opcode = importer->instruction.opcode;
-    if (opcode != IL_REFANYTYPE)
-        TRY(operand_type(importer, &type));
     if (opcode == IL_MKREFANY) {
         Node *address = pop_as(importer, SCALAR_I64);
         push(importer, (Value){reference_type, 2, {address, build_pointer(builder, (void *)type_handle(type))}});
