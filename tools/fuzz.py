@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Damages our own test programs, their configuration files and a cache file, and reports each crash or hang."""
+"""Damages our own test programs and their configuration, PDB and cache files, and stops at the first crash or hang."""
 
 from __future__ import annotations
 
@@ -7,12 +7,13 @@ import argparse
 import json
 import os
 import random
+import resource
 import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -21,11 +22,17 @@ from toolchain import BUILD, ROOT
 
 PROBE = ROOT / "tests/command/programs/probe.cs"
 REFLECT = ROOT / "tests/fuzz/reflect.cs"
+# Most programs have no PDB, and few attributes, so these get turns of their own.
+WITH_PDB = ROOT / "tests/command/programs/shapes.cs"
+WITH_ATTRIBUTES = ROOT / "tests/fuzz/attributes.cs"
 SECONDS_PER_REFLECTION = 120
-SEEDS_PER_TURN = 300
-CACHE_FILES_PER_TURN = 20
-# Nothing that the runtime loads is freed, and its own handlers deal with faults in managed code.
-ENVIRONMENT = {"ASAN_OPTIONS": "detect_leaks=0:allow_user_segv_handler=1", "UBSAN_OPTIONS": "print_stacktrace=1"}
+# Nothing that the runtime loads is freed, and its own handlers deal with faults in managed code. A stack trace for each
+# allocation, and a long quarantine, would take half of the time. The collector must find C variables on the real stack.
+ENVIRONMENT = {
+    "ASAN_OPTIONS": "detect_leaks=0:allow_user_segv_handler=1:malloc_context_size=0:quarantine_size_mb=4"
+    ":detect_stack_use_after_return=0",
+    "UBSAN_OPTIONS": "print_stacktrace=1",
+}
 
 ASSET = {"assemblyVersion": "1.0.0.0", "fileVersion": "1.0.0.0", "localPath": "Greeter.dll"}
 LIBRARY = {
@@ -57,111 +64,113 @@ def run(*command: str | Path) -> subprocess.CompletedProcess[str]:
     return subprocess.run(command, capture_output=True, text=True, errors="replace", env=environment, check=False)
 
 
-def install(source: Path, folder: Path) -> Path:
-    """A copy of the compiled program, beside which damaged files can be written."""
-    assembly = toolchain.compile_cached(source)
-    shutil.copytree(assembly.parent, folder, dirs_exist_ok=True)
-    return folder / assembly.name
-
-
-def fuzz_file(build: Path, assembly: Path, file: Path, first: int, count: int) -> str:
-    """What went wrong, with the command that repeats it."""
-    command = [str(part) for part in (build / "fuzz", assembly, file, first, count)]
+def fuzz_file(suffix: str, build: Path, assembly: Path, seeds: range) -> str:
+    """Damages the assembly's file of that suffix. Returns what went wrong, with the command that repeats it."""
+    command = [str(part) for part in (build / "fuzz", assembly, assembly.with_suffix(suffix), seeds.start, len(seeds))]
     result = run(*command)
     return f"{result.stderr}{' '.join(command)}\n" if result.returncode != 0 else ""
 
 
-def fuzz_assembly(source: Path, build: Path, folder: Path, seed: int) -> str:
-    """One turn on the headers, metadata and IL of a program."""
-    assembly = install(source, folder)
-    return fuzz_file(build, assembly, assembly, seed, SEEDS_PER_TURN)
-
-
-def fuzz_reflection(source: Path, build: Path, folder: Path, seed: int) -> str:
+def fuzz_reflection(build: Path, assembly: Path, seeds: range) -> str:
     """One turn on what reflection reads of a program."""
-    assembly = install(source, folder)
-    run(build / "fuzz", assembly, assembly, str(seed), str(SEEDS_PER_TURN), "--write").check_returncode()
-    inputs = sorted(folder.glob(f"{assembly.name}.*"))
+    written = run(build / "fuzz", assembly, assembly, str(seeds.start), str(len(seeds)), "--write")
+    written.check_returncode()
+    inputs = assembly.with_name("inputs.txt")
+    inputs.write_text(written.stdout)
     reflect = toolchain.compile_cached(REFLECT)
-    result = run("prlimit", f"--cpu={SECONDS_PER_REFLECTION}", build / "brisk", "--no-cache", reflect, *inputs)
-    last = result.stdout.splitlines()[-1:]
-    return f"{result.stderr[:4000]}FAILED: {reflect} {' '.join(last)}\n" if result.returncode != 0 else ""
+    result = run("prlimit", f"--cpu={SECONDS_PER_REFLECTION}", build / "brisk", "--no-cache", reflect, inputs)
+    last = "".join(result.stdout.splitlines()[-1:])
+    return f"{result.stderr[:4000]}FAILED: {reflect} on the line {last}\n" if result.returncode != 0 else ""
 
 
-def fuzz_configuration(kind: str, build: Path, folder: Path, seed: int) -> str:
+def fuzz_configuration(kind: str, build: Path, assembly: Path, seeds: range) -> str:
     """One turn on a deps or runtimeconfig file."""
-    assembly = install(PROBE, folder)
     for name, document in CONFIGURATIONS.items():
         assembly.with_suffix(f".{name}.json").write_text(json.dumps(document))
-    return fuzz_file(build, assembly, assembly.with_suffix(f".{kind}.json"), seed, SEEDS_PER_TURN)
+    return fuzz_file(f".{kind}.json", build, assembly, seeds)
 
 
-def damaged(contents: bytes, draw: random.Random) -> bytes:
-    """Cut short, or with a run of bytes changed, most often near the start. The mark of a cache file is spared."""
-    start = 8 + draw.randrange(min(len(contents) - 8, draw.choice([256, 4096, len(contents)])))
-    if draw.random() < 0.1:
-        return contents[:start]
-    run_of_bytes = draw.choice([draw.randbytes(1), draw.randbytes(8), b"\xff" * 8, bytes(4096)])
-    return contents[:start] + run_of_bytes + contents[start + len(run_of_bytes) :]
+def fuzz_cache(build: Path, assembly: Path, seeds: range) -> str:
+    """One turn on a cache file, which one run writes and another starts from."""
+    for _ in range(2):
+        result = run(build / "brisk", f"--cache={assembly.with_suffix('.cache')}", assembly, "greet")
+        if result.returncode != 0:
+            return f"{result.stderr}FAILED: status {result.returncode} with a sound cache file\n"
+    return fuzz_file(".cache", build, assembly, seeds)
 
 
-def fuzz_cache(build: Path, folder: Path, seed: int) -> str:
-    """One turn on a cache file, with which a program must run as it does without."""
-    cache = folder / "cache"
-    command = (build / "brisk", f"--cache={cache}", install(PROBE, folder), "greet")
-    expected = run(*command)
-    if expected.returncode != 0:
-        return expected.stderr
-    contents = cache.read_bytes()
-    for number in range(seed, seed + CACHE_FILES_PER_TURN):
-        cache.write_bytes(damaged(contents, random.Random(number)))
-        result = run(*command)
-        if (result.returncode, result.stdout) != (0, expected.stdout):
-            return f"{result.stderr}FAILED: seed {number} of the cache file: status {result.returncode}\n"
-    return ""
+def children_seconds() -> float:
+    """The processor time of all the processes that have ended."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
-Turn = Callable[[Path, Path, int], str]
+@dataclass
+class Target:
+    """One way to damage the files of some programs, and how much of it has been done."""
+
+    name: str
+    damage: Callable[[Path, Path, range], str]
+    sources: list[Path]
+    share: int  # Of the time, in percent.
+    inputs_per_turn: int
+    inputs: int = 0
+    seconds: float = 0
+
+    def take_turn(self, source: Path, build: Path, seeds: range) -> str:
+        """What went wrong, if anything. The scratch folder then stays, with the input."""
+        original = toolchain.compile_cached(source)
+        toolchain.compile_cached(REFLECT)
+        folder = Path(tempfile.mkdtemp(prefix="brisk-fuzz-"))
+        shutil.copytree(original.parent, folder, dirs_exist_ok=True)
+        start = children_seconds()
+        failure = self.damage(build, folder / original.name, seeds)
+        self.seconds += children_seconds() - start
+        self.inputs += len(seeds)
+        if not failure:
+            shutil.rmtree(folder)
+        return failure
 
 
-def turns(sources: list[Path]) -> dict[str, Turn]:
-    """Each takes a build folder, a scratch folder and a first seed."""
-    result: dict[str, Turn] = {f"{kind}.json": partial(fuzz_configuration, kind) for kind in CONFIGURATIONS}
-    result["cache"] = fuzz_cache
-    for source in sources:
-        name = f"{source.parent.name}/{source.name}"
-        result |= {name: partial(fuzz_assembly, source), f"{name} in reflection": partial(fuzz_reflection, source)}
-    return result
-
-
-def take_turn(turn: Turn, build: Path, seed: int) -> str:
-    """The scratch folder stays if it holds an input that failed."""
-    folder = Path(tempfile.mkdtemp(prefix="brisk-fuzz-"))
-    failure = turn(build, folder, seed)
-    if not failure:
-        shutil.rmtree(folder)
-    return failure
+def targets(sources: list[Path]) -> list[Target]:
+    """Every parser."""
+    return [
+        Target("assemblies", partial(fuzz_file, ".dll"), [*sources, WITH_ATTRIBUTES], 65, 5000),
+        Target("reflection", fuzz_reflection, sources, 18, 2000),
+        Target("attributes", fuzz_reflection, [WITH_ATTRIBUTES], 7, 4000),
+        Target("PDB", partial(fuzz_file, ".pdb"), [WITH_PDB], 3, 5000),
+        Target("deps.json", partial(fuzz_configuration, "deps"), [PROBE], 2, 5000),
+        Target("runtimeconfig.json", partial(fuzz_configuration, "runtimeconfig"), [PROBE], 2, 5000),
+        Target("cache", fuzz_cache, [PROBE], 3, 2000),
+    ]
 
 
 def main() -> int:
     """The command line."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("paths", nargs="*", type=Path, default=[ROOT / "tests/programs"], help="programs to start from")
-    parser.add_argument("--minutes", type=float, default=60)
+    parser.add_argument("--minutes", type=float, default=60, help="of processor time")
     parser.add_argument("--seed", type=int, default=random.randrange(10**12))
     parser.add_argument("--build", type=Path, default=BUILD / "sanitized", help="the folder with `fuzz` and `brisk`")
+    parser.add_argument("--keep-going", action="store_true", help="go on after a failure")
     arguments = parser.parse_args()
     toolchain.find_sdk()
-    order = list(turns(toolchain.find_programs(arguments.paths)).items())
-    random.Random(arguments.seed).shuffle(order)
-    deadline, taken, failures = time.monotonic() + arguments.minutes * 60, 0, 0
-    while time.monotonic() < deadline:
-        name, turn = order[taken % len(order)]
-        if failure := take_turn(turn, arguments.build, arguments.seed + taken * SEEDS_PER_TURN):
-            print(f"FAIL {name}\n{failure}", flush=True)
+    sources = toolchain.find_programs(arguments.paths)
+    random.Random(arguments.seed).shuffle(sources)
+    every, seed, failures = targets(sources), arguments.seed, 0
+    while (minutes := sum(each.seconds for each in every) / 60) < arguments.minutes:
+        target = min(every, key=lambda each: each.seconds / each.share)
+        source = target.sources[target.inputs // target.inputs_per_turn % len(target.sources)]
+        print(f"{minutes:5.1f} min: {target.name} of {source.parent.name}/{source.name} from seed {seed}", flush=True)
+        if failure := target.take_turn(source, arguments.build, range(seed, seed + target.inputs_per_turn)):
+            print(failure, flush=True)
             failures += 1
-        taken += 1
-    print(f"{taken} turns of up to {SEEDS_PER_TURN} inputs from seed {arguments.seed}; {failures} failed")
+            if not arguments.keep_going:
+                break
+        seed += target.inputs_per_turn
+    for target in every:
+        print(f"{target.name:20}{target.inputs:10} inputs in {target.seconds / 60:4.1f} minutes")
+    print(f"{failures} turns failed, from seed {arguments.seed}")
     return 1 if failures else 0
 
 

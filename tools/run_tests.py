@@ -71,10 +71,13 @@ def checks_of(part: str) -> list[Check]:
         hunt = [sys.executable, str(ROOT / "tools/hunt_miscompiles.py"), "--count=600", "--batch=120", "--keep-going"]
         return [Check("generated programs agree with dotnet", partial(check_succeeds, *hunt, timeout=HUNT_TIMEOUT))]
     if part == "fuzz":
-        turns = fuzz.turns([ROOT / "tests/programs" / name for name in FUZZED_PROGRAMS])
         return [
-            Check(f"damaged {name}", partial(fuzz.take_turn, turn, BUILD / "checked", 0))
-            for name, turn in turns.items()
+            Check(
+                f"damaged {target.name} of {source.name}",
+                partial(target.take_turn, source, BUILD / "checked", range(target.inputs_per_turn // 10)),
+            )
+            for target in fuzz.targets([ROOT / "tests/programs" / name for name in FUZZED_PROGRAMS])
+            for source in target.sources
         ]
     sources = toolchain.find_programs([ROOT / "tests/programs"])
     if part == "programs":

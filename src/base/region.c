@@ -271,10 +271,25 @@ void *region_writable(CodeAddress address) {
     return (void *)(address + writable_distance);
 }
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+
+// A gap lets AddressSanitizer see where a record ends. Saved data is copied whole, so it can have none.
+static void *allocate_lasting(size_t size, size_t alignment) {
+    enum { GAP_SIZE = 32 };
+    char *memory = region_allocate(REGION_TRANSIENT_DATA, size + GAP_SIZE, MAXIMUM(alignment, 8));
+    ASAN_POISON_MEMORY_REGION(memory + size, GAP_SIZE);
+    return memory;
+}
+#else
+static void *allocate_lasting(size_t size, size_t alignment) {
+    return region_allocate(REGION_TRANSIENT_DATA, size, alignment);
+}
+#endif
+
 static void *allocate_transient(const void *owner, size_t size, size_t alignment) {
     Zone *zone = zone_of(owner);
-    return zone != NULL ? zone_allocate(zone, REGION_TRANSIENT_DATA, size, alignment)
-                        : region_allocate(REGION_TRANSIENT_DATA, size, alignment);
+    return zone != NULL ? zone_allocate(zone, REGION_TRANSIENT_DATA, size, alignment) : allocate_lasting(size, alignment);
 }
 
 void *region_beside(const void *owner, size_t size, size_t alignment) {

@@ -1,15 +1,20 @@
 #include "exercise.h"
 
+#include "base/options.h"
 #include "code/method_code.h"
+#include "host/cache/cache_file.h"
 #include "host/config/properties.h"
 #include "inspect/il_listing.h"
+#include "inspect/explain/source_map.h"
 #include "interop/conversion.h"
 #include "jit/jit.h"
 #include "types/generic.h"
 #include "types/known.h"
 
-// Optimizing costs far more than the rest, so damage to the tables has it done for a sample of methods.
-enum { OPTIMIZED_SAMPLE = 2, LARGEST_SAMPLED_BODY = 200, MOST_ARGUMENTS = 8 };
+// Optimizing costs far more than the rest, and more the larger the body. One above these sizes takes its chance.
+enum { OPTIMIZED_DAMAGED_BYTES = 100, OPTIMIZED_AFFECTED_BYTES = 10 };
+// One input in so many has every type and method exercised, or listed.
+enum { WHOLE_ONE_IN = 500, LISTED_ONE_IN = 16, MOST_ARGUMENTS = 8 };
 
 static Error ignored;
 
@@ -17,7 +22,7 @@ static TypeList draw_arguments(Mutant *mutant, uint32_t count) {
     static Type *arguments[MOST_ARGUMENTS];
     Type *choices[] = {primitive_type(KIND_I4), known_type(KNOWN_STRING), corelib_type("System.Guid")};
     for (uint32_t index = 0; index < MOST_ARGUMENTS; index++)
-        arguments[index] = choices[mutant_draw(mutant, COUNT_OF(choices))];
+        arguments[index] = choices[draw_below(&mutant->random, COUNT_OF(choices))];
     return (TypeList){arguments, MINIMUM(count, MOST_ARGUMENTS)};
 }
 
@@ -59,40 +64,85 @@ static bool exercise_type(Mutant *mutant, Assembly *assembly, uint32_t token) {
     return exercise_dispatch(type, type) && type_has_declared_layout(type) && native_layout(type, 0, &layout, &ignored);
 }
 
-static bool exercise_method(Mutant *mutant, Assembly *assembly, uint32_t row, uint32_t largest_optimized) {
+static void exercise_sources(SourceMap *map, const Method *method) {
+    SourcePosition extent = source_map_extent(map, method);
+    source_line_text(extent.file, extent.last_line);
+    if (method->body != NULL)
+        source_map_find(map, method, method->body->il_size / 2);
+}
+
+static bool optimize(Mutant *mutant, Method *method) {
+    const CodeInfo *code;
+    uint32_t size = mutant->kind == DAMAGE_BODY ? OPTIMIZED_DAMAGED_BYTES : OPTIMIZED_AFFECTED_BYTES;
+    TRY(method->body != NULL && draw_below(&mutant->random, method->body->il_size) < size);
+    options.jit = draw_below(&mutant->random, 2) == 0 ? JIT_TIERED : JIT_OPTIMIZED;
+    bool is_compiled = jit_compile(method, TIER_OPTIMIZED, &code, &ignored);
+    options.jit = JIT_TIERED;
+    return is_compiled;
+}
+
+static bool exercise_method(Mutant *mutant, Assembly *assembly, uint32_t token, SourceMap *map) {
     Method *method;
-    TRY(scope_resolve_method(&(Scope){.assembly = assembly}, token_make(TABLE_METHOD_DEF, row), &method, &ignored));
+    TRY(scope_resolve_method(&(Scope){.assembly = assembly}, token, &method, &ignored));
     Type *owner = method->owner;
     TRY(close_type(mutant, &owner) && type_method(owner, method->token, &method, &ignored));
     if (method->generic_parameter_count != 0)
         TRY(method_instantiate(method, draw_arguments(mutant, method->generic_parameter_count), &method, &ignored));
     const CodeInfo *code;
     bool is_compiled = method_code(method)->baseline != NULL || jit_compile(method, TIER_BASELINE, &code, &ignored);
-    if (method->body != NULL && method->body->il_size <= largest_optimized)
-        TRY(jit_compile(method, TIER_OPTIMIZED, &code, &ignored));
-    return is_compiled;
+    if (mutant->kind == DAMAGE_METADATA)
+        exercise_sources(map, method);
+    if (draw_below(&mutant->random, LISTED_ONE_IN) == 0 && !il_listing_print(assembly->image, method->name, &ignored))
+        CHECK(ignored.message[0] != '\0');
+    return optimize(mutant, method) && is_compiled;
+}
+
+static void exercise_whole(Mutant *mutant, Assembly *assembly, SourceMap *map) {
+    for (uint32_t row = 1; row <= metadata_row_count(assembly->image, TABLE_TYPE_DEF); row++)
+        exercise_type(mutant, assembly, token_make(TABLE_TYPE_DEF, row));
+    for (uint32_t row = 1; row <= metadata_row_count(assembly->image, TABLE_METHOD_DEF); row++)
+        exercise_method(mutant, assembly, token_make(TABLE_METHOD_DEF, row), map);
 }
 
 void exercise_assembly(Mutant *mutant) {
     Image *image;
     Assembly *assembly;
+    Method *entry_point;
     if (!image_from_bytes(NULL, mutant->bytes, mutant->size, &image, &ignored) ||
         !assembly_load_image(load_context_create(NULL, 0), image, &assembly, &ignored))
         return;
-    if (mutant->method_row != 0) {
-        exercise_method(mutant, assembly, mutant->method_row, UINT32_MAX);
-        return;
+    SourceMap map = {0};
+    for (uint32_t index = 0; index < mutant->affected.count; index++) {
+        uint32_t token = mutant->affected.tokens[index];
+        if (token_table(token) == TABLE_TYPE_DEF)
+            exercise_type(mutant, assembly, token);
+        else
+            exercise_method(mutant, assembly, token, &map);
     }
-    for (uint32_t row = 1; row <= metadata_row_count(image, TABLE_TYPE_DEF); row++)
-        exercise_type(mutant, assembly, token_make(TABLE_TYPE_DEF, row));
-    uint32_t method_count = metadata_row_count(image, TABLE_METHOD_DEF);
-    for (uint32_t row = 1; row <= method_count; row++)
-        exercise_method(mutant, assembly, row,
-                        mutant_draw(mutant, method_count) < OPTIMIZED_SAMPLE ? LARGEST_SAMPLED_BODY : 0);
-    Method *entry_point;
-    if (assembly_entry_point(assembly, &entry_point, &ignored) && mutant_draw(mutant, 4) == 0 &&
-        !il_listing_print(image, NULL, &ignored))
-        CHECK(ignored.message[0] != '\0');
+    if (mutant->kind == DAMAGE_METADATA && assembly_entry_point(assembly, &entry_point, &ignored) &&
+        draw_below(&mutant->random, WHOLE_ONE_IN) == 0)
+        exercise_whole(mutant, assembly, &map);
+    arena_release(&map.arena);
+}
+
+void exercise_symbols(Assembly *assembly) {
+    SourceMap map = {0};
+    for (uint32_t row = 1; row <= metadata_row_count(assembly->image, TABLE_METHOD_DEF); row++) {
+        Method *method;
+        MethodBody *body;
+        if (scope_resolve_method(&(Scope){.assembly = assembly}, token_make(TABLE_METHOD_DEF, row), &method, &ignored) &&
+            method_body(method, &body, &ignored))
+            exercise_sources(&map, method);
+    }
+    arena_release(&map.arena);
+}
+
+bool exercise_cache(const char *assembly_path, const char *path) {
+    static Application application;
+    if (application.path == NULL)
+        CHECK(application_open(&application, assembly_path, &ignored));
+    struct stat status;
+    return cache_file_load(path, cache_file_key(&application, CACHE_APPLICATION), &application, &status) == CACHE_LOADED;
 }
 
 void exercise_configuration(const char *assembly_path) {

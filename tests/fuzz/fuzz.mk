@@ -12,7 +12,7 @@ $(BUILD)/fuzz: $(FUZZ_OBJECTS) $(RUNTIME_OBJECTS)
 
 sanitized:
 	@$(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized OPTIMIZATION='-O1 -DBRISK_CHECKED $(SANITIZERS)' \
-		LDFLAGS='$(SANITIZERS)' all fuzzer
+		LDFLAGS='$(SANITIZERS)' command fuzzer
 
 fuzz:
 	@tools/install.sh build dotnet

@@ -1,11 +1,13 @@
 // main.c: `fuzz APP.dll FILE FIRST COUNT` tries COUNT seeds from FIRST on, each damaging FILE: the assembly itself, or
-// a JSON file beside it. A seed that crashes or hangs is named on standard error, and its input kept as FILE.SEED.
-// With `--write` after these, it tries nothing, and keeps each input that is not just damaged inside one method.
+// its .json, .pdb or .cache file. A seed that crashes or hangs is named on standard error, and its input kept as
+// FILE.SEED. With `--write` after these, it tries nothing, but keeps each input and lists them for reflect.cs.
+#include "base/file.h"
 #include "base/options.h"
 #include "exercise.h"
 #include "host/host.h"
 #include "types/loader.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,22 +17,47 @@
 #include <unistd.h>
 
 // Nothing that is loaded is freed, so each child tries only so many seeds.
-enum { SEEDS_PER_CHILD = 1000, PROCESSOR_SECONDS_PER_SEED = 20, LARGEST_JSON = 1 << 16 };
+enum { SEEDS_PER_CHILD = 5000, PROCESSOR_SECONDS_PER_SEED = 20 };
+
+typedef enum { FORMAT_ASSEMBLY, FORMAT_JSON, FORMAT_PDB, FORMAT_CACHE } Format;
 
 typedef struct {
     const char *assembly_path, *path;
-    const Image *image; // NULL when the file is JSON.
-    Blob json;
+    Format format;
+    Blob original;
+    Assembly *assembly; // Undamaged.
+    Uses uses;
 } Subject;
 
+// Writing over the old bytes spares the file system most of the work.
 static void write_file(const char *path, Blob contents) {
-    FILE *file = fopen(path, "we");
-    CHECK(file != NULL && fwrite(contents.bytes, 1, contents.size, file) == contents.size && fclose(file) == 0);
+    int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    CHECK(file >= 0 && write(file, contents.bytes, contents.size) == contents.size &&
+          ftruncate(file, contents.size) == 0 && close(file) == 0);
 }
 
 static Mutant mutate(Arena *arena, const Subject *subject, uint64_t seed) {
-    return subject->image != NULL ? mutate_assembly(arena, subject->image, seed)
-                                  : mutate_json(arena, subject->json, seed);
+    if (subject->format == FORMAT_ASSEMBLY)
+        return mutate_assembly(arena, &subject->uses, seed % 2 == 0 ? DAMAGE_BODY : DAMAGE_METADATA, seed);
+    return (subject->format == FORMAT_JSON ? mutate_json : mutate_bytes)(arena, subject->original, seed);
+}
+
+static bool is_unchanged(const Subject *subject, const Mutant *mutant) {
+    return mutant->size == subject->original.size && memcmp(mutant->bytes, subject->original.bytes, mutant->size) == 0;
+}
+
+static void exercise(const Subject *subject, Mutant *mutant) {
+    if (subject->format == FORMAT_ASSEMBLY) {
+        exercise_assembly(mutant);
+        return;
+    }
+    write_file(subject->path, (Blob){mutant->bytes, mutant->size});
+    if (subject->format == FORMAT_JSON)
+        exercise_configuration(subject->assembly_path);
+    else if (subject->format == FORMAT_PDB)
+        exercise_symbols(subject->assembly);
+    else
+        CHECK(!exercise_cache(subject->assembly_path, subject->path));
 }
 
 static NO_RETURN void try_seeds(const Subject *subject, uint64_t *seed, uint64_t end) {
@@ -38,27 +65,29 @@ static NO_RETURN void try_seeds(const Subject *subject, uint64_t *seed, uint64_t
         setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = PROCESSOR_SECONDS_PER_SEED}, NULL);
         Arena arena = {0};
         Mutant mutant = mutate(&arena, subject, *seed);
-        if (subject->image != NULL) {
-            exercise_assembly(&mutant);
-        } else {
-            write_file(subject->path, (Blob){mutant.bytes, mutant.size});
-            exercise_configuration(subject->assembly_path);
-        }
+        if (!is_unchanged(subject, &mutant))
+            exercise(subject, &mutant);
         arena_release(&arena);
     }
     _exit(0);
 }
 
-static void keep_input(Arena *arena, const Subject *subject, uint64_t seed, Mutant mutant) {
-    write_file(arena_format(arena, "%s.%lu", subject->path, seed), (Blob){mutant.bytes, mutant.size});
+static const char *keep_input(Arena *arena, const Subject *subject, uint64_t seed, const Mutant *mutant) {
+    const char *path = arena_format(arena, "%s.%lu", subject->path, seed);
+    write_file(path, (Blob){mutant->bytes, mutant->size});
+    return path;
 }
 
 static void write_inputs(const Subject *subject, uint64_t seed, uint64_t end) {
     for (; seed < end; seed++) {
         Arena arena = {0};
-        Mutant mutant = mutate(&arena, subject, seed);
-        if (mutant.method_row == 0)
-            keep_input(&arena, subject, seed, mutant);
+        Mutant mutant =
+            mutate_assembly(&arena, &subject->uses, seed % 4 == 0 ? DAMAGE_ATTRIBUTES : DAMAGE_METADATA, seed);
+        printf("%s\t%s", keep_input(&arena, subject, seed, &mutant),
+               mutant.kind == DAMAGE_ATTRIBUTES ? "attributes" : "metadata");
+        for (uint32_t index = 0; index < mutant.affected.count; index++)
+            printf("\t%u", mutant.affected.tokens[index]);
+        putchar('\n');
         arena_release(&arena);
     }
 }
@@ -66,27 +95,35 @@ static void write_inputs(const Subject *subject, uint64_t seed, uint64_t end) {
 static void report_failure(const Subject *subject, uint64_t seed, int status) {
     Arena arena = {0};
     Mutant mutant = mutate(&arena, subject, seed);
-    keep_input(&arena, subject, seed, mutant);
-    fprintf(stderr, "FAILED: seed %lu of %s, method row %u: %s\n", seed, subject->path, mutant.method_row,
+    keep_input(&arena, subject, seed, &mutant);
+    fprintf(stderr, "FAILED: seed %lu of %s, token 0x%08x: %s\n", seed, subject->path, mutant.affected.tokens[0],
             WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "see above");
     arena_release(&arena);
 }
 
+static Format format_of(const char *path) {
+    const char *extension = strrchr(path, '.') ?: "";
+    return text_equals(extension, ".json")    ? FORMAT_JSON
+           : text_equals(extension, ".pdb")   ? FORMAT_PDB
+           : text_equals(extension, ".cache") ? FORMAT_CACHE
+                                              : FORMAT_ASSEMBLY;
+}
+
 static void open_subject(Subject *subject) {
-    static uint8_t json[LARGEST_JSON];
-    if (!text_equals(subject->path, subject->assembly_path)) {
-        FILE *file = fopen(subject->path, "re");
-        CHECK(file != NULL);
-        subject->json = (Blob){json, (uint32_t)fread(json, 1, sizeof json, file)};
-        fclose(file);
+    static Arena arena;
+    size_t size;
+    const char *bytes = file_read(&arena, subject->path, LARGEST_READ_FILE, &size);
+    if (bytes == NULL)
+        fatal("cannot read %s", subject->path);
+    subject->original = (Blob){(const uint8_t *)bytes, (uint32_t)size};
+    subject->format = format_of(subject->path);
+    if (subject->format == FORMAT_JSON || subject->format == FORMAT_CACHE)
         return;
-    }
-    Assembly *assembly;
     Error error;
     options.verify = true;
-    if (!host_start(subject->path, CACHE_OFF, &assembly, &error))
+    if (!host_start(subject->assembly_path, CACHE_OFF, &subject->assembly, &error))
         fatal("%s", error.message);
-    subject->image = assembly->image;
+    subject->uses = uses_find(subject->assembly->image);
     // No managed code may run: it could be the damaged code.
     loader_hooks.resolve_assembly = NULL;
     loader_hooks.assembly_loaded = NULL;
@@ -106,8 +143,10 @@ static bool all_seeds_pass(const Subject *subject, uint64_t first, uint64_t end)
             report_failure(subject, (*seed)++, status);
         all_pass &= status == 0;
     }
-    if (subject->image == NULL)
-        write_file(subject->path, subject->json);
+    if (subject->format != FORMAT_ASSEMBLY)
+        write_file(subject->path, subject->original);
+    // Refusing damaged files would mean nothing if the sound one were refused too.
+    CHECK(subject->format != FORMAT_CACHE || exercise_cache(subject->assembly_path, subject->path));
     return all_pass;
 }
 

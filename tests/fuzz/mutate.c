@@ -11,17 +11,14 @@ enum { MOST_CHANGES = 4, HEADER_BYTES = 600, LONGEST_RUN = 8 };
 typedef struct {
     Mutant mutant;
     Arena *arena;
+    const Uses *uses;
     const Image *image;
     IlHeader body;
     LIST_OF(IlInstruction) instructions;
 } Damage;
 
-// A number below the limit, by SplitMix64.
-uint32_t mutant_draw(Mutant *mutant, uint32_t limit) {
-    uint64_t bits = mutant->random += 0x9E3779B97F4A7C15U;
-    bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9U;
-    bits = (bits ^ bits >> 27) * 0x94D049BB133111EBU;
-    return limit == 0 ? 0 : (uint32_t)((bits ^ bits >> 31) % limit);
+static uint32_t mutant_draw(Mutant *mutant, uint32_t limit) {
+    return draw_below(&mutant->random, limit);
 }
 
 static uint32_t draw(Damage *damage, uint32_t limit) {
@@ -73,6 +70,10 @@ static uint32_t draw_row(Damage *damage, MetadataTable table) {
     return 1 + draw(damage, metadata_row_count(damage->image, table));
 }
 
+static void note_damage(Damage *damage, MetadataTable table, uint32_t row) {
+    uses_add_affected(damage->uses, token_make(table, row), &damage->mutant.random, &damage->mutant.affected);
+}
+
 // Another row's value is valid in itself, so it makes cycles and mismatches.
 static void change_cell(Damage *damage) {
     MetadataColumn column = draw_filled_column(damage);
@@ -82,6 +83,23 @@ static void change_cell(Damage *damage) {
     value = draw(damage, 2) == 0 ? changed_number(&damage->mutant, value)
                                  : metadata_cell(damage->image, column, draw_row(damage, layout.table));
     memcpy(twin_of(damage, table->rows + (size_t)(row - 1) * table->row_size + layout.offset), &value, layout.width);
+    note_damage(damage, layout.table, row);
+}
+
+// One byte mostly becomes another element type, or one of the tags that only attributes have.
+static void change_blob_in(Damage *damage, MetadataColumn column) {
+    static const uint8_t tags[] = {ELEMENT_SENTINEL, ELEMENT_PINNED, 0x50, 0x51, 0x53, 0x54, 0x55, 0xFF};
+    MetadataTable table = damage->image->columns[column].table;
+    uint32_t row = draw_row(damage, table), choice = draw(damage, 8);
+    Blob blob = metadata_blob(damage->image, column, row);
+    if (blob.size != 0 && choice < 5)
+        *twin_of(damage, blob.bytes + draw(damage, blob.size)) =
+            choice == 0 ? tags[draw(damage, sizeof tags)] : (uint8_t)draw(damage, ELEMENT_MODIFIER_HANDLE + 1);
+    else if (blob.size != 0 && choice == 5)
+        *twin_of(damage, blob.bytes - 1) = (uint8_t)draw(damage, MINIMUM(blob.size, INT8_MAX));
+    else
+        change_within(damage, blob);
+    note_damage(damage, table, row);
 }
 
 static void change_blob(Damage *damage) {
@@ -89,26 +107,31 @@ static void change_blob(Damage *damage) {
     do
         column = draw_filled_column(damage);
     while (damage->image->columns[column].content != CELL_BLOB);
-    Blob blob = metadata_blob(damage->image, column, draw_row(damage, damage->image->columns[column].table));
-    if (blob.size != 0 && draw(damage, 3) != 0)
-        *twin_of(damage, blob.bytes + draw(damage, blob.size)) = (uint8_t)draw(damage, ELEMENT_OPTIONAL_MODIFIER + 2);
-    else
-        change_within(damage, blob);
+    change_blob_in(damage, column);
 }
 
-static void change_anywhere(Damage *damage) {
+static void change_attribute(Damage *damage) {
+    change_blob_in(damage, COLUMN_CUSTOM_ATTRIBUTE_VALUE);
+}
+
+// The debug directory is followed by what it points at, such as an embedded PDB.
+static void change_without_aim(Damage *damage) {
     const Image *image = damage->image;
-    uint32_t choice = draw(damage, 16), size = damage->mutant.size;
-    if (choice == 0)
-        change_within(damage, (Blob){image->base, MINIMUM(size, HEADER_BYTES)});
-    else if (choice == 1)
-        change_within(damage, (Blob){image->metadata.bytes, MINIMUM(image->metadata.size, HEADER_BYTES / 2)});
-    else if (choice == 2)
-        change_within(damage, (Blob){image->base, size});
-    else if (choice < 8)
-        change_blob(damage);
-    else
-        change_cell(damage);
+    Blob all = {image->base, damage->mutant.size}, debug = image->debug_directory;
+    Blob ranges[] = {
+        all,
+        {all.bytes, MINIMUM(all.size, HEADER_BYTES)},
+        {image->metadata.bytes, MINIMUM(image->metadata.size, HEADER_BYTES / 2)},
+        image->strings,
+        debug.size == 0 ? all : (Blob){debug.bytes, MINIMUM(all.size - (debug.bytes - all.bytes), HEADER_BYTES / 2)},
+    };
+    change_within(damage, ranges[draw(damage, COUNT_OF(ranges))]);
+    note_damage(damage, TABLE_TYPE_DEF, draw_row(damage, TABLE_TYPE_DEF));
+}
+
+static void change_metadata(Damage *damage) {
+    uint32_t choice = draw(damage, 16);
+    (choice < 3 ? change_without_aim : choice < 8 ? change_blob : change_cell)(damage);
 }
 
 static bool choose_method(Damage *damage) {
@@ -121,7 +144,7 @@ static bool choose_method(Damage *damage) {
          offset = instruction.next)
         LIST_PUSH(damage->arena, damage->instructions, instruction);
     TRY(damage->instructions.count != 0);
-    damage->mutant.method_row = row;
+    damage->mutant.affected = (Affected){{token_make(TABLE_METHOD_DEF, row)}, 1};
     return true;
 }
 
@@ -200,20 +223,41 @@ static void change_body(Damage *damage) {
 }
 
 static Mutant copy_of(Arena *arena, Blob original, uint64_t seed) {
-    return (Mutant){seed, memcpy(arena_allocate(arena, original.size), original.bytes, original.size), original.size,
-                    0};
+    return (Mutant){.random = seed,
+                    .bytes = memcpy(arena_allocate(arena, original.size), original.bytes, original.size),
+                    .size = original.size};
 }
 
-Mutant mutate_assembly(Arena *arena, const Image *original, uint64_t seed) {
-    Damage damage = {.mutant = copy_of(arena, (Blob){original->base, (uint32_t)original->identity.size}, seed),
+static uint32_t draw_change_count(Mutant *mutant) {
+    return 1 + mutant_draw(mutant, mutant_draw(mutant, MOST_CHANGES) + 1);
+}
+
+Mutant mutate_assembly(Arena *arena, const Uses *original, DamageKind kind, uint64_t seed) {
+    static void (*const changes[])(Damage *) = {
+        [DAMAGE_BODY] = change_body, [DAMAGE_METADATA] = change_metadata, [DAMAGE_ATTRIBUTES] = change_attribute};
+    const Image *image = original->image;
+    Damage damage = {.mutant = copy_of(arena, (Blob){image->base, (uint32_t)image->identity.size}, seed),
                      .arena = arena,
-                     .image = original};
-    bool is_in_body = draw(&damage, 3) != 0 && choose_method(&damage);
-    for (uint32_t count = 1 + draw(&damage, draw(&damage, MOST_CHANGES) + 1); count != 0; count--)
-        (is_in_body ? change_body : change_anywhere)(&damage);
-    if (!is_in_body && draw(&damage, 50) == 0)
+                     .uses = original,
+                     .image = image};
+    damage.mutant.kind = kind = kind == DAMAGE_BODY && !choose_method(&damage) ? DAMAGE_METADATA : kind;
+    for (uint32_t count = draw_change_count(&damage.mutant); count != 0; count--)
+        changes[kind](&damage);
+    if (kind == DAMAGE_METADATA && draw(&damage, 100) == 0)
         damage.mutant.size = draw(&damage, damage.mutant.size);
     return damage.mutant;
+}
+
+Mutant mutate_bytes(Arena *arena, Blob original, uint64_t seed) {
+    Mutant mutant = copy_of(arena, original, seed);
+    for (uint32_t count = draw_change_count(&mutant); count != 0; count--) {
+        uint32_t reach = mutant_draw(&mutant, 3) == 0 ? MINIMUM(mutant.size, HEADER_BYTES / 2) : mutant.size;
+        uint32_t offset = mutant_draw(&mutant, reach);
+        change_number(&mutant, offset, (size_t)1 << mutant_draw(&mutant, 3));
+    }
+    if (mutant_draw(&mutant, 20) == 0)
+        mutant.size = mutant_draw(&mutant, mutant.size);
+    return mutant;
 }
 
 // Replaces one member, at any depth, by a value of another kind or by a copy of some other part.

@@ -1,4 +1,5 @@
-// Asks reflection everything about each damaged assembly in the arguments, short of running its code.
+// Asks reflection everything about damaged assemblies. Each line of the input names a file, then `attributes` if only
+// their arguments are damaged, then the affected tokens. No damaged code runs.
 using System;
 using System.Collections;
 using System.IO;
@@ -9,6 +10,8 @@ using System.Runtime.Loader;
 static class Program
 {
     const BindingFlags All = (BindingFlags)(-1) & ~BindingFlags.IgnoreCase;
+
+    static bool mayRunCode;
 
     // Any exception is a right answer.
     static void Ask(Func<object> question)
@@ -31,8 +34,15 @@ static class Program
         Array.ForEach(items, visit);
     }
 
+    static void Construct(ICustomAttributeProvider holder)
+    {
+        if (mayRunCode)
+            Ask(() => holder.GetCustomAttributes(true));
+    }
+
     static void Visit(ParameterInfo parameter)
     {
+        Construct(parameter);
         Ask(parameter.GetCustomAttributesData);
         Ask(parameter.GetRequiredCustomModifiers);
         Ask(() => parameter.RawDefaultValue);
@@ -40,11 +50,20 @@ static class Program
 
     static void Visit(MemberInfo member)
     {
+        Construct(member);
         Ask(member.GetCustomAttributesData);
+        Ask(member.ToString);
         if (member is FieldInfo field)
+        {
             Ask(field.GetRawConstantValue);
+            Ask(field.GetOptionalCustomModifiers);
+            Ask(() => field.GetModifiedFieldType().GetFunctionPointerParameterTypes());
+        }
         if (member is PropertyInfo property)
+        {
             Ask(() => property.GetAccessors(true));
+            Ask(property.GetIndexParameters);
+        }
         if (member is EventInfo @event)
             Ask(() => @event.EventHandlerType);
         if (member is MethodInfo overrider)
@@ -59,29 +78,51 @@ static class Program
     static void Visit(Type type)
     {
         Ask(() => type.AssemblyQualifiedName + type.BaseType + type.DeclaringType + type.StructLayoutAttribute?.Size);
+        Construct(type);
+        Ask(() => type.GUID);
         Ask(type.GetCustomAttributesData);
         Ask(type.GetEnumNames);
         Ask(() => Marshal.SizeOf(type));
         Each(type.GetGenericArguments, variable => Ask(variable.GetGenericParameterConstraints));
         Each(type.GetInterfaces, implemented => Ask(() => type.GetInterfaceMap(implemented).TargetMethods));
-        Each(() => type.GetMembers(All), Visit);
+        // Methods come by their own tokens, since most are inherited and undamaged.
+        Each(() => type.GetMembers(All), member => { if (member is not MethodBase) Visit(member); });
     }
 
-    static void Main(string[] paths)
+    static void Visit(Assembly assembly)
     {
-        foreach (string path in paths)
+        Construct(assembly);
+        Ask(assembly.GetCustomAttributesData);
+        Ask(assembly.GetName);
+        Ask(assembly.GetReferencedAssemblies);
+        Ask(assembly.GetForwardedTypes);
+        Ask(() => assembly.EntryPoint);
+        Each(assembly.GetManifestResourceNames, name => Ask(() => assembly.GetManifestResourceStream(name)?.Length));
+    }
+
+    static void Main(string[] arguments)
+    {
+        foreach (string line in File.ReadLines(arguments[0]))
         {
-            Console.WriteLine(path);
+            string[] words = line.Split('\t');
+            Console.WriteLine(line);
+            mayRunCode = words[1] == "attributes";
             Assembly assembly = null;
-            Ask(() => assembly = new AssemblyLoadContext(path).LoadFromStream(new MemoryStream(File.ReadAllBytes(path))));
+            Ask(() => assembly = new AssemblyLoadContext(line).LoadFromStream(new MemoryStream(File.ReadAllBytes(words[0]))));
             if (assembly == null)
                 continue;
-            Ask(assembly.GetCustomAttributesData);
-            Ask(assembly.GetReferencedAssemblies);
-            Ask(assembly.GetManifestResourceNames);
-            Ask(assembly.GetTypes);
-            for (int row = 2; row < 40; row++)
-                Each(() => new[] { assembly.ManifestModule.ResolveType(0x02000000 + row) }, Visit);
+            // Damage that leads to no member concerns the assembly itself.
+            if (words.Length == 2 || mayRunCode)
+                Visit(assembly);
+            foreach (string token in words[2..])
+            {
+                MemberInfo member = null;
+                Ask(() => member = assembly.ManifestModule.ResolveMember(int.Parse(token)));
+                if (member is Type type)
+                    Visit(type);
+                else if (member != null)
+                    Visit(member);
+            }
         }
     }
 }
