@@ -228,6 +228,9 @@ Scalar absorbable_load(const Selector *selector, const Node *node) {
     // Without counts of uses, only a load that may be repeated can be absorbed.
     if (selector->uses == NULL && node->opcode == OP_LOAD)
         return SCALAR_NONE;
+    // A later instruction has repeated the work of this one, and needs the value. Two reads could differ.
+    if (selector->uses != NULL && selector->values[node->id] != NULL)
+        return SCALAR_NONE;
     // Past another check, the load could no longer stand for its own.
     bool is_checked = node->previous != NULL && node->previous->opcode == OP_CHECK_NULL;
     unsigned obstacles = EFFECT_WRITES | (is_checked ? EFFECT_THROWS : 0);

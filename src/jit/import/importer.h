@@ -294,6 +294,7 @@ typedef struct {
 Place local_place(Local *local);
 Place address_place(Node *address);
 Node *place_address(Importer *importer, Place place);
+void order_if_volatile(Importer *importer, uint16_t flags); // Follows a read.
 Node *load_scalar(Importer *importer, Place place, uint32_t offset, Scalar scalar);
 void store_scalar(Importer *importer, Place place, uint32_t offset, Scalar scalar, Node *value);
 Value load_value(Importer *importer, Place place, Type *type);

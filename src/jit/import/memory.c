@@ -240,6 +240,7 @@ void import_instance_access(Importer *importer, Field *field, VariableAccess acc
         push_node(importer, invalid(importer, "it uses a struct where an object or an address is needed"));
     } else if (instance.type != NULL) {
         push(importer, field_of_value(importer, field, instance));
+        order_if_volatile(importer, prefix_flags(importer));
     } else if (access == VARIABLE_LOAD && field->offset == LENGTH_OFFSET && is_corelib_field(field, "String", NULL)) {
         push_node(importer, emit_length(importer, instance.nodes[0]));
     } else if (access == VARIABLE_LOAD) {

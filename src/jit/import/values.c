@@ -34,7 +34,8 @@ Value pop(Importer *importer) {
 Node *pop_node(Importer *importer) {
     Value value = pop(importer);
     // A struct that wraps one scalar passes for it, as handles do in some compilers' IL.
-    return value.leaf_count == 1 ? value.nodes[0] : invalid(importer, "it uses a struct as a number or a reference");
+    bool is_scalar = value.leaf_count == 1 && value.nodes[0]->type < SCALAR_V128;
+    return is_scalar ? value.nodes[0] : invalid(importer, "it uses a struct as a number or a reference");
 }
 
 Node *pop_as(Importer *importer, Scalar scalar) {
@@ -105,12 +106,21 @@ static MemoryAccess access_within(Place place, uint32_t offset, Scalar scalar) {
     return place.access;
 }
 
+// Only a load of memory can be volatile by itself: not that of a block, nor that of a local, whose address another
+// thread may have. Stores need nothing, since no pass moves or drops one that another thread could see.
+void order_if_volatile(Importer *importer, uint16_t flags) {
+    if ((flags & NODE_VOLATILE) != 0)
+        BUILD_LEAF(&importer->builder, OP_FENCE, SCALAR_NONE);
+}
+
 Node *load_scalar(Importer *importer, Place place, uint32_t offset, Scalar scalar) {
     if (place.local != NULL)
         return build_load_local(&importer->builder, place.local, place.access.offset + (int32_t)offset, scalar);
     Node *load = build_load(&importer->builder, place.address, access_within(place, offset, scalar));
     if (load->opcode == OP_LOAD)
         load->flags |= place.flags & (NODE_VOLATILE | NODE_IMMUTABLE);
+    else
+        order_if_volatile(importer, place.flags);
     return load;
 }
 
@@ -161,9 +171,11 @@ static bool is_consumed_at_once(const Importer *importer) {
 
 Value load_value(Importer *importer, Place place, Type *type) {
     Value value = borrow_value(importer, place, type);
-    if (value.leaf_count != 0 || is_consumed_at_once(importer))
+    if (value.leaf_count != 0 || (is_consumed_at_once(importer) && (place.flags & NODE_VOLATILE) == 0))
         return value;
-    return borrow_value(importer, spill_value(importer, value), type);
+    Place copy = spill_value(importer, value);
+    order_if_volatile(importer, place.flags);
+    return borrow_value(importer, copy, type);
 }
 
 // A struct stands in for another of its size, and a scalar for a struct that wraps one, as IL that puns them expects.
