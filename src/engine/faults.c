@@ -5,6 +5,10 @@
 #include "engine/x64/stubs.h"
 #include "threads/foreign_signal.h"
 
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+
 // Frames probe every page, so an overflow faults close below the stack; C frames may skip further.
 enum { OVERFLOW_REACH = 1 << 20 };
 
@@ -15,12 +19,30 @@ static void pass_on(int number, siginfo_t *information, void *context) {
                            context);
 }
 
+// The page of a mapped file is gone. Nothing that holds a lock of stdio or malloc touches one, so both may be used.
+static void name_lost_file(uintptr_t address) {
+    FILE *mappings = fopen("/proc/self/maps", "re");
+    if (mappings == NULL)
+        return;
+    for (char line[2 * PATH_MAX], *rest; fgets(line, sizeof line, mappings) != NULL;) {
+        const char *path = strchr(line, '/');
+        if (path != NULL && strtoull(line, &rest, 16) <= address && address < strtoull(rest + 1, NULL, 16))
+            dprintf(STDERR_FILENO,
+                    "brisk: %.*s was cut short or became unreadable while in use; to replace a file, rename a new one "
+                    "over it\n",
+                    (int)strcspn(path, "\n"), path);
+    }
+    fclose(mappings);
+}
+
 static bool overflows_stack(const Thread *thread, uintptr_t address) {
     return thread->stack_low + SYSTEM_PAGE_SIZE - address <= OVERFLOW_REACH;
 }
 
 static void handle_fault(int number, siginfo_t *information, void *context) {
     const Thread *thread = current_thread;
+    if (number == SIGBUS && information->si_code == BUS_ADRERR && earlier_bus_action.sa_handler == SIG_DFL)
+        name_lost_file((uintptr_t)information->si_addr);
     // With no entry frame, the thread is running a host's own code.
     if (thread == NULL || thread->entry_frame == NULL || information->si_code <= 0) {
         pass_on(number, information, context);

@@ -1,5 +1,7 @@
 #include "image/signature.h"
 
+// `ldarg` can name no more, and lists of arguments are kept on the stack.
+enum { MAXIMUM_PARAMETERS = UINT16_MAX };
 enum { NULL_TEXT = 0xFF, LARGEST_STATED_RANK = 255 };
 
 static bool refuse(Error *error) {
@@ -66,7 +68,8 @@ bool signature_read_header(Reader *reader, SignatureHeader *result, Error *error
     TRY(reader_read_byte(reader, &result->convention, error));
     if ((result->convention & CONVENTION_GENERIC) != 0)
         TRY(reader_read_compressed(reader, &result->generic_parameter_count, error));
-    return reader_read_count(reader, &result->parameter_count, error);
+    return reader_read_count(reader, &result->parameter_count, error) &&
+           (result->parameter_count <= MAXIMUM_PARAMETERS || refuse(error));
 }
 
 bool signature_read_array_shape(Reader *reader, uint32_t *rank, Error *error) {

@@ -122,8 +122,22 @@ static void set_sizes(Type *type, const Layout *layout) {
     }
 }
 
+// CoreLib gives the members of `<Module>` no declaring type, which it counts on for any that is not static.
+static bool check_global_methods(Type *type, Error *error) {
+    RowList methods = token_row(type->token) == 1 ? type->definition->methods : (RowList){0};
+    for (uint32_t index = 0; index < methods.count; index++) {
+        uint32_t attributes =
+            metadata_cell(type->assembly->image, COLUMN_METHOD_DEF_FLAGS, row_list_at(methods, index));
+        if ((attributes & METHOD_STATIC) == 0)
+            return refuse_type_as(type, "The type '%s' from assembly '%s' has a global method that is not static.",
+                                  error);
+    }
+    return true;
+}
+
 static bool load_class(Type *type, Error *error) {
     TypeDefinition *definition = type->definition;
+    TRY(check_global_methods(type, error));
     Type *parent = NULL;
     if (definition->parent != NULL) {
         Scope scope = type_scope(type);

@@ -72,6 +72,11 @@ class Limits(CommandTest):
         self.assert_unloadable(f".class sealed S0 {STRUCT} {{ .field int32 a }} {doubling}", "S40", "too large")
         variables = ",".join(["T"] * 65536)
         self.assert_unloadable(f".class A<{variables}> {{ }}", "A", "more than 65535 generic parameters")
+        call = f"ldnull calli void({','.join(['int32'] * 65536)})"
+        self.assertRegex(
+            self.outcome("", call),
+            "^System.BadImageFormatException\n",
+        )
 
     def test_absurd_methods(self):
         large = f".class sealed sequential B {STRUCT} {{ .size 100000000 .field int8 a }}"
@@ -96,5 +101,30 @@ class Limits(CommandTest):
             f"a: nop b: leave d c: pop leave d d: leave e e: leave g f: endfinally g: "
             f".try a to c catch {OBJECT} handler c to d .try a to b finally handler f to g"
         )
-        for body in ("newobj instance string [System.Runtime]System.String::Trim() pop", misplaced_handler):
+        vector = "valuetype [System.Runtime.Intrinsics]System.Runtime.Intrinsics.Vector128`1<int32>"
+        converted_vector = f".locals init ({vector}) ldloc.0 conv.r4 pop"
+        for body in (
+            "newobj instance string [System.Runtime]System.String::Trim() pop",
+            misplaced_handler,
+            converted_vector,
+        ):
             self.assertRegex(self.outcome("", body), "^System.InvalidProgramException\n")
+
+    def test_an_intrinsic_with_a_number_for_its_receiver(self):
+        starts_with = "StartsWith(string, valuetype [System.Runtime]System.StringComparison)"
+        body = f'ldarg.0 ldstr "text" ldc.i4.4 call instance bool [System.Runtime]System.String::{starts_with} ret'
+        declarations = f".method static bool F(float32) noinlining {{ {body} }}"
+        self.assertRegex(
+            self.outcome(declarations, "ldc.r4 0 call bool F(float32) pop"), "^System.InvalidProgramException\n"
+        )
+
+    def test_a_global_method_that_is_not_static(self):
+        # The assembler would make it static, so its flags are changed afterwards.
+        source = self.folder / "global.il"
+        source.write_text(
+            ".assembly global { } .method static void Main() { .entrypoint ret }\n"
+            ".method public static hidebysig specialname void F() synchronized nooptimization { ret }"
+        )
+        assembly = toolchain.compile_into(source, self.folder)
+        assembly.write_bytes(assembly.read_bytes().replace(b"\x60\x00\x96\x08", b"\x60\x00\xc6\x08"))
+        self.assert_refused(self.brisk("--no-cache", assembly), "global method that is not static")

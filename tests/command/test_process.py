@@ -55,6 +55,19 @@ class Process(CommandTest):
     def test_a_closed_pipe_is_an_exception(self):
         self.assertEqual(self.assert_as_stock(self.app, "closed-pipe").stdout, "Broken pipe\n")
 
+    def test_an_assembly_that_is_cut_short_while_in_use_is_named(self):
+        result = self.brisk("--no-cache", self.app, "truncate")
+        self.assertNotEqual(result.returncode, 0)
+        self.assertIn(f"brisk: {self.app} was cut short", result.stderr)
+
+    def test_children_are_waited_for_where_their_signal_is_ignored(self):
+        script = self.folder / "script.cs"
+        script.write_text('Console.WriteLine("compiled");')
+        for arguments in ([script], ["compile", self.app, "AwaitSignal"]):
+            result = self.run_command("env", "--ignore-signal=CHLD", BRISK, *arguments)
+            self.assertEqual((result.returncode, result.stderr), (0, ""))
+            self.assertIn("compiled", result.stdout)
+
     def outcome_of_signal(self, runtime, handling, number):
         # A shell that runs the tests in the background has SIGINT ignored.
         command = ["env", "--default-signal", *runtime, self.app, "signal", handling]

@@ -125,10 +125,10 @@ bool import_intrinsic(Importer *importer, Method *method, bool *is_expanded) {
     Expansion expansion = {importer, &importer->builder, method, NULL, intrinsic.variant, false};
     TRY(method_signature(method, &expansion.signature, importer->error));
     // Expanders may count on arguments of the declared shapes, and leave the `tail.` prefix to the `ret` that follows.
-    const TypeList parameters = expansion.signature->parameters;
-    for (uint32_t index = 0; index < parameters.count; index++) {
-        Value *argument = stack_at(importer, parameters.count - 1 - index);
-        *argument = coerce_value(importer, *argument, parameters.types[index]);
+    uint32_t count = expansion.signature->parameters.count + expansion.signature->has_this;
+    for (uint32_t index = 0; index < count; index++) {
+        Value *argument = stack_at(importer, count - 1 - index);
+        *argument = coerce_value(importer, *argument, argument_type(method, expansion.signature, index));
     }
     TRY(check_problem(importer));
     bool is_tail = importer->prefixes.is_tail;

@@ -130,6 +130,13 @@ static class Program
         handled.Wait();
     }
 
+    static void TruncateOwnFile()
+    {
+        var assembly = System.Reflection.Assembly.GetExecutingAssembly();
+        System.IO.File.WriteAllBytes(assembly.Location, []);
+        assembly.GetTypes();
+    }
+
     static void WriteToClosedPipe()
     {
         using var pipe = new AnonymousPipeServerStream(PipeDirection.Out);
@@ -155,6 +162,7 @@ static class Program
         case "churn": Churn(); break;
         case "interrupted": AllocateUnderSignals(int.Parse(args[1])); break;
         case "signal": AwaitSignal(args[1]); break;
+        case "truncate": TruncateOwnFile(); break;
         case "closed-pipe": WriteToClosedPipe(); break;
         case "tasks": Console.WriteLine($"{Environment.ProcessorCount} {Task.WhenAll(Task.Run(() => BuildLists(3000)), Task.Run(() => BuildLists(3000))).Result.Sum()}"); break;
         }

@@ -1,6 +1,9 @@
-// What the memory model promises of compiled code. Right code always prints the same; wrong code hangs or counts faults.
-using System;
+// What the memory model promises of compiled code. A volatile read that left its loop would never end.
+// test: explain-options --asm
+// explain Program.ReadAtOffset has: mov \w+, \[0x
+// explain Program.ReadAtOffset lacks: add \w+, \[0x
 #pragma warning disable CS0649
+using System;
 using System.Runtime.CompilerServices;
 using System.Threading;
 
@@ -47,7 +50,6 @@ static unsafe class Program
     }
 
     static nint offset;
-    static volatile bool isFinished;
 
     // The one read serves both the address of an access and a sum of its own.
     [MethodImpl(Optimized)]
@@ -58,22 +60,10 @@ static unsafe class Program
         return place;
     }
 
-    static int CountRepeatedReads()
+    static void Main()
     {
-        byte* table = stackalloc byte[] { 0, 1 };
-        var changer = new Thread(() =>
-        {
-            for (nint next = 0; !isFinished; next ^= 1)
-                Volatile.Write(ref offset, next);
-        });
-        changer.Start();
-        int faults = 0;
-        for (int trip = 0; trip < 2000000; trip++)
-            faults += *ReadAtOffset(table, out byte value) != value ? 1 : 0;
-        isFinished = true;
-        changer.Join();
-        return faults;
+        byte* table = stackalloc byte[] { 5, 7 };
+        offset = 1;
+        Console.WriteLine($"{AwaitLocal()} {AwaitFieldOfLocal()} {ReadAtOffset(table, out byte value) - table} {value}");
     }
-
-    static void Main() => Console.WriteLine($"{AwaitLocal()} {AwaitFieldOfLocal()} {CountRepeatedReads()}");
 }
