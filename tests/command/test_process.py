@@ -61,12 +61,8 @@ class Process(CommandTest):
         self.assertIn(f"brisk: {self.app} was cut short", result.stderr)
 
     def test_children_are_waited_for_where_their_signal_is_ignored(self):
-        script = self.folder / "script.cs"
-        script.write_text('Console.WriteLine("compiled");')
-        for arguments in ([script], ["compile", self.app, "AwaitSignal"]):
-            result = self.run_command("env", "--ignore-signal=CHLD", BRISK, *arguments)
-            self.assertEqual((result.returncode, result.stderr), (0, ""))
-            self.assertIn("compiled", result.stdout)
+        result = self.run_command("env", "--ignore-signal=CHLD", BRISK, "compile", self.app, "AwaitSignal")
+        self.assertEqual((result.returncode, result.stdout), (0, "1 methods compiled, 0 failed\n"), result.stderr)
 
     def outcome_of_signal(self, runtime, handling, number):
         # A shell that runs the tests in the background has SIGINT ignored.

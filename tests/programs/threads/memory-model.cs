@@ -1,5 +1,5 @@
 // What the memory model promises of compiled code. A volatile read that left its loop would never end.
-// test: explain-options --asm
+// test: explain-options --jit=optimized --asm
 // explain Program.ReadAtOffset has: mov \w+, \[0x
 // explain Program.ReadAtOffset lacks: add \w+, \[0x
 #pragma warning disable CS0649
