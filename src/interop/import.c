@@ -1,6 +1,7 @@
 #include "interop/import.h"
 
 #include "interop/call_plan.h"
+#include "types/known.h"
 #include "types/wrappers.h"
 
 bool import_read(const Method *method, Import *result, Error *error) {
@@ -19,11 +20,67 @@ bool import_read(const Method *method, Import *result, Error *error) {
     return true;
 }
 
+// Whether the signature and the options say all that there is to say about the call.
+static bool is_plainly_declared(Method *method, CallOptions options) {
+    const Image *image = method->owner->assembly->image;
+    RowList rows = metadata_members(image, COLUMN_METHOD_DEF_PARAM_LIST, token_row(method->token));
+    for (uint32_t index = 0; index < rows.count; index++) {
+        uint32_t row = row_list_at(rows, index);
+        TRY(metadata_cell(image, COLUMN_PARAM_FLAGS, row) == 0 &&
+            metadata_find_row(image, COLUMN_FIELD_MARSHAL_PARENT, token_make(TABLE_PARAM, row)) == 0);
+    }
+    return !options.is_unconverted && method_is_static(method) &&
+           !method_has_attribute(method, "System.Runtime.InteropServices", "SuppressGCTransitionAttribute");
+}
+
+// A method that converts as the plan says, and calls the function in its last argument.
+static bool create_shared_stub(IlBuilder *builder, const CallPlan *plan, Method **result, Error *error) {
+    TypeList parameters = {ARENA_ZEROED(&builder->arena, Type *, plan->managed->parameters.count + 1), 0};
+    for (; parameters.count < plan->managed->parameters.count; parameters.count++)
+        parameters.types[parameters.count] = plan->managed->parameters.types[parameters.count];
+    parameters.types[parameters.count++] = primitive_type(KIND_NINT);
+    Signature *signature = signature_make(false, plan->managed->result, parameters);
+    TRY(emit_call_to_native(builder, plan, NULL, error));
+    MethodBody *body = il_finish(builder);
+    *result = method_create_stub_beside(body, known_type(KNOWN_OBJECT), "CallImport", signature);
+    (*result)->body = body;
+    return true;
+}
+
+// A library's bindings repeat a few signatures many times, so the imports of one shape share their conversions.
+static bool emit_shared_call(IlBuilder *builder, Method *method, const CallPlan *plan, MethodBody **result,
+                             Error *error) {
+    CallOptions options = plan->options;
+    uint32_t kind = STUB_IMPORT + (options.is_wide | options.sets_last_error << 1 | options.returns_status << 2);
+    Method *unconverted = method_create_twin(method, plan->native), *shared = stub_find(plan->managed, kind);
+    if (shared == NULL) {
+        TRY(create_shared_stub(builder, plan, &shared, error));
+        shared = stub_remember(plan->managed, kind, shared);
+    }
+    il_load_arguments(builder, 0, method->signature->parameters.count);
+    il_emit_method(builder, IL_LDFTN, unconverted);
+    il_emit_method(builder, IL_CALL, shared);
+    il_emit(builder, IL_RET);
+    *result = il_finish(builder);
+    return true;
+}
+
+// Such a conversion costs far more than the further call that sharing it takes.
+static bool converts_references(const Signature *signature) {
+    bool result = type_is_reference(signature->result);
+    for (uint32_t index = 0; index < signature->parameters.count; index++)
+        result |=
+            type_is_reference(signature->parameters.types[index]) && !type_is_array(signature->parameters.types[index]);
+    return result;
+}
+
 static bool emit_import(IlBuilder *builder, Method *method, CallOptions options, MethodBody **result, Error *error) {
     CallPlan plan;
     TRY(call_plan_make(&builder->arena, method, method->signature, options, &plan, error));
     if (call_plan_is_direct(&plan))
         return true;
+    if (converts_references(plan.managed) && is_plainly_declared(method, options))
+        return emit_shared_call(builder, method, &plan, result, error);
     Method *unconverted = method_create_twin(method, plan.native);
     TRY(emit_call_to_native(builder, &plan, unconverted, error));
     *result = il_finish(builder);

@@ -295,7 +295,12 @@ void assembly_complete_type(Assembly *assembly, uint32_t token) {
     TypeDefinition *module = token_row(token) == 1 ? token_cached(assembly, token) : NULL;
     if (module != NULL) {
         module->methods = metadata_members(assembly->image, COLUMN_TYPE_DEF_METHOD_LIST, 1);
-        module->fields = metadata_members(assembly->image, COLUMN_TYPE_DEF_FIELD_LIST, 1);
+        RowList fields = metadata_members(assembly->image, COLUMN_TYPE_DEF_FIELD_LIST, 1);
+        const uint32_t *made = module->type != NULL ? module->type->details->fields : NULL;
+        if (made != NULL)
+            STORE_RELEASE(module->type->details->fields, memcpy(ZEROED_BESIDE(module, uint32_t, fields.count), made,
+                                                                module->fields.count * sizeof *made));
+        module->fields = fields;
     }
     lock_release(&loader_lock);
 }

@@ -88,8 +88,9 @@ struct TypeDetails {
     const uint32_t *field_offsets;            // By position among the declared fields, up to the last instance field.
     const TypeList *interfaces, *constraints; // The latter of a variable.
     const Leaf *leaves;
-    uint32_t field_bytes; // Inherited ones included; not padded in a class.
-    uint16_t nesting;     // How deep other types lie inside this one's name.
+    uint32_t *fields, *methods; // By position, the addresses of those made so far; `methods` only of an instantiation.
+    uint32_t field_bytes;       // Inherited ones included; not padded in a class.
+    uint16_t nesting;           // How deep other types lie inside this one's name.
     uint8_t leaf_count;
     uint8_t field_alignment;      // The largest among the fields of a sequential or explicit class.
     TypeKind underlying;          // Of an enum.
@@ -116,7 +117,7 @@ typedef struct {
     Type *known[KNOWN_COUNT];
     Type *primitives[KIND_NUINT + 1];
     Table types;      // Instantiations, arrays, pointers, byrefs and function pointers.
-    Table members;    // Methods and fields, by owner and token; instantiated methods.
+    Table members;    // The methods that their owners do not list, by owner, token and arguments.
     Table signatures; // Interned ones.
     Table dispatches; // The answers of method_resolve_virtual.
     ReferenceChunk *static_references, *thread_static_references;
@@ -280,6 +281,7 @@ typedef struct {
 typedef struct {
     TypeDefinition *definition; // NULL if nothing was found.
     uint32_t token;             // A MethodDef or a Field.
+    bool is_on_own_variables;   // Of a MemberRef: it names the definition with !0, !1 and so on as its arguments.
 } MemberRow;
 
 typedef struct {

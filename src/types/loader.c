@@ -2,7 +2,7 @@
 #include "types/internal.h"
 
 // Room for what a small program loads, so that its tables never grow.
-enum { EXPECTED_TYPES = 700, EXPECTED_MEMBERS = 3000, EXPECTED_SIGNATURES = 700, EXPECTED_CORELIB_TOKENS = 1500 };
+enum { EXPECTED_TYPES = 700, EXPECTED_MEMBERS = 1500, EXPECTED_SIGNATURES = 700, EXPECTED_CORELIB_TOKENS = 1500 };
 
 LoaderHooks loader_hooks;
 __thread bool loader_binding_is_forbidden;

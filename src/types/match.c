@@ -242,7 +242,7 @@ static bool match_declared(TypeDefinition *definition, const Substitution *subst
         TRY(signatures_match(query->signature, method_pattern(definition->assembly, row, substitution), &is_match,
                              error));
         if (is_match)
-            *result = (MemberRow){definition, token_make(TABLE_METHOD_DEF, row)};
+            *result = (MemberRow){.definition = definition, .token = token_make(TABLE_METHOD_DEF, row)};
         if (is_match && !prefers_last)
             break;
     }
@@ -278,7 +278,7 @@ static bool match_field(TypeDefinition *definition, const char *name, Pattern si
         bool is_match;
         TRY(signatures_match(signature, candidate, &is_match, error));
         if (is_match)
-            *result = (MemberRow){definition, token_make(TABLE_FIELD, row)};
+            *result = (MemberRow){.definition = definition, .token = token_make(TABLE_FIELD, row)};
     }
     return true;
 }
@@ -300,6 +300,16 @@ bool member_row_in(TypeDefinition *owner, Assembly *assembly, uint32_t reference
     return result->definition != NULL;
 }
 
+static bool passes_variables_on(Assembly *assembly, uint32_t token) {
+    Substitution substitution;
+    Error ignored;
+    TRY(substitution_read(assembly, token, NULL, &substitution, &ignored));
+    for (uint32_t index = 0, element, number; index < substitution.count; index++)
+        TRY(reader_try_compressed(&substitution.arguments, &element) && element == ELEMENT_TYPE_VARIABLE &&
+            reader_try_compressed(&substitution.arguments, &number) && number == index);
+    return substitution.count != 0;
+}
+
 static bool member_row_of_reference(Assembly *assembly, uint32_t token, MemberRow *result, Error *error) {
     const MemberRow *cached = token_cached(assembly, token);
     if (cached != NULL) {
@@ -313,6 +323,7 @@ static bool member_row_of_reference(Assembly *assembly, uint32_t token, MemberRo
         parent = token_make(TABLE_TYPE_DEF, 1);
     TypeDefinition *owner;
     TRY(definition_of_token(assembly, parent, &owner, error) && member_row_in(owner, assembly, token, result, error));
+    result->is_on_own_variables = result->definition == owner && passes_variables_on(assembly, parent);
     token_remember(assembly, token, copy_beside(assembly, result, sizeof *result));
     return true;
 }

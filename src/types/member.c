@@ -8,9 +8,6 @@ static uint32_t method_key(const Method *method) {
     return method->token != 0 ? method->token : method->array_method;
 }
 
-// Methods and fields share the table, and a reader tells them apart by the lowest bit of the address.
-enum { FIELD_MARK = 1 };
-
 static uint32_t member_hash(const Type *owner, uint32_t key, TypeList arguments) {
     return type_list_hash(hash_combine(key, (uintptr_t)owner), arguments);
 }
@@ -22,12 +19,9 @@ static Table *members_beside(const void *owner) {
 static Method *find_method(const Type *owner, uint32_t key, TypeList arguments) {
     TableCursor cursor =
         table_search(members_beside(type_list_owner(owner, arguments)), member_hash(owner, key, arguments));
-    for (uintptr_t entry; (entry = table_next(&cursor)) != 0;) {
-        Method *method = (Method *)entry;
-        if ((entry & FIELD_MARK) == 0 && method->owner == owner && method_key(method) == key &&
-            type_lists_equal(method->arguments, arguments))
+    for (Method *method; (method = (Method *)table_next(&cursor)) != NULL;)
+        if (method->owner == owner && method_key(method) == key && type_lists_equal(method->arguments, arguments))
             return method;
-    }
     return NULL;
 }
 
@@ -52,20 +46,42 @@ static SignatureHeader read_method_header(const Image *image, uint32_t row) {
     return signature_read_header(&reader, &header, &ignored) ? header : (SignatureHeader){0};
 }
 
+// The word for one member in a list of them all, which is made on first use.
+static uint32_t *member_word(const Type *owner, uint32_t **list, RowList rows, uint32_t row) {
+    uint32_t *words = LOAD_ACQUIRE(*list) ?: PUBLISH(*list, ZEROED_BESIDE(owner, uint32_t, rows.count));
+    return &words[row_list_position(rows, row)];
+}
+
+static void *publish_member(uint32_t *word, const void *owner, const void *pattern, size_t size) {
+    uint32_t earlier = 0, later = (uint32_t)(uintptr_t)copy_beside(owner, pattern, size);
+    bool is_first = __atomic_compare_exchange_n(word, &earlier, later, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+    return (void *)(uintptr_t)(is_first ? later : earlier);
+}
+
+// Instantiations can be many, and lists keep each one's methods together. A large class has too few of its own in use.
+static uint32_t *method_word(Type *owner, uint32_t row) {
+    enum { MOST_LISTED = 128 };
+    RowList rows = owner->definition->methods;
+    return owner->arguments.count != 0 && rows.count <= MOST_LISTED
+               ? member_word(owner, &owner->details->methods, rows, row)
+               : NULL;
+}
+
 Method *type_method_of_row(Type *owner, uint32_t row) {
-    uint32_t token = token_make(TABLE_METHOD_DEF, row);
-    Method *method = find_method(owner, token, (TypeList){0});
+    uint32_t token = token_make(TABLE_METHOD_DEF, row), *word = method_word(owner, row);
+    Method *method = word != NULL ? (Method *)(uintptr_t)LOAD_ACQUIRE(*word) : find_method(owner, token, (TypeList){0});
     if (method != NULL)
         return method;
     const Image *image = owner->assembly->image;
-    return intern_method(&(Method){
+    const Method *pattern = &(Method){
         .owner = owner,
         .name = metadata_string(image, COLUMN_METHOD_DEF_NAME, row),
         .token = token,
         .attributes = (uint16_t)metadata_cell(image, COLUMN_METHOD_DEF_FLAGS, row),
         .implementation_attributes = (uint16_t)metadata_cell(image, COLUMN_METHOD_DEF_IMPL_FLAGS, row),
         .generic_parameter_count = (uint16_t)read_method_header(image, row).generic_parameter_count,
-    });
+    };
+    return word != NULL ? publish_member(word, owner, pattern, sizeof *pattern) : intern_method(pattern);
 }
 
 static bool owns(RowList members, MetadataTable table, uint32_t token) {
@@ -232,16 +248,6 @@ bool method_has_attribute(const Method *method, const char *name_space, const ch
     return metadata_find_attribute(method->owner->assembly->image, method->token, name_space, name) != 0;
 }
 
-static Field *find_field(const Type *owner, uint32_t token) {
-    TableCursor cursor = table_search(members_beside(owner), member_hash(owner, token, (TypeList){0}));
-    for (uintptr_t entry; (entry = table_next(&cursor)) != 0;) {
-        Field *field = (Field *)(entry - FIELD_MARK);
-        if ((entry & FIELD_MARK) != 0 && field->owner == owner && field->token == token)
-            return field;
-    }
-    return NULL;
-}
-
 static bool read_field(Type *owner, uint32_t token, Field *field, Error *error) {
     const Image *image = owner->assembly->image;
     uint32_t row = token_row(token);
@@ -261,20 +267,15 @@ static bool read_field(Type *owner, uint32_t token, Field *field, Error *error) 
 }
 
 bool type_field(Type *owner, uint32_t token, Field **result, Error *error) {
-    *result = find_field(owner, token);
-    if (*result != NULL)
-        return true;
     if (owner->definition == NULL || !owns(owner->definition->fields, TABLE_FIELD, token))
         return REFUSE_TOKEN(token, error);
+    uint32_t *word = member_word(owner, &owner->details->fields, owner->definition->fields, token_row(token));
+    *result = (Field *)(uintptr_t)LOAD_ACQUIRE(*word);
+    if (*result != NULL)
+        return true;
     Field pattern;
     TRY(read_field(owner, token, &pattern, error));
-    lock_acquire(&loader_lock);
-    *result = find_field(owner, token);
-    if (*result == NULL) {
-        *result = copy_beside(owner, &pattern, sizeof pattern);
-        table_add_record(members_beside(owner), member_hash(owner, token, (TypeList){0}), (char *)*result + FIELD_MARK);
-    }
-    lock_release(&loader_lock);
+    *result = publish_member(word, owner, &pattern, sizeof pattern);
     return true;
 }
 

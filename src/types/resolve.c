@@ -149,9 +149,21 @@ static bool blame_class(const Scope *scope, uint32_t token, Error *error) {
     return false;
 }
 
+// Generic code mostly names the members of its own class. Gives the row of such a reference once it is known, or 0.
+static uint32_t own_member(const Method *context, uint32_t token) {
+    const Type *owner = context->owner;
+    const MemberRow *row = owner->arguments.count != 0 && token_table(token) == TABLE_MEMBER_REF
+                               ? token_cached(owner->assembly, token)
+                               : NULL;
+    return row != NULL && row->is_on_own_variables && row->definition == owner->definition ? row->token : 0;
+}
+
 bool resolve_method(Method *context, uint32_t token, Method **result, Error *error) {
     if (made_tokens(context) != NULL)
         return made_handle(made_tokens(context), token, HANDLE_METHOD, result, error);
+    uint32_t own = own_member(context, token);
+    if (own != 0)
+        return type_method(context->owner, own, result, error);
     Scope scope = method_scope(context);
     if (!scope_resolve_method(&scope, token, result, error))
         return blame_class(&scope, token, error);
@@ -161,6 +173,9 @@ bool resolve_method(Method *context, uint32_t token, Method **result, Error *err
 bool resolve_field(Method *context, uint32_t token, Field **result, Error *error) {
     if (made_tokens(context) != NULL)
         return made_handle(made_tokens(context), token, HANDLE_FIELD, result, error);
+    uint32_t own = own_member(context, token);
+    if (own != 0)
+        return type_field(context->owner, own, result, error);
     Scope scope = method_scope(context);
     return scope_resolve_field(&scope, token, result, error) &&
            (!needs_checks(&scope) || type_verify((*result)->owner, error));

@@ -6,20 +6,21 @@
 
 // What a remembered stub is for. Comments give its key.
 typedef enum {
-    STUB_STATIC_DELEGATE,  // The target.
-    STUB_OPEN_DELEGATE,    // The target.
-    STUB_INVOKE_METHOD,    // The delegate type.
-    STUB_MULTICAST,        // The delegate type.
-    STUB_NATIVE_DELEGATE,  // The delegate type.
-    STUB_CALLBACK,         // The delegate type.
-    STUB_NATIVE_LAYOUT,    // The type.
-    STUB_UNMANAGED_CALL,   // The signature.
-    STUB_INTERNAL_CALL,    // The signature.
-    STUB_ARRAY_FACTORY,    // The constructor.
-    STUB_ARRAY_ADDRESS,    // The array type.
-    STUB_FUNCTION_POINTER, // The method that a host calls.
-    STUB_ACTIVATION,       // The type.
-    STUB_REFLECTION,       // This and the values above it are for reflection's stubs.
+    STUB_STATIC_DELEGATE,              // The target.
+    STUB_OPEN_DELEGATE,                // The target.
+    STUB_INVOKE_METHOD,                // The delegate type.
+    STUB_MULTICAST,                    // The delegate type.
+    STUB_NATIVE_DELEGATE,              // The delegate type.
+    STUB_CALLBACK,                     // The delegate type.
+    STUB_NATIVE_LAYOUT,                // The type.
+    STUB_UNMANAGED_CALL,               // The signature.
+    STUB_INTERNAL_CALL,                // The signature.
+    STUB_ARRAY_FACTORY,                // The constructor.
+    STUB_ARRAY_ADDRESS,                // The array type.
+    STUB_FUNCTION_POINTER,             // The method that a host calls.
+    STUB_ACTIVATION,                   // The type.
+    STUB_IMPORT,                       // The signature. This and the next seven, by the options of the call.
+    STUB_REFLECTION = STUB_IMPORT + 8, // This and the values above it are for reflection's stubs.
 } StubKind;
 
 // The stub, or any other saved record, remembered for a key; or NULL. It takes no lock.

@@ -389,6 +389,8 @@ bool import_function_pointer(Importer *importer) {
     if (receiver != NULL && needs_dispatch(method))
         push_node(importer, BUILD_HELPER(builder, HELPER_VIRTUAL_ENTRY_POINT, SCALAR_I64, receiver,
                                          build_pointer(builder, method)));
+    else if (method->is_hidden && (method->attributes & METHOD_PINVOKE) != 0) // A marshalling stub's twin.
+        push_node(importer, emit_native_function(importer, method));
     else
         push_node(importer, build_pointer(builder, (void *)method_entry_point(method)));
     return true;

@@ -412,6 +412,7 @@ MUST_USE bool import_accessor_call(Importer *importer, Method *method, bool *is_
 // Calls the C function behind a method that has no body, with arguments from the stack.
 MUST_USE bool import_native_method_call(Importer *importer, Method *method);
 MUST_USE bool emit_native_call(Importer *importer, CallKind kind, Method *method, Signature *signature, Node *target);
+Node *emit_native_function(Importer *importer, Method *method);
 // Whether the method is a QCall or an InternalCall, which callers reach directly.
 bool method_is_runtime_call(const Method *method);
 MUST_USE bool receive_native_arguments(Importer *importer, Value *arguments, Node **return_buffer);

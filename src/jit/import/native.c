@@ -172,7 +172,7 @@ bool method_is_runtime_call(const Method *method) {
 }
 
 // The function's address differs from run to run, so even optimized code loads it.
-static Node *emit_native_function(Importer *importer, Method *method) {
+Node *emit_native_function(Importer *importer, Method *method) {
     void **slot = method_native_slot(method);
     if (!importer->is_optimizing || !fact_native_slot_is_filled(method))
         return emit_lazy_load(importer, slot, HELPER_LOAD_NATIVE_FUNCTION, method, SCALAR_I64);
