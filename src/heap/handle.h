@@ -23,7 +23,7 @@ typedef struct Handle {
     Object *target;
     union {
         Object *dependent;
-        struct Handle *next; // Of a free or ready handle.
+        struct Handle *next; // Of a ready handle.
         uint32_t sync_index;
     };
     GcHandleKind kind;

@@ -18,9 +18,9 @@ struct ThreadControl {
     uint32_t references;
     uint32_t state;
     uint32_t signals;
-    Waitable ended;          // A manual event.
-    Waitable *owned_mutexes; // Under the wait lock.
-    void *thread_object;     // The class library's handle to the Thread object of a thread that it created.
+    Waitable ended;      // A manual event.
+    Queue owned_mutexes; // Under the wait lock.
+    void *thread_object; // The class library's handle to the Thread object of a thread that it created.
     ThreadControl *next_free;
 };
 

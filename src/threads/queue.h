@@ -1,5 +1,4 @@
-// queue.h: a line of waiting threads. Each link lives in the frame of the thread that waits, under a lock of the
-// user's.
+// queue.h: a line of waiting threads, or of the mutexes that a thread owns. It changes under a lock of the user's.
 #pragma once
 
 #include "base/base.h"

@@ -38,8 +38,7 @@ static bool take(Waitable *object, ThreadControl *thread) {
     }
     if (object->count++ == 0) {
         object->owner = thread;
-        object->next_owned = thread->owned_mutexes;
-        thread->owned_mutexes = object;
+        queue_append(&thread->owned_mutexes, &object->owned);
     }
     bool was_abandoned = object->is_abandoned;
     object->is_abandoned = false;
@@ -161,10 +160,7 @@ bool semaphore_release(Waitable *semaphore, int32_t count, int32_t *previous) {
 
 static void clear_owner(Waitable *mutex, bool is_abandoned) {
     ASSERT(mutex->owner != NULL);
-    Waitable **place = &mutex->owner->owned_mutexes;
-    while (*place != mutex)
-        place = &(*place)->next_owned;
-    *place = mutex->next_owned;
+    queue_remove(&mutex->owner->owned_mutexes, &mutex->owned);
     mutex->owner = NULL;
     mutex->count = 0;
     mutex->is_abandoned = is_abandoned;
@@ -189,7 +185,7 @@ void mutex_disown(Waitable *mutex) {
 void abandon_owned_mutexes(ThreadControl *control) {
     Wakes wakes = {.count = 0};
     pthread_mutex_lock(&wait_lock);
-    for (Waitable *mutex; (mutex = control->owned_mutexes) != NULL;) {
+    for (Waitable *mutex; (mutex = (Waitable *)control->owned_mutexes.first) != NULL;) {
         clear_owner(mutex, true);
         satisfy_waiters(mutex, &wakes);
     }

@@ -13,13 +13,13 @@ typedef enum {
     WAITABLE_NAMED_MUTEX, // Only for the functions of named_mutex.h.
 } WaitableKind;
 
-typedef struct Waitable {
+typedef struct {
+    QueueLink owned; // Of a mutex, in its owner's list.
     WaitableKind kind;
     int32_t count;   // Of an event, 1 when it is set; of a mutex, how often its owner has entered.
     int32_t maximum; // Of a semaphore.
     bool is_abandoned;
     ThreadControl *owner;
-    struct Waitable *next_owned;
     Queue waiters;
 } Waitable;
 

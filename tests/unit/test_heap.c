@@ -1,6 +1,7 @@
 #include "heap_fixture.h"
 
 #include "heap/background.h"
+#include "heap/handle_groups.h"
 #include "heap/no_gc_region.h"
 
 static int clear_heap(UNUSED void **state) {
@@ -156,6 +157,28 @@ static void dependents_live_exactly_as_long_as_their_targets(UNUSED void **state
             assert_int_equal(statics[1 + index] == NULL, is_dropped);
         statics[0] = NULL;
     }
+}
+
+static void freed_handles_make_room_for_any_kind(UNUSED void **state) {
+    enum { COUNT = 200000, KEPT_EVERY = 1000 };
+    static Handle *handles[COUNT];
+    statics[0] = heap_new_object(cell_type);
+    size_t peak = 0;
+    for (GcHandleKind kind = HANDLE_WEAK; kind <= HANDLE_DEPENDENT; kind++) {
+        for (size_t index = 0; index < COUNT; index++)
+            if (kind == HANDLE_WEAK || index % KEPT_EVERY != 0)
+                handles[index] = handle_new(kind, statics[0]);
+        peak = kind == HANDLE_WEAK ? handle_table.group_count : peak;
+        assert_true(handle_table.group_count <= peak + COUNT / KEPT_EVERY + 1);
+        heap_collect(COLLECT_EDEN);
+        for (size_t index = 0; index < COUNT; index++) {
+            assert_ptr_equal(handles[index]->target, statics[0]);
+            if (kind == HANDLE_DEPENDENT || index % KEPT_EVERY != 0)
+                handle_free(handles[index]);
+        }
+        heap_collect(COLLECT_ALL);
+    }
+    assert_true(handle_table.group_count < peak / 2);
 }
 
 static void lock_and_hash(void *hash) {
@@ -342,6 +365,7 @@ int main(void) {
         HEAP_TEST(a_card_scan_leaves_numbers_that_look_like_references),
         HEAP_TEST(finalizers_run_in_order_between_the_two_weak_kinds),
         HEAP_TEST(dependents_live_exactly_as_long_as_their_targets),
+        HEAP_TEST(freed_handles_make_room_for_any_kind),
         HEAP_TEST(an_idle_sync_block_is_taken_back),
         HEAP_TEST(a_lock_nests_deeper_than_its_header_can_count),
         HEAP_TEST(background_marking_finds_what_the_program_moves),
