@@ -232,10 +232,10 @@ uint32_t member_search_next(MemberSearch *search, uint16_t attribute_mask, uint1
     }
 }
 
-// Substitution can make two virtual methods alike, and then the later one counts (ECMA-335 II.9.9).
+// Substitution can make two methods alike, and then the later one counts (ECMA-335 II.9.9).
 static bool match_declared(TypeDefinition *definition, const Substitution *substitution, const MethodQuery *query,
                            MemberRow *result, Error *error) {
-    bool prefers_last = substitution != NULL && (query->attributes & METHOD_VIRTUAL) != 0;
+    bool prefers_last = substitution != NULL;
     MemberSearch search = method_search(definition, query->name);
     for (uint32_t row; (row = member_search_next(&search, query->attribute_mask, query->attributes)) != 0;) {
         bool is_match;

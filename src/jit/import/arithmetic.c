@@ -3,15 +3,19 @@
 
 #include <math.h>
 
-// Brings both operands to one type. As on stock, an int32 beside a native int is sign-extended, except that unsigned
-// branches and overflow checks zero-extend one that is not a constant.
-static void pop_operands(Importer *importer, bool is_unsigned, Node **left, Node **right) {
+// How an int32 beside a native int is extended. Stock uses zeros in unsigned overflow checks, and in unsigned branches
+// unless it is a constant.
+typedef enum { EXTEND_SIGN, EXTEND_ZEROS_UNLESS_CONSTANT, EXTEND_ZEROS } Extension;
+
+// Brings both operands to one type.
+static void pop_operands(Importer *importer, Extension extension, Node **left, Node **right) {
     *right = pop_node(importer);
     *left = pop_node(importer);
     Node **narrow = scalar_size((*left)->type) < scalar_size((*right)->type) ? left : right;
     Scalar wide = (narrow == left ? *right : *left)->type;
-    if (is_unsigned && (*narrow)->type == SCALAR_I32 && (wide == SCALAR_I64 || wide == SCALAR_REF) &&
-        !node_is_constant(*narrow))
+    bool has_zeros =
+        extension == EXTEND_ZEROS || (extension == EXTEND_ZEROS_UNLESS_CONSTANT && !node_is_constant(*narrow));
+    if (has_zeros && (*narrow)->type == SCALAR_I32 && (wide == SCALAR_I64 || wide == SCALAR_REF))
         *narrow = build_unary(&importer->builder, OP_ZERO_EXTEND, SCALAR_I64, *narrow);
     else
         *narrow = coerce(importer, *narrow, wide);
@@ -41,7 +45,7 @@ static bool is_array_stub_address(const Importer *importer, const Node *node) {
 
 void import_binary(Importer *importer, Opcode opcode) {
     Node *left, *right, *result;
-    pop_operands(importer, false, &left, &right);
+    pop_operands(importer, EXTEND_SIGN, &left, &right);
     if (opcode != OP_ADD && opcode != OP_SUBTRACT && opcode != OP_MULTIPLY && opcode != OP_DIVIDE &&
         opcode != OP_REMAINDER)
         require_integer(importer, left);
@@ -59,7 +63,7 @@ void import_binary(Importer *importer, Opcode opcode) {
 
 void import_checked(Importer *importer, Opcode opcode, bool is_unsigned) {
     Node *left, *right;
-    pop_operands(importer, is_unsigned, &left, &right);
+    pop_operands(importer, is_unsigned ? EXTEND_ZEROS : EXTEND_SIGN, &left, &right);
     Node *result = BUILD(&importer->builder, opcode, left->type == SCALAR_I32 ? SCALAR_I32 : SCALAR_I64,
                          require_integer(importer, left), right);
     result->is_unsigned = is_unsigned;
@@ -101,7 +105,9 @@ static Node *emit_comparison(Importer *importer, Condition condition, Node *left
 Node *import_comparison(Importer *importer, Condition condition) {
     Node *left, *right;
     bool is_unsigned = condition >= CONDITION_BELOW || condition == CONDITION_NOT_EQUAL;
-    pop_operands(importer, is_unsigned && il_is_branch(importer->instruction.opcode), &left, &right);
+    pop_operands(importer,
+                 is_unsigned && il_is_branch(importer->instruction.opcode) ? EXTEND_ZEROS_UNLESS_CONSTANT : EXTEND_SIGN,
+                 &left, &right);
     return emit_comparison(importer, condition, left, right);
 }
 

@@ -72,6 +72,9 @@ CASE float64 'single beside double'() { ldc.r4 16777216.0 ldc.r8 1.0 add ret }
 CASE object 'box cuts'() { ldc.i4 0x1FF box int8 ret }
 CASE object 'box rounds'() { ldc.r8 0.1 box float32 ret }
 CASE object 'box widens'() { ldc.i4.m1 call int32 Int(int32) box native uint ret }
+CASE native int 'constant in unsigned sum'() { ldc.i4.m1 ldc.i8 33 call native int Word(int64) add.ovf.un ret }
+CASE native int 'constant in unsigned product'() { ldc.i8 33 call native int Word(int64) ldc.i4.m1 mul.ovf.un ret }
+CASE native int 'constant in signed sum'() { ldc.i4.m1 ldc.i8 33 call native int Word(int64) add.ovf ret }
 
 // Stacks that meet (III.1.8.1.3, and no constraint on backward branches).
 CASE native int 'word meets int forwards'() { ldc.i4.0 call int32 Int(int32) brfalse wide ldc.i4.1 br join wide: ldc.i8 0x500000000 conv.i join: ret }
