@@ -32,6 +32,8 @@ ENVIRONMENT = {
     "ASAN_OPTIONS": "detect_leaks=0:allow_user_segv_handler=1:malloc_context_size=0:quarantine_size_mb=4"
     ":detect_stack_use_after_return=0",
     "UBSAN_OPTIONS": "print_stacktrace=1",
+    # The class library believes the length of an array in an attribute, and gigabytes of nulls are slow to verify.
+    "DOTNET_GCHeapHardLimit": "0x6000000",
 }
 
 ASSET = {"assemblyVersion": "1.0.0.0", "fileVersion": "1.0.0.0", "localPath": "Greeter.dll"}

@@ -31,11 +31,12 @@ class Files(CommandTest):
             "// Edited by hand.",
             '{ "runtimeOptions": { /* the usual */',
             f'  "framework": {{ "name": "{CORE}", "version": "10.0.0" }},',
-            '  "configProperties": { "Text": "é // kept", "Flag": true, "Number": 12 } } }',
+            '  "configProperties": { "Text": "é // kept", "Flag": true, "Number": 12,',
+            r'  "Folder": "C:\\", "Words": "two words" } } } /* "done */',
         ]
         app.with_suffix(".runtimeconfig.json").write_bytes("\r\n".join(lines).encode("utf-8-sig"))
-        result = self.assert_as_stock(app, "properties", "Text", "Flag", "Number", "Other")
-        self.assertEqual(result.stdout, "Text=é // kept\nFlag=true\nNumber=12\nOther=null\n")
+        result = self.assert_as_stock(app, "properties", "Text", "Flag", "Number", "Words", "Other")
+        self.assertEqual(result.stdout, "Text=é // kept\nFlag=true\nNumber=12\nWords=two words\nOther=null\n")
 
     def test_broken_configuration_is_named(self):
         app = self.install("probe.cs")

@@ -7,6 +7,7 @@
 #include "inspect/il_listing.h"
 #include "inspect/explain/source_map.h"
 #include "interop/conversion.h"
+#include "interop/delegate_stubs.h"
 #include "jit/jit.h"
 #include "types/generic.h"
 #include "types/known.h"
@@ -17,6 +18,14 @@ enum { OPTIMIZED_DAMAGED_BYTES = 100, OPTIMIZED_AFFECTED_BYTES = 10 };
 enum { WHOLE_ONE_IN = 500, LISTED_ONE_IN = 16, MOST_ARGUMENTS = 8 };
 
 static Error ignored;
+static LoopSite *last_loop;
+
+// Only baseline code knows its loops, so the linker sends their creation through here.
+LoopSite *create_loop(Method *method, const LoopHost *host, uint32_t il_offset) __asm__("__real_loop_site_create");
+LoopSite *note_loop(Method *method, const LoopHost *host, uint32_t il_offset) __asm__("__wrap_loop_site_create");
+LoopSite *note_loop(Method *method, const LoopHost *host, uint32_t il_offset) {
+    return last_loop = create_loop(method, host, il_offset);
+}
 
 static TypeList draw_arguments(Mutant *mutant, uint32_t count) {
     static Type *arguments[MOST_ARGUMENTS];
@@ -45,6 +54,12 @@ static bool exercise_dispatch(Type *type, Type *declarer) {
     return true;
 }
 
+static bool exercise_stub(Type *delegate, bool (*make)(Type *, Method **, Error *)) {
+    Method *stub;
+    const CodeInfo *code;
+    return make(delegate, &stub, &ignored) && jit_compile(stub, TIER_BASELINE, &code, &ignored);
+}
+
 static bool exercise_type(Mutant *mutant, Assembly *assembly, uint32_t token) {
     Type *type;
     TRY(scope_resolve_type(&(Scope){.assembly = assembly}, token, &type, &ignored));
@@ -60,6 +75,10 @@ static bool exercise_type(Mutant *mutant, Assembly *assembly, uint32_t token) {
     for (uint32_t index = 0; index < interfaces.count; index++)
         if (type_is_instance_of(type, interfaces.types[index]))
             exercise_dispatch(type, interfaces.types[index]);
+    if (type_has(type, TRAIT_DELEGATE) && type->arguments.count == 0) {
+        exercise_stub(type, delegate_native_stub);
+        exercise_stub(type, delegate_callback_stub);
+    }
     const NativeLayout *layout;
     return exercise_dispatch(type, type) && type_has_declared_layout(type) && native_layout(type, 0, &layout, &ignored);
 }
@@ -78,7 +97,8 @@ static bool optimize(Mutant *mutant, Method *method) {
     options.jit = draw_below(&mutant->random, 2) == 0 ? JIT_TIERED : JIT_OPTIMIZED;
     bool is_compiled = jit_compile(method, TIER_OPTIMIZED, &code, &ignored);
     options.jit = JIT_TIERED;
-    return is_compiled;
+    bool has_loop = last_loop != NULL && last_loop->method == method && last_loop->host->code != NULL;
+    return is_compiled && (!has_loop || jit_compile_continuation(last_loop, &code, &ignored));
 }
 
 static bool exercise_method(Mutant *mutant, Assembly *assembly, uint32_t token, SourceMap *map) {

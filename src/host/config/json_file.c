@@ -6,11 +6,30 @@
 
 enum { LARGEST_FILE = 256 * MEGABYTE };
 
+// The stock host accepts comments. cJSON_Minify would remove them, but it misses the end of a string such as "C:\\",
+// and then removes the spaces from later ones.
+static void blank_comments(char *text) {
+    for (bool is_in_string = false; *(text += strcspn(text, "\"\\/")) != '\0'; text++) {
+        if (*text == '"') {
+            is_in_string = !is_in_string;
+        } else if (is_in_string) {
+            text += text[0] == '\\' && text[1] != '\0';
+        } else if (text[0] == '/' && text[1] == '/') {
+            memset(text, ' ', strcspn(text, "\n"));
+        } else if (text[0] == '/' && text[1] == '*') {
+            const char *end = strstr(text + 2, "*/");
+            if (end == NULL)
+                return;
+            memset(text, ' ', (size_t)(end + 2 - text));
+        }
+    }
+}
+
 static bool parse(char *text, const char *path, cJSON **result, Error *error) {
     const char *stop = text;
     *result = cJSON_Parse(text);
     if (*result == NULL) {
-        cJSON_Minify(text); // It removes comments.
+        blank_comments(text);
         *result = cJSON_ParseWithOpts(text, &stop, false);
     }
     if (cJSON_IsObject(*result))
@@ -18,6 +37,8 @@ static bool parse(char *text, const char *path, cJSON **result, Error *error) {
     cJSON_Delete(*result);
     *result = NULL;
     const char *from = stop - MINIMUM(stop - text, 24);
+    const char *line_end = memrchr(from, '\n', (size_t)(stop - from));
+    from = line_end != NULL ? line_end + 1 : from;
     return error_set(error, ERROR_FILE_LOAD, "%s is not a valid JSON object, near `%.*s`; correct it or rebuild", path,
                      (int)MINIMUM(strcspn(from, "\r\n"), 48), from);
 }
