@@ -46,6 +46,11 @@ bool inline_calls(Graph *graph, bool leaves_locks);
 // A quick estimate, from the IL alone, of whether a call that runs this often would be inlined.
 bool might_inline(Graph *graph, Node *call, Method *method, float frequency);
 
+// cached_lambda.c
+
+// The address that an indirect call will find in its delegate, barring reflection; or 0.
+uint32_t cached_lambda_target(Node *call);
+
 // split_paths.c
 
 bool split_paths(Graph *graph);

@@ -1,7 +1,7 @@
 // Keeps in a register, from one iteration to the next, a value that the loop would load again: a field that it has just
 // stored, or the element before the current one.
 #include "jit/opt/induction.h"
-#include "jit/opt/memory.h"
+#include "jit/opt/location.h"
 #include "jit/opt/passes.h"
 
 enum { MAXIMUM_LATE_ACCESSES = 24, MAXIMUM_CARRIED = 4 };

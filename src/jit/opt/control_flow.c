@@ -3,24 +3,26 @@
 #include "jit/opt/rewrite.h"
 
 enum { HAS_BACK_EDGE = 1 };
-enum { REGION_QUIET, REGION_THROWS, REGION_REMOVED, MAXIMUM_RESUME_BLOCKS = 4 };
+enum { REGION_QUIET, REGION_THROWS, REGION_REMOVED, MAXIMUM_RESUME_BLOCKS = 100 };
 
-// Whether the handler of a fault region passes the exception on and does nothing else.
-static bool only_resumes(const Region *region, Block *block) {
-    for (int step = 0; step < MAXIMUM_RESUME_BLOCKS && block->region == region->parent; step++) {
-        for (Node *node = block->first; node != block->last; node = node->next) {
-            if (node->opcode == OP_CALL && node->call->kind == CALL_HELPER &&
-                node->call->helper == HELPER_RESUME_UNWIND)
-                return node_operand(node, 0)->block == region->handler &&
-                       node_operand(node, 0)->opcode == OP_CAUGHT_EXCEPTION;
-            if (node->opcode != OP_CAUGHT_EXCEPTION && !node_is_removable(node))
-                return false;
-        }
-        if (block->last->opcode != OP_JUMP)
-            return false;
-        block = block_successor(block, 0);
+// Whether every way on from a block of a fault region's handler passes the exception on, and does nothing else.
+static bool only_resumes(const Region *region, Block *block, int *fuel) {
+    TRY(--*fuel >= 0 && block->region == region->parent);
+    for (Node *node = block->first; node != block->last; node = node->next) {
+        if (node->opcode == OP_CALL && node->call->kind == CALL_HELPER && node->call->helper == HELPER_RESUME_UNWIND)
+            return node_operand(node, 0)->block == region->handler &&
+                   node_operand(node, 0)->opcode == OP_CAUGHT_EXCEPTION;
+        TRY(node->opcode == OP_CAUGHT_EXCEPTION || node_is_removable(node));
     }
-    return false;
+    TRY(block->last->opcode == OP_JUMP || block->last->opcode == OP_BRANCH);
+    for (uint32_t edge = 0; edge < block->successors.count; edge++)
+        TRY(only_resumes(region, block_successor(block, edge), fuel));
+    return true;
+}
+
+static bool has_idle_handler(const Region *region) {
+    int fuel = MAXIMUM_RESUME_BLOCKS;
+    return region->kind == REGION_FAULT && only_resumes(region, region->handler, &fuel);
 }
 
 static bool may_throw(const Block *block) {
@@ -51,7 +53,7 @@ static bool remove_needless_regions(Graph *graph) {
         if (block->last->opcode != OP_ENTER_TRY)
             continue;
         Region *region = block->last->region;
-        if (region->mark == REGION_THROWS && !(region->kind == REGION_FAULT && only_resumes(region, region->handler)))
+        if (region->mark == REGION_THROWS && !has_idle_handler(region))
             continue;
         explain(graph, block->last, REASON_REGION_REMOVED, "%s", "");
         region->mark = REGION_REMOVED;

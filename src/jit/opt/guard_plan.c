@@ -135,10 +135,21 @@ static bool matters(const Graph *graph, const Node *call) {
            options.stress_deopt || options.stress_tier;
 }
 
+static bool plan_for_cached_lambda(Graph *graph, Node *call, GuardPlan *plan) {
+    uint32_t address = cached_lambda_target(call);
+    Target target;
+    TRY(address != 0 && target_at_address(call, address, &target) && matters(graph, call));
+    *plan = (GuardPlan){.count = 1, .is_complete = true, .is_predictable = true};
+    plan->guards[0] = (Guard){.target = target, .share = 1, .values = {address}, .value_count = 1};
+    return true;
+}
+
 bool plan_guards(Graph *graph, Node *node, GuardPlan *plan, Reason *refusal) {
     const Call *call = node->call;
     *refusal = call->is_guard_fallback ? REASON_NOT_GUARDED_FALLBACK : REASON_NOT_GUARDED_NO_PROFILE;
     TRY(!call->is_guard_fallback && node->block->frequency > COLD_FREQUENCY);
+    if (plan_for_cached_lambda(graph, node, plan))
+        return true;
     Sighting sightings[VALUE_PROFILE_SIZE];
     uint32_t count = drop_impossible_classes(node, sightings, read_value_profile(call->profile, sightings)),
              guarded = 0;

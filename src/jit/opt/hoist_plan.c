@@ -1,6 +1,6 @@
 #include "jit/opt/hoist_plan.h"
 
-#include "jit/opt/memory.h"
+#include "jit/opt/location.h"
 
 enum { MAXIMUM_STORES = 48, MAXIMUM_ATTEMPTS = 4, MAXIMUM_SEARCHED_NODES = 64, NO_WAY = 2 };
 
@@ -127,20 +127,6 @@ static bool is_not_null_before_loop(const Planner *planner, Node *object) {
     return facts_prove_not_null(planner->facts, place_on_edge(planner->loop->preheader, planner->loop->header), object);
 }
 
-// Whether the object's declared class has what the node reads, whatever the loop has tested.
-static bool class_has_part(Type *type, const Node *node) {
-    if (node->opcode == OP_LOAD_CLASS)
-        return true;
-    if (type == NULL || type_has(type, TRAIT_INTERFACE))
-        return false;
-    if (node->opcode == OP_LENGTH)
-        return (type->flags & TYPE_FLAG_HAS_ELEMENT_SIZE) != 0;
-    if (node->memory.offset < 0 || node->memory.offset + scalar_size(node->memory.scalar) > type->allocation_size)
-        return false;
-    return node->memory.scalar != SCALAR_REF ||
-           (node->memory.field != NULL && type_is_instance_of(type, node->memory.field->owner));
-}
-
 // After inversion, the loop's test has a copy before the loop, with the same loads.
 static bool was_read_before_loop(const Planner *planner, Node *load) {
     int searched = 0;
@@ -169,8 +155,9 @@ static bool is_safe_early(const Planner *planner, Node *node, Reach reach) {
     if (object->type != SCALAR_REF ||
         (node->opcode == OP_LOAD && node->memory.alias != ALIAS_FIELD && (node->flags & NODE_IMMUTABLE) == 0))
         return false;
+    Place entry = place_on_edge(planner->loop->preheader, planner->loop->header);
     return reach == REACHED_AFTER_CHECKS ||
-           (class_has_part(object->known_class, node) && is_not_null_before_loop(planner, object));
+           (object_has_part_at(planner->facts, entry, node) && is_not_null_before_loop(planner, object));
 }
 
 static bool has_invariant_inputs(const Planner *planner, Node *node) {

@@ -23,6 +23,7 @@ enum {
     SIZE_PER_SHARE = 7000, // Units, for a call that would run once for each unit that the method executes.
     SMALL_SIZE = 12,
     LONG_RUN = 400, // Units executed per call, beyond which a call's own cost is lost in the noise.
+    MANY_CALLS = 20,
     MAXIMUM_DEPTH = 30,
     MAXIMUM_NESTED_COPIES = 2, // Of one stub, or of a small method that calls itself.
     LARGEST_RECURSIVE_IL = 64,
@@ -38,7 +39,8 @@ typedef struct {
 typedef struct {
     uint32_t size; // Cold code counts less: it fills no cache and takes no registers.
     uint32_t full_size;
-    float work; // Executed per entry of the root.
+    float work;          // Executed per entry of the root.
+    float dynamic_calls; // Likewise.
 } Measure;
 
 // Whether an argument is something that the callee's body would see through: a new object, a local's address, a known
@@ -57,6 +59,15 @@ static bool has_revealing_argument(Node *call) {
                    (argument->known_class->flags & TYPE_FLAG_HAS_ELEMENT_SIZE) == 0;
     }
     return false;
+}
+
+// A call on a new enumerator may be all that keeps it, and its fields, in memory throughout a loop. So one that is rare
+// counts as if it ran now and then.
+static float weight_of(const Graph *graph, Node *call) {
+    const Node *receiver = call->input_count == 1 ? node_operand(call, 0) : NULL;
+    bool may_hold_back = receiver != NULL && receiver->opcode == OP_NEW_OBJECT && graph->has_loops &&
+                         call->call->result_count == 0 && receiver->block->frequency >= 0.5F;
+    return MAXIMUM(call->block->frequency, may_hold_back ? 0.01F : 0);
 }
 
 static uint32_t size_limit(const Graph *graph, float frequency, bool is_revealing) {
@@ -156,6 +167,7 @@ static Measure measure(const Graph *graph, uint32_t first_block, float entry_fre
             bool is_free = node->opcode == OP_LOAD_LOCAL || node->opcode == OP_STORE_LOCAL ||
                            node->opcode == OP_CHECK_NULL || node->opcode == OP_COMPARE;
             cost += is_free ? 0 : node_cost(node);
+            result.dynamic_calls += call_is_dynamic(node) ? block->frequency : 0;
         }
         result.size += block->frequency > entry_frequency * COLD_FREQUENCY || entry_frequency == 0 ? cost : cost / 4;
         result.full_size += cost;
@@ -166,7 +178,7 @@ static Measure measure(const Graph *graph, uint32_t first_block, float entry_fre
 
 // Sets the reason either way.
 static bool pays(const Inliner *inliner, Node *call, Measure inlinee, bool is_revealing, Reason *reason) {
-    float frequency = call->block->frequency;
+    float frequency = weight_of(inliner->graph, call);
     if (options.stress_inline && inliner->graph->size + inlinee.full_size <= ORDINARY_BUDGET) {
         *reason = REASON_INLINED_BY_CHANCE;
         return (call->id + inliner->graph->size) * 0x9E3779B1U >> 30 != 0 ||
@@ -183,7 +195,9 @@ static bool pays(const Inliner *inliner, Node *call, Measure inlinee, bool is_re
     uint32_t limit = size_limit(inliner->graph, frequency, is_revealing);
     if (inlinee.size > limit)
         return refuse(limit == 0 ? REASON_NOT_INLINED_COLD : REASON_NOT_INLINED_LARGE, reason);
-    if (inlinee.work > LONG_RUN * frequency * (is_revealing ? 4.0F : 1.0F))
+    // However long it runs, a body gains from knowing the objects that it calls.
+    if (inlinee.work > LONG_RUN * frequency * (is_revealing ? 4.0F : 1.0F) &&
+        !(is_revealing && inlinee.dynamic_calls >= frequency * MANY_CALLS))
         return refuse(REASON_NOT_INLINED_LONG, reason);
     if (inliner->graph->size > (is_revealing || frequency >= 4 ? FULL_BUDGET : ORDINARY_BUDGET))
         return refuse(REASON_NOT_INLINED_BUDGET, reason);
@@ -300,7 +314,7 @@ static void consider(Inliner *inliner, Node *node) {
     Call *call = node->call;
     MethodBody *body;
     bool is_revealing = has_revealing_argument(node);
-    float frequency = is_revealing ? node->block->frequency : frequency_of(graph, node);
+    float frequency = is_revealing ? weight_of(graph, node) : frequency_of(graph, node);
     uint32_t limit = size_limit(graph, frequency, is_revealing) + is_revealing;
     if (try_to_expand(inliner, node) || (call->has_refusal && limit <= call->refused_limit))
         return;

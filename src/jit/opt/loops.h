@@ -34,6 +34,10 @@ static inline bool loop_contains(const Loop *loop, const Block *block) {
     return inner == loop;
 }
 
+#define FOR_EACH_NODE_IN_LOOP(loop, node)                                                \
+    for (uint32_t node##_block = 0; node##_block < (loop)->blocks.count; node##_block++) \
+        for (Node *node = (loop)->blocks.items[node##_block]->first; node != NULL; node = node->next)
+
 static inline bool block_is_loop_header(const Block *block) {
     return block->loop != NULL && block->loop->header == block;
 }

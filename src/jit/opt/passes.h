@@ -18,6 +18,8 @@ bool remove_assumptions(Graph *graph);
 bool clean_control_flow(Graph *graph);
 bool update_frequencies(Graph *graph);
 bool number_values(Graph *graph);
+bool enter_regions_late(Graph *graph);
+bool narrow_handler_values(Graph *graph);
 bool thread_jumps(Graph *graph);
 bool remove_range_checks(Graph *graph);
 // Records why the remaining range checks remain.

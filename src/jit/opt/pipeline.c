@@ -6,46 +6,48 @@
 #include "jit/opt/passes.h"
 
 // Columns: name, the name that --off takes (NULL if it always runs), function (NULL if it is part of another pass).
-#define PASSES(X)                               \
-    X(PROMOTE, "promote", promote_locals)       \
-    X(PHI_FACTS, NULL, infer_phi_facts)         \
-    X(SIMPLIFY, "simplify", simplify)           \
-    X(DEAD_CODE, NULL, remove_dead_code)        \
-    X(CONTROL_FLOW, NULL, clean_control_flow)   \
-    X(FREQUENCIES, NULL, update_frequencies)    \
-    X(VALUES, "values", number_values)          \
-    X(LOADS, "loads", NULL)                     \
-    X(THREAD, "thread", thread_jumps)           \
-    X(CALLS, NULL, resolve_calls)               \
-    X(INLINE, "inline", NULL)                   \
-    X(DEVIRTUALIZE, "devirtualize", NULL)       \
-    X(GUARD, "guard", NULL)                     \
-    X(INLINE_GUARDED, "guarded-inline", NULL)   \
-    X(DEOPTIMIZE, "deopt", NULL)                \
-    X(STATES, NULL, remove_states)              \
-    X(ESCAPE, "escape", NULL)                   \
-    X(TYPE_TESTS, "casts", lower_type_tests)    \
-    X(ASSUMPTIONS, NULL, remove_assumptions)    \
-    X(RANGES, "ranges", remove_range_checks)    \
-    X(MERGE_GUARDS, "branchless", merge_guards) \
-    X(JOIN, "join", join_tests)                 \
-    X(SELECT, "select", convert_to_selects)     \
-    X(INVERT, "invert", invert_loops)           \
-    X(HOIST, "hoist", hoist_invariants)         \
-    X(VERSION, "version", version_loops)        \
-    X(VECTORIZE, "vectorize", vectorize_loops)  \
-    X(CARRY, "carry", carry_loads)              \
-    X(FLATTEN, "flatten", flatten_loops)        \
-    X(REASSOCIATE, "reassociate", reassociate)  \
-    X(STRENGTH, "strength", reduce_strength)    \
-    X(SCAN, "scan", scan_loops)                 \
-    X(INDICES, "indices", share_indices)        \
-    X(UNROLL, "unroll", unroll_loops)           \
-    X(DIVISION, "division", lower_division)     \
-    X(BARRIERS, "barriers", remove_barriers)    \
-    X(SAMPLES, "hurry", add_samples)            \
-    X(HURRIED_CALLS, NULL, resolve_calls_once)  \
-    X(LAYOUT, "layout", lay_out_blocks)         \
+#define PASSES(X)                                   \
+    X(PROMOTE, "promote", promote_locals)           \
+    X(PHI_FACTS, NULL, infer_phi_facts)             \
+    X(SIMPLIFY, "simplify", simplify)               \
+    X(DEAD_CODE, NULL, remove_dead_code)            \
+    X(CONTROL_FLOW, NULL, clean_control_flow)       \
+    X(FREQUENCIES, NULL, update_frequencies)        \
+    X(VALUES, "values", number_values)              \
+    X(LOADS, "loads", NULL)                         \
+    X(ENTER_LATE, "enter-late", enter_regions_late) \
+    X(HANDLERS, "handlers", narrow_handler_values)  \
+    X(THREAD, "thread", thread_jumps)               \
+    X(CALLS, NULL, resolve_calls)                   \
+    X(INLINE, "inline", NULL)                       \
+    X(DEVIRTUALIZE, "devirtualize", NULL)           \
+    X(GUARD, "guard", NULL)                         \
+    X(INLINE_GUARDED, "guarded-inline", NULL)       \
+    X(DEOPTIMIZE, "deopt", NULL)                    \
+    X(STATES, NULL, remove_states)                  \
+    X(ESCAPE, "escape", NULL)                       \
+    X(TYPE_TESTS, "casts", lower_type_tests)        \
+    X(ASSUMPTIONS, NULL, remove_assumptions)        \
+    X(RANGES, "ranges", remove_range_checks)        \
+    X(MERGE_GUARDS, "branchless", merge_guards)     \
+    X(JOIN, "join", join_tests)                     \
+    X(SELECT, "select", convert_to_selects)         \
+    X(INVERT, "invert", invert_loops)               \
+    X(HOIST, "hoist", hoist_invariants)             \
+    X(VERSION, "version", version_loops)            \
+    X(VECTORIZE, "vectorize", vectorize_loops)      \
+    X(CARRY, "carry", carry_loads)                  \
+    X(FLATTEN, "flatten", flatten_loops)            \
+    X(REASSOCIATE, "reassociate", reassociate)      \
+    X(STRENGTH, "strength", reduce_strength)        \
+    X(SCAN, "scan", scan_loops)                     \
+    X(INDICES, "indices", share_indices)            \
+    X(UNROLL, "unroll", unroll_loops)               \
+    X(DIVISION, "division", lower_division)         \
+    X(BARRIERS, "barriers", remove_barriers)        \
+    X(SAMPLES, "hurry", add_samples)                \
+    X(HURRIED_CALLS, NULL, resolve_calls_once)      \
+    X(LAYOUT, "layout", lay_out_blocks)             \
     X(ALLOCATE, "allocate", NULL)
 
 #define AS_ENUM(name, option, function) PASS_##name,
@@ -63,7 +65,7 @@ enum {
     HUGE_NODE_COUNT = 100000,
     MAXIMUM_INLINING_ROUNDS = 24,
     MAXIMUM_PROMOTION_ROUNDS = 6,
-    MAXIMUM_THREADING_ROUNDS = 4,
+    MAXIMUM_THREADING_ROUNDS = 6,
     MAXIMUM_INVERSION_ROUNDS = 3,
     MAXIMUM_FLATTENING_ROUNDS = 2,
     MAXIMUM_SELECT_ROUNDS = 3
@@ -128,10 +130,15 @@ static void tidy(Graph *graph) {
     run(graph, PASS_CONTROL_FLOW);
 }
 
+static bool thread(Graph *graph) {
+    bool changed = run(graph, PASS_ENTER_LATE);
+    return run(graph, PASS_THREAD) || changed;
+}
+
 static void settle(Graph *graph) {
     promote(graph);
     tidy(graph);
-    for (int round = 0; round < MAXIMUM_THREADING_ROUNDS && (run(graph, PASS_THREAD) || promote(graph)); round++)
+    for (int round = 0; round < MAXIMUM_THREADING_ROUNDS && (thread(graph) || promote(graph)); round++)
         tidy(graph);
     run(graph, PASS_FREQUENCIES);
 }
@@ -183,7 +190,8 @@ static void optimize_loops(Graph *graph) {
 }
 
 static void work_on_calls(Graph *graph) {
-    for (int round = 0; round < MAXIMUM_INLINING_ROUNDS && run(graph, PASS_CALLS); round++)
+    for (int round = 0; round < MAXIMUM_INLINING_ROUNDS && (run(graph, PASS_CALLS) || run(graph, PASS_HANDLERS));
+         round++)
         settle(graph);
 }
 

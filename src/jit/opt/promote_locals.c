@@ -270,7 +270,9 @@ static void rename_access(Promotion *promotion, Node *node, const Slice *slice) 
     if (graph->is_explained)
         explain_promotion(promotion, node, slice->local);
     define(promotion, slice, slice_insert(graph, slice, node, whole));
-    if (!is_reloaded_around(promotion, node->block, slice))
+    if (is_reloaded_around(promotion, node->block, slice))
+        node->flags |= NODE_FOR_HANDLER;
+    else
         node_remove(node);
 }
 
@@ -284,8 +286,10 @@ static void pass_values_on(Promotion *promotion, Block *block) {
     if (block->last->opcode == OP_ENTER_TRY) {
         Builder builder = builder_at_end(promotion->graph, block);
         FOR_EACH_SLICE(promotion, sets_of(promotion, block_successor(block, 1))->reloaded, slice) {
+            if (is_reloaded_around(promotion, block, slice))
+                continue;
             Node *value = value_before(promotion, slice, block->last);
-            build_store_local(&builder, slice->local, slice->start, slice->scalar, value);
+            build_store_local(&builder, slice->local, slice->start, slice->scalar, value)->flags |= NODE_FOR_HANDLER;
         }
     }
     for (uint32_t edge = 0; edge < block->successors.count; edge++) {
@@ -310,6 +314,7 @@ static void rename_block(Promotion *promotion, Block *block) {
         FOR_EACH_SLICE(promotion, sets->reloaded, slice) {
             Node *load = build_load_local(&builder, slice->local, slice->start, slice->scalar);
             load->known_class = declared_class(slice);
+            load->flags |= NODE_FOR_HANDLER;
             define(promotion, slice, load);
         }
     }

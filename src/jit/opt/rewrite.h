@@ -8,6 +8,8 @@
 
 // A flag of nodes without a value: they are in the plain copy of a loop, which runs when the fast one may not.
 enum { NODE_IN_FALLBACK = 1 << 15 };
+// A flag of the accesses that promotion leaves to a slice: the loads at handlers, and the stores that only those read.
+enum { NODE_FOR_HANDLER = 1 << 14 };
 
 static inline bool scalar_is_integer(Scalar scalar) {
     return scalar != SCALAR_NONE && scalar <= SCALAR_REF;

@@ -69,7 +69,7 @@ static Node *simplify_test_of_zero(Builder *builder, Node *node, Node *left, Nod
 // Compares what each side of a selection gives, where that is known.
 static Node *compare_selected(Builder *builder, Node *node, Node *select, Node *constant) {
     for (uint32_t side = 1; side <= 2; side++) {
-        if (!node_is_constant(node_input(select, side)))
+        if (!node_is_constant(node_input(select, side)) && !node_is_allocation(select->inputs[side]))
             return NULL;
     }
     return BUILD(builder, OP_SELECT, SCALAR_I32, node_input(select, 0),

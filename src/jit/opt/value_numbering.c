@@ -1,6 +1,7 @@
 // One walk in reverse postorder that simplifies each node, then replaces it with an equal node that dominates it, with
 // what branches and checks have proved, or with what memory is known to hold. Constants gather in the entry block.
 #include "jit/opt/facts.h"
+#include "jit/opt/loops.h"
 #include "jit/opt/memory.h"
 #include "jit/opt/passes.h"
 #include "jit/opt/simplify.h"
@@ -189,9 +190,22 @@ static void note_phi_not_null(Numbering *numbering, Node *phi) {
     phi->flags |= NODE_NOT_NULL;
 }
 
+// A choice between an object and null is often used only where its condition has been tested.
+static bool see_through_select(Numbering *numbering, Node *node) {
+    Node *select = node->input_count > 0 ? node_operand(node, 0) : NULL;
+    TRY(select != NULL && select->opcode == OP_SELECT && select->type == SCALAR_REF);
+    Verdict verdict =
+        facts_compare(&numbering->facts, numbering->place, CONDITION_NOT_EQUAL, node_input(select, 0), NULL);
+    TRY(verdict != VERDICT_UNKNOWN);
+    node->inputs[0] = node_input(select, verdict == VERDICT_TRUE ? 1 : 2);
+    return true;
+}
+
 static bool use_facts(Numbering *numbering, Node *node) {
     const Facts *facts = &numbering->facts;
     Place at = numbering->place;
+    if ((node->opcode == OP_CALL || node->opcode == OP_CHECK_NULL) && see_through_select(numbering, node))
+        return true;
     switch (node->opcode) {
     case OP_PHI:
         if (node->type == SCALAR_REF && (node->flags & NODE_NOT_NULL) == 0)
@@ -270,9 +284,10 @@ bool number_values(Graph *graph) {
         .buckets = ARENA_ZEROED(&scratch, Numbered *, bucket_count),
         .bucket_mask = bucket_count - 1,
         .facts = facts_create(graph, &scratch),
-        .memory = pass_is_enabled("loads") ? memory_create(graph, &scratch) : NULL,
         .simplifies = pass_is_enabled("simplify"),
     };
+    if (pass_is_enabled("loads"))
+        numbering.memory = memory_create(graph, &scratch, &numbering.facts);
     FOR_EACH_BLOCK (graph, block) {
         if (!detach_if_unreachable(graph, block))
             number_block(&numbering, block);

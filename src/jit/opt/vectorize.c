@@ -4,7 +4,7 @@
 // The vector loop does each access for all its lanes before the next access. Where that could differ from doing each
 // iteration in turn, because two arrays might overlap, a test before the loop chooses the scalar loop.
 #include "arch/x64/cpu.h"
-#include "jit/opt/memory.h"
+#include "jit/opt/location.h"
 #include "jit/opt/passes.h"
 #include "jit/opt/vector_lanes.h"
 
