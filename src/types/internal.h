@@ -90,6 +90,7 @@ struct TypeDetails {
     const Leaf *leaves;
     uint32_t *fields, *methods; // By position, the addresses of those made so far; `methods` only of an instantiation.
     uint32_t field_bytes;       // Inherited ones included; not padded in a class.
+    uint32_t flat_field_count;  // With each struct standing for its own fields, however deep.
     uint16_t nesting;           // How deep other types lie inside this one's name.
     uint8_t leaf_count;
     uint8_t field_alignment;      // The largest among the fields of a sequential or explicit class.
@@ -251,6 +252,7 @@ typedef struct {
     uint32_t traits; // TRAIT_HAS_BYREFS and TRAIT_TIGHTLY_PACKED.
     uint8_t alignment;
     TypeKind first_field_kind;
+    uint32_t flat_field_count;
     bool ends_in_buffer;
 } Layout;
 

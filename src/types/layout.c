@@ -396,6 +396,17 @@ static void record_offsets(const Placement *placement, Layout *layout) {
     layout->first_field_kind = placement->shapes[0].kind;
 }
 
+// Unions of unions can have exponentially many fields in a few bytes, and marshalling visits each.
+static bool count_flat_fields(const Placement *placement, Layout *layout, Error *error) {
+    enum { MOST_OVERLAPPING_FIELDS = 1000000 };
+    uint64_t count = 0;
+    for (const Shape *shape = placement->shapes; shape < placement->shapes + placement->count; shape++)
+        count += shape->structure != NULL ? MAXIMUM(shape->structure->details->flat_field_count, 1) : 1;
+    layout->flat_field_count = (uint32_t)count;
+    return count <= placement->end + MOST_OVERLAPPING_FIELDS ||
+           REFUSE_DEFINITION(placement->type->definition, " because more than a million of its fields overlap.", error);
+}
+
 static bool compute(Placement *placement, Layout *layout, Error *error) {
     const TypeDefinition *definition = placement->type->definition;
     TRY(read_shapes(placement, error) && check_special_forms(placement, error) &&
@@ -405,6 +416,7 @@ static bool compute(Placement *placement, Layout *layout, Error *error) {
         placement->reference_count > LARGEST_INSTANCE / WORD)
         return refuse_type_as(placement->type, "Size of field of type '%s' from assembly '%s' is too large.", error);
 
+    TRY(count_flat_fields(placement, layout, error));
     uint32_t stride = (uint32_t)placement->end;
     record_offsets(placement, layout);
     list_references(placement, repeats, stride, layout);

@@ -159,6 +159,7 @@ static bool load_class(Type *type, Error *error) {
     type->details->field_offsets = layout.field_offsets;
     type->details->field_bytes = layout.field_bytes;
     type->details->field_alignment = layout.alignment;
+    type->details->flat_field_count = layout.flat_field_count;
     type->details->ends_in_buffer = layout.ends_in_buffer;
     set_sizes(type, &layout);
     finish_publishing(type, layout.traits);

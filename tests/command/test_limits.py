@@ -70,6 +70,8 @@ class Limits(CommandTest):
             for n in range(40)
         )
         self.assert_unloadable(f".class sealed S0 {STRUCT} {{ .field int32 a }} {doubling}", "S40", "too large")
+        unions = doubling.replace("sealed", "sealed explicit").replace(".field", ".field [0]")
+        self.assert_unloadable(f".class sealed S0 {STRUCT} {{ .field int32 a }} {unions}", "S40", "fields overlap")
         variables = ",".join(["T"] * 65536)
         self.assert_unloadable(f".class A<{variables}> {{ }}", "A", "more than 65535 generic parameters")
         call = f"ldnull calli void({','.join(['int32'] * 65536)})"
