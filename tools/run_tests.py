@@ -74,7 +74,7 @@ def checks_of(part: str) -> list[Check]:
         return [
             Check(
                 f"damaged {target.name} of {source.name}",
-                partial(target.take_turn, source, BUILD / "checked", range(target.inputs_per_turn // 10)),
+                partial(target.take_turn, source, BUILD / "checked", range(target.inputs_per_turn // 5)),
             )
             for target in fuzz.targets([ROOT / "tests/programs" / name for name in FUZZED_PROGRAMS])
             for source in target.sources
