@@ -209,8 +209,13 @@ bool access_check_method(Method *caller, uint32_t token, Method *method, Error *
 
 bool access_check_field(Method *caller, Field *field, Error *error) {
     Check check = check_from(caller, error);
-    return sees_member(&check, field->owner, field->attributes) ||
-           (!check.has_failed && refuse_access(caller, (TokenTarget){.field = field}, error));
+    if (sees_member(&check, field->owner, field->attributes))
+        return true;
+    // A static field that cannot exist is the better explanation.
+    StaticLocation location;
+    TRY(!check.has_failed &&
+        ((field->attributes & FIELD_STATIC) == 0 || field_static_location(field, &location, error)));
+    return refuse_access(caller, (TokenTarget){.field = field}, error);
 }
 
 bool definition_sees_type(TypeDefinition *viewer, const Type *type, bool *result, Error *error) {

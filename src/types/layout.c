@@ -296,16 +296,17 @@ static bool refuse_overlap(const Placement *placement, uint32_t offset, Error *e
     return false;
 }
 
+// Fields that overlap in a loaded type agree on its byrefs, so the first one that covers the word tells.
 static bool holds_byref_at(Type *type, uint32_t offset) {
     TRY(type->kind == KIND_STRUCT && type_has(type, TRAIT_HAS_BYREFS) && offset < type->size);
     offset %= type->size / MAXIMUM(type->definition->inline_length, 1);
     for (uint32_t index = 0; index < type_field_count(type); index++) {
         Field *field;
         Error ignored;
-        if (type_field_at(type, index, &field, &ignored) && (field->attributes & FIELD_STATIC) == 0 &&
-            (field->type->kind == KIND_BYREF ? offset == field->offset
-                                             : holds_byref_at(field->type, offset - field->offset)))
-            return true;
+        if (!type_field_at(type, index, &field, &ignored) || (field->attributes & FIELD_STATIC) != 0)
+            continue;
+        if (offset - field->offset < (field->type->kind == KIND_STRUCT ? field->type->size : 1))
+            return field->type->kind == KIND_BYREF || holds_byref_at(field->type, offset - field->offset);
     }
     return false;
 }

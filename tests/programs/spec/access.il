@@ -38,6 +38,7 @@
 }
 .class public Generic`1<T> { .method public static int32 A<U>(!T, !!U) { call int32 OPEN::Private() ret } }
 .method private static int32 Global() { ldc.i4.1 ret }
+.class public Impossible { .field private static int32& f }
 .class public UsesGlobal { .method public static int32 A() { call int32 Global() ret } }
 
 .method static int32 'public method'() { call int32 OPEN::Public() ret }
@@ -69,6 +70,7 @@
 
 .method static int32 'own private'() { call int32 Own::Private() ret }
 .method static int32 'own private field'() { ldsfld int32 Own::secret ret }
+.method static void 'impossible private field'() { ldsflda int32& Impossible::f pop ret }
 .method static int32 'own family'() { call int32 Own::Family() ret }
 .method static int32 'own privatescope'() { call int32 Own::Scoped() ret }
 .method static int32 'outer into nested'() { call int32 Own::IntoNested() ret }
