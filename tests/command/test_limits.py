@@ -8,7 +8,7 @@ STRUCT = "extends [System.Runtime]System.ValueType"
 
 
 class Limits(CommandTest):
-    def outcome(self, declarations, body):
+    def outcome(self, declarations, body, change=(b"", b"")):
         """What running the body throws, in the baseline tier, where the other must agree."""
         source = self.folder / "limit.il"
         source.write_text(
@@ -21,6 +21,7 @@ class Limits(CommandTest):
             "call void [System.Console]System.Console::WriteLine(string) leave done } done: ret }\n"
         )
         assembly = toolchain.compile_into(source, self.folder)
+        assembly.write_bytes(assembly.read_bytes().replace(*change))  # For what the assembler would refuse.
         output = self.output("--no-cache", "--jit=baseline", assembly)
         self.assertEqual(self.output("--no-cache", "--jit=optimized", assembly), output)
         return output
@@ -130,3 +131,10 @@ class Limits(CommandTest):
         assembly = toolchain.compile_into(source, self.folder)
         assembly.write_bytes(assembly.read_bytes().replace(b"\x60\x00\x96\x08", b"\x60\x00\xc6\x08"))
         self.assert_refused(self.brisk("--no-cache", assembly), "global method that is not static")
+
+    def test_an_empty_filter(self):
+        body = "a: nop leave.s c f: pop ldc.i4.1 endfilter b: pop leave.s c c: .try a to f filter f handler b to c"
+        filter_at_handler = (bytes([7, 0, 3, 3, 0, 0, 0]), bytes([7, 0, 3, 7, 0, 0, 0]))
+        self.assertRegex(
+            self.outcome("", body, filter_at_handler), "^System.InvalidProgramException\n.*clause is empty"
+        )

@@ -219,7 +219,7 @@ static bool paint_clauses(Importer *importer) {
         const Clause *clause = &body->clauses[index];
         uint32_t handler_from = clause->kind == CLAUSE_FILTER ? clause->filter_start : clause->handler_start;
         if (clause->try_start >= clause->try_end || clause->handler_start >= clause->handler_end ||
-            handler_from > clause->handler_start ||
+            (clause->kind == CLAUSE_FILTER && clause->filter_start >= clause->handler_start) ||
             (handler_from < clause->try_end && clause->try_start < clause->handler_end))
             return malformed(importer, "an exception clause is empty or overlaps itself");
         const IlBlock first = blocks[at[clause->try_start]];
