@@ -119,8 +119,10 @@ static void install(const Request *request, const CodeInfo *code) {
     }
     STORE_RELEASE(request->loop->state->continuation, code->start);
     request->heat->countdown = 0;
-    // The method as a whole is worth optimizing only if it is ever called again.
-    method_code(request->method)->state->heat.countdown = 0;
+    // The method as a whole is worth optimizing only if it is ever called again, and hurried code would be a step back.
+    Heat *whole = &method_code(request->method)->state->heat;
+    whole->deserves_effort |= !compiles_in_foreground();
+    whole->countdown = 0;
 }
 
 // Under stress, every other method is hurried.

@@ -4,6 +4,7 @@
 enum { EXPECTED_INSTRUCTION_SIZE = 8, EXPECTED_FRAME_CODE_SIZE = 96, LONGEST_FORWARDING = 16 };
 // In runs of the loop's head per entry into the method.
 #define LEAST_ALIGNED_FREQUENCY 4.0F
+#define LEAST_ALIGNED_TRIPS 5.0F
 
 SlowPath *add_slow_path(Emitter *emitter, SlowPathEmitter *emit) {
     SlowPath *path = ARENA_NEW(emitter->machine->arena, SlowPath);
@@ -118,6 +119,17 @@ static void skip_empty_blocks(Machine *machine) {
     }
 }
 
+// The padding runs at each entry.
+static bool is_often_entered(const Block *head) {
+    float entries = 0;
+    for (uint32_t index = 0; index < head->predecessors.count; index++) {
+        const Block *from = head->predecessors.items[index];
+        for (uint32_t edge = 0; from->order + 1 == head->order && edge < from->successors.count; edge++)
+            entries += from->successors.items[edge] == head ? edge_frequency(from, edge) : 0;
+    }
+    return entries * LEAST_ALIGNED_TRIPS > head->frequency;
+}
+
 // Marks the heads of hot loops that hold no other, and no call.
 static void find_aligned_loops(Emitter *emitter) {
     Machine *machine = emitter->machine;
@@ -132,7 +144,7 @@ static void find_aligned_loops(Emitter *emitter) {
             MachineBlock *head = edge_target(emitter, block, index);
             float frequency = edge_frequency(block->block, index);
             if (head->position > position || calls_seen > head->calls_before || frequency < LEAST_ALIGNED_FREQUENCY ||
-                frequency * 4 < head->block->frequency ||
+                frequency * 4 < head->block->frequency || is_often_entered(head->block) ||
                 (latest_head != NULL && latest_head != head && latest_head->loop_end->position >= head->position))
                 continue;
             head->loop_end = block;

@@ -82,8 +82,49 @@ static bool lower(Graph *graph, Node *node) {
     return true;
 }
 
+// Each step of Newton's iteration doubles the correct low bits, from three.
+static uint64_t inverse_of_odd(uint64_t odd) {
+    uint64_t inverse = odd;
+    for (int step = 0; step < 5; step++)
+        inverse *= 2 - odd * inverse;
+    return inverse;
+}
+
+// Multiplying by the inverse of a divisor's odd part takes its multiples to their quotients, and all else further out.
+// The rotation then moves any low bit that the even part forbids to the top.
+static bool lower_divisibility_test(Graph *graph, Node *test) {
+    TRY(test->opcode == OP_COMPARE && test->condition <= CONDITION_NOT_EQUAL &&
+        node_is_integer(node_input(test, 1), 0));
+    Node *remainder = node_input(test, 0);
+    int64_t divisor;
+    bool is_signed = node_has_constant(remainder, OP_REMAINDER, &divisor);
+    TRY((is_signed || node_has_constant(remainder, OP_REMAINDER_UNSIGNED, &divisor)) && divisor > 0 &&
+        (divisor & (divisor - 1)) != 0);
+    int bits = scalar_bits(remainder->type), twos = __builtin_ctzll(divisor);
+    uint64_t largest = UINT64_MAX >> (64 - bits);
+    uint64_t each_side = (largest >> is_signed) / (uint64_t)divisor;
+    Builder builder = builder_before(graph, test);
+    Node *value = build_with_constant(&builder, OP_MULTIPLY, node_input(remainder, 0),
+                                      (int64_t)inverse_of_odd((uint64_t)divisor >> twos));
+    if (is_signed)
+        value = build_with_constant(&builder, OP_ADD, value, (int64_t)(each_side << twos));
+    if (twos != 0)
+        value = build_with_constant(&builder, OP_ROTATE_LEFT, value, bits - twos);
+    explain(graph, remainder, REASON_DIVISION_BY_CONSTANT, "%lld", (long long)divisor);
+    node_replace(test, build_compare(&builder,
+                                     test->condition == CONDITION_EQUAL ? CONDITION_BELOW_OR_EQUAL : CONDITION_ABOVE,
+                                     value, build_integer(&builder, value->type, (int64_t)(each_side << is_signed))));
+    return true;
+}
+
 bool lower_division(Graph *graph) {
     bool changed = false;
+    FOR_EACH_BLOCK (graph, block) {
+        FOR_EACH_NODE (block, node)
+            changed |= lower_divisibility_test(graph, node);
+    }
+    if (changed)
+        remove_dead_code(graph);
     FOR_EACH_BLOCK (graph, block) {
         FOR_EACH_NODE (block, node)
             changed |= lower(graph, node);

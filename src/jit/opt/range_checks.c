@@ -46,6 +46,23 @@ static bool replace_opcode(Graph *graph, Node *node, Opcode opcode) {
     return true;
 }
 
+// A shift rounds down and a division toward zero, which is the same where the branch before has found no remainder.
+static bool shift_exactly(Graph *graph, Facts *facts, Place at, Node *division) {
+    int64_t divisor, mask;
+    const Block *before = division->block->dominator;
+    TRY(node_has_constant(division, OP_DIVIDE, &divisor) && divisor > 1 && (divisor & (divisor - 1)) == 0);
+    TRY(before != NULL && before->last->opcode == OP_BRANCH);
+    Node *tested = node_input(before->last, 0);
+    tested = tested->opcode == OP_COMPARE ? node_input(tested, 0) : tested;
+    TRY(node_has_constant(tested, OP_AND, &mask) && mask == divisor - 1 &&
+        node_operand(tested, 0) == node_operand(division, 0));
+    TRY(range_of(facts, at, tested).high == 0);
+    Builder builder = builder_before(graph, division);
+    node_replace(division,
+                 build_with_constant(&builder, OP_SHIFT_RIGHT, node_input(division, 0), __builtin_ctzll(divisor)));
+    return true;
+}
+
 static bool remove_overflow_check(Graph *graph, Facts *facts, Place at, Node *node) {
     Range left = range_of(facts, at, node_input(node, 0)), right = range_of(facts, at, node_input(node, 1));
     bool adds = node->opcode == OP_ADD_CHECKED;
@@ -91,6 +108,8 @@ static bool use_ranges(Graph *graph, Facts *facts, Place at, Node *node) {
         return range_of(facts, at, node_input(node, 0)).low >= 0 && replace_opcode(graph, node, OP_ZERO_EXTEND);
     case OP_DIVIDE:
     case OP_REMAINDER:
+        if (shift_exactly(graph, facts, at, node))
+            return true;
         return scalar_is_integer(node->type) && range_of(facts, at, node_input(node, 0)).low >= 0 &&
                range_of(facts, at, node_input(node, 1)).low >= 0 &&
                replace_opcode(graph, node, node->opcode == OP_DIVIDE ? OP_DIVIDE_UNSIGNED : OP_REMAINDER_UNSIGNED);

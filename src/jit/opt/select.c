@@ -9,6 +9,7 @@ enum {
     MAXIMUM_SELECTS = 3,
     MAXIMUM_TWIN_SELECTS = 4,
     MAXIMUM_MAP_BLOCKS = 8,
+    MAXIMUM_SEARCHED_BLOCKS = 24,
     SEARCH_DEPTH = 4
 };
 
@@ -121,6 +122,32 @@ static bool changes_tested_flag(const Diamond *diamond, Node *flag, const Node *
                                                                          node_input(test->inputs[0], 0) == flag));
 }
 
+static bool flows_through_phis(Node *value, const Node *source, int depth) {
+    for (uint32_t index = 0;
+         value != source && value->opcode == OP_PHI && depth > 0 && index < MINIMUM(value->input_count, 4); index++) {
+        if (flows_through_phis(node_input(value, index), source, depth - 1))
+            return true;
+    }
+    return value == source;
+}
+
+// If a later branch asks, just as unpredictably, which value was chosen, a select only makes that misprediction later.
+static bool decides_mixed_branch(const Diamond *diamond, const Node *phi) {
+    const Loop *loop = diamond->head->loop;
+    for (uint32_t index = 0; loop != NULL && index < MINIMUM(loop->blocks.count, MAXIMUM_SEARCHED_BLOCKS); index++) {
+        Block *block = loop->blocks.items[index];
+        if (block == diamond->head || block->last->opcode != OP_BRANCH ||
+            !is_mixed(block->last, PREDICTABLE_TWIN_SHARE) || block->frequency < diamond->head->frequency / 2)
+            continue;
+        Node *test = node_input(block->last, 0);
+        Diamond other;
+        if (test->opcode == OP_COMPARE && node_is_constant(node_input(test, 1)) &&
+            flows_through_phis(node_input(test, 0), phi, SEARCH_DEPTH) && !find_diamond(block, &other))
+            return true;
+    }
+    return false;
+}
+
 static bool computing_both_pays(Graph *graph, const Diamond *diamond) {
     Node *branch = diamond->head->last;
     uint32_t selects = 0;
@@ -130,7 +157,7 @@ static bool computing_both_pays(Graph *graph, const Diamond *diamond) {
         if (one == other)
             continue;
         TRY(phi->type < SCALAR_V128 && !changes_tested_flag(diamond, one, other) &&
-            !changes_tested_flag(diamond, other, one));
+            !changes_tested_flag(diamond, other, one) && !decides_mixed_branch(diamond, phi));
         selects += scalar_is_float(phi->type) ? 2 : 1;
         is_worthwhile &= is_always_worthwhile(node_input(branch, 0), one, other);
     }

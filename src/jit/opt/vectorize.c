@@ -8,7 +8,9 @@
 #include "jit/opt/passes.h"
 #include "jit/opt/vector_lanes.h"
 
-enum { MAXIMUM_VECTORIZED_COST = 120, MINIMUM_TRIPS = 6, MAXIMUM_ACCESSES = 16, MAXIMUM_OVERLAP_TESTS = 10 };
+enum { MAXIMUM_VECTORIZED_COST = 120, MAXIMUM_ACCESSES = 16, MAXIMUM_OVERLAP_TESTS = 10 };
+
+#define LEAST_PASSES 1.7F
 
 // An access that moves by its own size in each iteration.
 typedef struct {
@@ -85,8 +87,23 @@ static void explain_other_loops(Graph *graph) {
     }
 }
 
+// Four lanes if every element and every sum is 64 bits wide.
+static uint32_t choose_lane_count(const Loop *loop) {
+    const Induction induction = {.loop = loop};
+    for (Node *node = loop->header->first; node != loop->header->last; node = node->next) {
+        bool is_access = node->opcode == OP_LOAD || node->opcode == OP_STORE;
+        if (is_access ? scalar_size(node->memory.scalar) < 8
+                      : node->opcode == OP_PHI && scalar_size(node->type) < 8 && !is_affine(&induction, node))
+            return 8;
+        if (node->opcode == OP_INTEGER_TO_FLOAT || (node->opcode == OP_SIGN_EXTEND || node->opcode == OP_ZERO_EXTEND))
+            return 8;
+    }
+    return 4;
+}
+
 static bool is_candidate(Graph *graph, const Loop *loop) {
-    if (loop_expected_trips(loop) < MINIMUM_TRIPS)
+    // A single pass does not repay the tests before it, and often stalls on elements that were just stored one by one.
+    if (loop_expected_trips(loop) < (float)choose_lane_count(loop) * LEAST_PASSES)
         return decline(graph, loop->header->last, REASON_VECTOR_FEW_TRIPS);
     if (block_cost(loop->header) > MAXIMUM_VECTORIZED_COST)
         return decline(graph, loop->header->last, REASON_VECTOR_TOO_LARGE);
@@ -100,20 +117,6 @@ static bool is_candidate(Graph *graph, const Loop *loop) {
         }
     }
     return true;
-}
-
-// Four lanes if every element and every sum is 64 bits wide.
-static uint32_t choose_lane_count(const Loop *loop) {
-    const Induction induction = {.loop = loop};
-    for (Node *node = loop->header->first; node != loop->header->last; node = node->next) {
-        bool is_access = node->opcode == OP_LOAD || node->opcode == OP_STORE;
-        if (is_access ? scalar_size(node->memory.scalar) < 8
-                      : node->opcode == OP_PHI && scalar_size(node->type) < 8 && !is_affine(&induction, node))
-            return 8;
-        if (node->opcode == OP_INTEGER_TO_FLOAT || (node->opcode == OP_SIGN_EXTEND || node->opcode == OP_ZERO_EXTEND))
-            return 8;
-    }
-    return 4;
 }
 
 // Memory.
