@@ -18,7 +18,14 @@ static inline void *arena_allocate(Arena *arena, size_t size) {
         return arena_allocate_in_new_chunk(arena, size);
     void *memory = arena->next;
     arena->next += size;
-    return memset(memory, 0, size);
+    // The compiler would clear a longer constant size with REP STOS, which is slow to start.
+    enum { PIECE = 64 };
+    if (!__builtin_constant_p(size) || size > 4 * PIECE)
+        return memset(memory, 0, size);
+#pragma GCC unroll 4
+    for (size_t offset = 0; offset < size; offset += PIECE)
+        memset((char *)memory + offset, 0, MINIMUM(size - offset, (size_t)PIECE));
+    return memory;
 }
 
 // Frees everything, and leaves the arena empty and usable.

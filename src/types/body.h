@@ -52,6 +52,7 @@ MUST_USE bool method_read_body(Method *method, MethodBody **result, Error *error
 
 // Tokens in the IL of `context`, with its generic arguments substituted. Types are named; a method's owner is named; a
 // field's owner is loaded.
+void prefetch_token(Method *context, uint32_t token); // A hint that it is about to be resolved.
 MUST_USE bool resolve_type(Method *context, uint32_t token, Type **result, Error *error);
 MUST_USE bool resolve_method(Method *context, uint32_t token, Method **result, Error *error);
 MUST_USE bool resolve_field(Method *context, uint32_t token, Field **result, Error *error);

@@ -1,5 +1,6 @@
 // resolve.c: reads method bodies, and resolves the tokens in them.
 #include "types/internal.h"
+#include "types/recent_tokens.h"
 
 bool scope_resolve_type(const Scope *scope, uint32_t token, Type **result, Error *error) {
     if (token_table(token) == TABLE_TYPE_SPEC) {
@@ -130,13 +131,6 @@ static bool needs_checks(const Scope *scope) {
     return !scope->assembly->image->is_precompiled;
 }
 
-bool resolve_type(Method *context, uint32_t token, Type **result, Error *error) {
-    if (made_tokens(context) != NULL)
-        return made_handle(made_tokens(context), token, HANDLE_TYPE, result, error);
-    Scope scope = method_scope(context);
-    return scope_resolve_type(&scope, token, result, error) && (!needs_checks(&scope) || type_verify(*result, error));
-}
-
 // A class that cannot load is the better explanation for a member that is missing from it.
 static bool blame_class(const Scope *scope, uint32_t token, Error *error) {
     Type *owner;
@@ -158,27 +152,46 @@ static uint32_t own_member(const Method *context, uint32_t token) {
     return row != NULL && row->is_on_own_variables && row->definition == owner->definition ? row->token : 0;
 }
 
-bool resolve_method(Method *context, uint32_t token, Method **result, Error *error) {
-    if (made_tokens(context) != NULL)
-        return made_handle(made_tokens(context), token, HANDLE_METHOD, result, error);
-    uint32_t own = own_member(context, token);
+static bool resolve_anew(Method *context, uint32_t token, HandleKind kind, void **result, Error *error) {
+    uint32_t own = kind != HANDLE_TYPE ? own_member(context, token) : 0;
     if (own != 0)
-        return type_method(context->owner, own, result, error);
+        return kind == HANDLE_FIELD ? type_field(context->owner, own, (Field **)result, error)
+                                    : type_method(context->owner, own, (Method **)result, error);
     Scope scope = method_scope(context);
-    if (!scope_resolve_method(&scope, token, result, error))
+    if (kind == HANDLE_TYPE)
+        return scope_resolve_type(&scope, token, (Type **)result, error) &&
+               (!needs_checks(&scope) || type_verify(*result, error));
+    if (kind == HANDLE_FIELD)
+        return scope_resolve_field(&scope, token, (Field **)result, error) &&
+               (!needs_checks(&scope) || type_verify(((Field *)*result)->owner, error));
+    if (!scope_resolve_method(&scope, token, (Method **)result, error))
         return blame_class(&scope, token, error);
-    return !needs_checks(&scope) || (type_verify((*result)->owner, error) && method_check_constraints(*result, error));
+    return !needs_checks(&scope) ||
+           (type_verify(((Method *)*result)->owner, error) && method_check_constraints(*result, error));
+}
+
+static bool resolve_handle(Method *context, uint32_t token, HandleKind kind, void **result, Error *error) {
+    if (made_tokens(context) != NULL)
+        return made_handle(made_tokens(context), token, kind, result, error);
+    TokenKey key = token_key(context, token, kind);
+    *result = recent_token_find(key);
+    if (*result == NULL) {
+        TRY(resolve_anew(context, token, kind, result, error));
+        recent_token_add(key, *result);
+    }
+    return true;
+}
+
+bool resolve_type(Method *context, uint32_t token, Type **result, Error *error) {
+    return resolve_handle(context, token, HANDLE_TYPE, (void **)result, error);
+}
+
+bool resolve_method(Method *context, uint32_t token, Method **result, Error *error) {
+    return resolve_handle(context, token, HANDLE_METHOD, (void **)result, error);
 }
 
 bool resolve_field(Method *context, uint32_t token, Field **result, Error *error) {
-    if (made_tokens(context) != NULL)
-        return made_handle(made_tokens(context), token, HANDLE_FIELD, result, error);
-    uint32_t own = own_member(context, token);
-    if (own != 0)
-        return type_field(context->owner, own, result, error);
-    Scope scope = method_scope(context);
-    return scope_resolve_field(&scope, token, result, error) &&
-           (!needs_checks(&scope) || type_verify((*result)->owner, error));
+    return resolve_handle(context, token, HANDLE_FIELD, (void **)result, error);
 }
 
 bool resolve_any(Method *context, uint32_t token, TokenTarget *result, Error *error) {

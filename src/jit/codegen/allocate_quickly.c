@@ -77,29 +77,27 @@ typedef struct {
     bool needs_loads, frees_slot;
 } Survey;
 
-static void note_register(Survey *survey, Operand *operand) {
+static inline void note_register(Survey *survey, Operand *operand) {
     operand->reg = operand->value->current;
     survey->used |= REGISTER_BIT(operand->reg);
     survey->apart |= operand_is(operand, ROLE_APART) ? REGISTER_BIT(operand->reg) : 0;
     survey->dying |= operand->value->use_count == 0 ? REGISTER_BIT(operand->reg) : 0;
 }
 
-static Survey survey_operands(QuickAllocator *allocator, Instruction *instruction) {
-    Survey survey = {0};
+static void survey_operands(QuickAllocator *allocator, Instruction *instruction, Survey *survey) {
     FOR_EACH_OPERAND (instruction, operand) {
         Value *value = operand->value;
         if (operand_is(operand, ROLE_DEFINE)) {
-            survey.first_result = survey.result_count++ == 0 ? operand : survey.first_result;
+            survey->first_result = survey->result_count++ == 0 ? operand : survey->first_result;
             continue;
         }
         if (UNLIKELY(operand->role == ROLE_APART && registers_contain(instruction->clobbers, value->current)))
             evict(allocator, REGISTER_BIT(value->current));
         value->use_count--;
-        note_register(&survey, operand);
-        survey.needs_loads |= operand->reg == NO_REGISTER && !operand_is(operand, ROLE_ANYWHERE);
-        survey.frees_slot |= value->is_stored;
+        note_register(survey, operand);
+        survey->needs_loads |= operand->reg == NO_REGISTER && !operand_is(operand, ROLE_ANYWHERE);
+        survey->frees_slot |= value->is_stored;
     }
-    return survey;
 }
 
 static void load_uses(QuickAllocator *allocator, Instruction *instruction, Survey *survey) {
@@ -148,7 +146,8 @@ static void finish_instruction(QuickAllocator *allocator, Instruction *instructi
 }
 
 static void allocate_instruction(QuickAllocator *allocator, Instruction *instruction) {
-    Survey survey = survey_operands(allocator, instruction);
+    Survey survey = {0};
+    survey_operands(allocator, instruction, &survey);
     if (survey.needs_loads)
         load_uses(allocator, instruction, &survey);
     FOR_EACH_REGISTER (survey.dying, reg)

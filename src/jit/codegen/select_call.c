@@ -62,8 +62,8 @@ static void reserve_tail_area(Frame *frame, uint32_t argument_size) {
 // Stacks are scanned conservatively, so in the frames under GC.Collect, a slot that has not been written yet would keep
 // alive whatever a method that has returned left there.
 static bool asks_for_collection(const Method *method) {
-    return method != NULL && method->owner->name[0] == 'G' && text_equals(method->owner->name, "GC") &&
-           type_has(method->owner, TRAIT_CORELIB) &&
+    return method != NULL && method_is_static(method) && type_has(method->owner, TRAIT_CORELIB) &&
+           method->owner->name[0] == 'G' && text_equals(method->owner->name, "GC") &&
            (strstr(method->name, "Collect") != NULL || strstr(method->name, "GetTotalMemory") != NULL);
 }
 

@@ -37,12 +37,14 @@ static bool has_accessor_name(const char *name) {
 
 bool import_accessor_call(Importer *importer, Method *method, bool *is_replaced) {
     enum { MUST_BE_CALLED = METHOD_IMPL_NO_INLINING | METHOD_IMPL_NO_OPTIMIZATION | METHOD_IMPL_SYNCHRONIZED };
-    *is_replaced = method->name[0] == '.' && method->owner == known_type(KNOWN_OBJECT);
+    *is_replaced = method->owner == known_type(KNOWN_OBJECT) && method->name[0] == '.';
     if (*is_replaced) {
         pop(importer);
         return true;
     }
-    if (!has_accessor_name(method->name) || method_is_static(method) || method->token == 0 ||
+    // The flags come first, since the name is seldom in the processor's cache.
+    if ((method->attributes & METHOD_SPECIAL_NAME) == 0 || method_is_static(method) ||
+        !has_accessor_name(method->name) || method->token == 0 ||
         (method->implementation_attributes & MUST_BE_CALLED) != 0 || entry_initializes_class(method) ||
         method_is_intrinsic(method))
         return true;

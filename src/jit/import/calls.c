@@ -168,7 +168,7 @@ static bool emit_call(Importer *importer, Call call, Signature *signature, Node 
     bool only_throws = importer->is_optimizing && call.kind == CALL_DIRECT && signature->result->kind == KIND_VOID &&
                        method_never_returns(call.method);
     if (!only_throws)
-        call.frame = capture_state_for_call(importer, call.result_count != 0 ? signature->result : NULL);
+        call.frame = capture_state_for_call(importer, &call, call.result_count != 0 ? signature->result : NULL);
 
     Node *results[MAXIMUM_REGISTER_LEAVES], **next = results;
     Node *node = build_call(builder, &call, inputs, count, is_tail ? NULL : results);

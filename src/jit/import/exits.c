@@ -9,6 +9,7 @@ enum {
     MAXIMUM_VARIABLES = 256,
     MAXIMUM_STATE_INPUTS = 200,
     TINY_CALLEE_SIZE = 16,
+    LARGEST_HURRIED_CALLEE = 70,
     STRESSED_BLOCK_PERIOD = 5,
 };
 
@@ -82,10 +83,21 @@ static Node *capture(Importer *importer, Opcode opcode, ResumeSite site, uint32_
     return build_state(&importer->builder, opcode, frame, outer, &inputs);
 }
 
-FrameState *capture_state_for_call(Importer *importer, Type *result) {
+// The state at a direct call serves only the exits of its inlined body.
+static bool may_use_state(const Importer *importer, const Call *call) {
+    MethodBody *body;
+    Error ignored;
+    if (call->kind != CALL_DIRECT)
+        return true;
+    TRY((call->method->implementation_attributes & METHOD_IMPL_NO_INLINING) == 0);
+    return !importer->graph->is_hurried ||
+           (method_body(call->method, &body, &ignored) && body != NULL && body->il_size <= LARGEST_HURRIED_CALLEE);
+}
+
+FrameState *capture_state_for_call(Importer *importer, const Call *callee, Type *result) {
     const IlInstruction *call = &importer->instruction;
     if (!importer->prefixes.ends_with_call || importer->builder.block->frequency < LEAST_STATE_FREQUENCY ||
-        !can_capture(importer, call->next))
+        !can_capture(importer, call->next) || !may_use_state(importer, callee))
         return NULL;
     ResumeSite site = {.kind = RESUME_IN_CALL, .il_offset = call->offset, .result = result};
     return capture(importer, OP_STATE, site, call->next)->state.frame;

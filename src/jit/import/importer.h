@@ -241,7 +241,7 @@ bool variable_is_named(const uint64_t *set, uint32_t variable);
 #define LEAST_STATE_FREQUENCY 0.05F
 
 // Adds the state for the call that comes next, whose arguments are off the stack. May give NULL.
-FrameState *capture_state_for_call(Importer *importer, Type *result);
+FrameState *capture_state_for_call(Importer *importer, const Call *callee, Type *result);
 // Ends the block with an exit if the current instruction, which calls the method, has never run.
 bool exit_before_unseen_call(Importer *importer, Method *callee, bool is_dynamic);
 // Likewise for a `ret`.

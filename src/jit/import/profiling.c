@@ -31,7 +31,8 @@ static uint32_t *entry_count(const Importer *importer) {
 
 static bool will_be_optimized(const Importer *importer) {
     const Method *method = importer->method;
-    bool runs_once = !importer->has_loops && method->name[0] == '.' && text_equals(method->name, ".cctor");
+    bool runs_once = !importer->has_loops && (method->attributes & METHOD_RUNTIME_SPECIAL_NAME) != 0 &&
+                     text_equals(method->name, ".cctor");
     return options.jit == JIT_TIERED && !runs_once &&
            (method->implementation_attributes & METHOD_IMPL_NO_OPTIMIZATION) == 0;
 }

@@ -115,6 +115,10 @@ static void mark_clauses(Scan *scan) {
     }
 }
 
+static bool has_member_token(IlOpcode opcode) {
+    return il_opcode_operand(opcode) >= IL_OPERAND_TYPE && il_opcode_operand(opcode) <= IL_OPERAND_FIELD;
+}
+
 // An instruction that follows another is marked as having that predecessor, which counts only if it starts a block.
 static bool mark_instructions(Scan *scan) {
     Importer *importer = scan->importer;
@@ -128,6 +132,8 @@ static bool mark_instructions(Scan *scan) {
         scan->marks[offset] |= STARTS_INSTRUCTION;
         is_in_filter ^= (scan->marks[offset] & BOUNDS_FILTER) != 0;
         note_variable(importer, &instruction, is_in_filter);
+        if (has_member_token(opcode) && body->tokens == NULL)
+            prefetch_token(importer->method, (uint32_t)instruction.operand);
         if (il_is_branch(opcode)) {
             mark_target(scan, &instruction, (uint32_t)instruction.operand);
             scan->marks[instruction.next] |= STARTS_BLOCK;
@@ -173,8 +179,10 @@ static bool make_blocks(Scan *scan) {
             scan->marks[offset] = index++;
         }
         block->end = offset + 1;
-        block->needs_own_frame |= (mark & NEEDS_OWN_FRAME) != 0;
-        block->ends_in_throw |= (mark & THROWS) != 0;
+        if (UNLIKELY((mark & (NEEDS_OWN_FRAME | THROWS)) != 0)) {
+            block->needs_own_frame |= (mark & NEEDS_OWN_FRAME) != 0;
+            block->ends_in_throw |= (mark & THROWS) != 0;
+        }
     }
     scan->marks[size] = count;
     return true;

@@ -2,10 +2,6 @@
 
 #include "heap/object.h"
 
-Builder builder_before(Graph *graph, Node *node) {
-    return (Builder){graph, node->block, node, node->il_offset, node->inline_frame};
-}
-
 Node *build_node(Builder *builder, Opcode opcode, Scalar type, Node *const *inputs, uint32_t input_count) {
     Node *node = node_create(builder->graph, opcode, type, input_count);
     for (uint32_t index = 0; index < input_count; index++)

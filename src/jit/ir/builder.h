@@ -12,7 +12,9 @@ typedef struct {
 } Builder;
 
 // Builds before the node, at its IL position.
-Builder builder_before(Graph *graph, Node *node);
+static inline Builder builder_before(Graph *graph, Node *node) {
+    return (Builder){graph, node->block, node, node->il_offset, node->inline_frame};
+}
 
 // Any node, unfolded, with its inputs given as in `BUILD(builder, OP_STORE, SCALAR_NONE, address, value)`.
 Node *build_node(Builder *builder, Opcode opcode, Scalar type, Node *const *inputs, uint32_t input_count);

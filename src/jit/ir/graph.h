@@ -281,9 +281,17 @@ static inline bool node_is_constant(const Node *node) {
 }
 
 // The opcode's effects, refined for volatile and immutable loads, for helpers and pure calls, and for lazy loads.
-unsigned node_effects(const Node *node);
+unsigned node_refined_effects(const Node *node);
+static inline unsigned node_effects(const Node *node) {
+    bool varies = node->opcode == OP_CALL || node->opcode == OP_LOAD_LAZY ||
+                  (node->flags & (NODE_VOLATILE | NODE_IMMUTABLE)) != 0;
+    return varies ? node_refined_effects(node) : opcode_info[node->opcode].effects;
+}
+
 // Whether the node may be dropped when nothing uses it.
-bool node_is_removable(const Node *node);
+static inline bool node_is_removable(const Node *node) {
+    return (node_effects(node) & (EFFECT_WRITES | EFFECT_THROWS | EFFECT_FIXED | EFFECT_TERMINATES)) == 0;
+}
 
 // Makes a node that is in no block yet, with room for its inputs and no IL position.
 Node *node_create(Graph *graph, Opcode opcode, Scalar type, uint32_t input_count);

@@ -19,7 +19,7 @@ static unsigned call_effects(const Call *call) {
     return effects;
 }
 
-unsigned node_effects(const Node *node) {
+unsigned node_refined_effects(const Node *node) {
     switch (node->opcode) {
     case OP_CALL:
         return call_effects(node->call);
@@ -37,17 +37,18 @@ unsigned node_effects(const Node *node) {
     }
 }
 
-bool node_is_removable(const Node *node) {
-    return (node_effects(node) & (EFFECT_WRITES | EFFECT_THROWS | EFFECT_FIXED | EFFECT_TERMINATES)) == 0;
-}
-
 Node *node_create(Graph *graph, Opcode opcode, Scalar type, uint32_t input_count) {
-    Node *node = arena_allocate(graph->arena, sizeof(Node) + input_count * sizeof(Node *));
+    Node *node = ARENA_NEW(graph->arena, Node);
     node->opcode = opcode;
     node->type = type;
     node->id = graph->node_count++;
     node->input_count = input_count;
-    node->inputs = (Node **)(node + 1);
+    // A constant size is cleared inline.
+    if (input_count != 0)
+        node->inputs =
+            input_count <= 2 ? ARENA_ZEROED(graph->arena, Node *, 2) : ARENA_ZEROED(graph->arena, Node *, input_count);
+    else
+        node->inputs = (Node **)(node + 1);
     return node;
 }
 

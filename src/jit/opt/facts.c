@@ -13,17 +13,16 @@ Facts facts_create(const Graph *graph, Arena *arena) {
                    .phi_ranges = {.arena = arena}};
 }
 
-static void add_fact(Facts *facts, Node *value, Fact fact) {
+static void add_fact(Facts *facts, Place place, Condition condition, Node *value, Node *other, int64_t constant) {
     value = node_origin(value);
     if (node_is_constant(value))
         return;
-    if (fact.other != NULL && node_is_constant(fact.other)) {
-        fact.constant = fact.other->integer;
-        fact.other = NULL;
+    if (other != NULL && node_is_constant(other)) {
+        constant = other->integer;
+        other = NULL;
     }
     Fact *added = ARENA_NEW(facts->arena, Fact);
-    *added = fact;
-    added->next = node_table_get(&facts->relations, value);
+    *added = (Fact){node_table_get(&facts->relations, value), place, condition, other, constant};
     node_table_set(&facts->relations, value, added);
 }
 
@@ -37,15 +36,14 @@ static void add_class(Facts *facts, Place place, Node *object, Type *type, bool 
 }
 
 static void add_relation(Facts *facts, Place place, Condition condition, Node *left, Node *right) {
-    add_fact(facts, left, (Fact){.place = place, .condition = condition, .other = node_origin(right)});
-    add_fact(facts, right,
-             (Fact){.place = place, .condition = condition_swapped(condition), .other = node_origin(left)});
+    add_fact(facts, place, condition, left, node_origin(right), 0);
+    add_fact(facts, place, condition_swapped(condition), right, node_origin(left), 0);
     if (condition == CONDITION_EQUAL && left->opcode == OP_LOAD_CLASS && node_is_constant(right) && right->integer != 0)
         add_class(facts, place, node_input(left, 0), (Type *)right->integer, true);
 }
 
 static void add_truth(Facts *facts, Place place, Node *condition, bool holds, int depth) {
-    add_fact(facts, condition, (Fact){.place = place, .condition = holds ? CONDITION_NOT_EQUAL : CONDITION_EQUAL});
+    add_fact(facts, place, holds ? CONDITION_NOT_EQUAL : CONDITION_EQUAL, condition, NULL, 0);
     if (condition->opcode == OP_COMPARE && scalar_is_integer(node_input(condition, 0)->type)) {
         Node *left = condition->inputs[0], *right = node_input(condition, 1);
         Condition relation = holds ? condition->condition : condition_negated(condition->condition, left->type);
@@ -71,7 +69,7 @@ void facts_note_check(Facts *facts, Place *place, Node *node) {
     place_advance(place, node);
     switch (node->opcode) {
     case OP_CHECK_NULL:
-        add_fact(facts, node_input(node, 0), (Fact){.place = *place, .condition = CONDITION_NOT_EQUAL});
+        add_fact(facts, *place, CONDITION_NOT_EQUAL, node_input(node, 0), NULL, 0);
         break;
     case OP_CHECK_BOUNDS:
         add_relation(facts, *place, CONDITION_BELOW, node_input(node, 0), node_input(node, 1));
@@ -83,8 +81,7 @@ void facts_note_check(Facts *facts, Place *place, Node *node) {
         add_truth(facts, *place, node_input(node, 0), false, 2);
         break;
     case OP_NEW_ARRAY:
-        add_fact(facts, node_input(node, 0),
-                 (Fact){.place = *place, .condition = CONDITION_BELOW_OR_EQUAL, .constant = MAXIMUM_ARRAY_LENGTH});
+        add_fact(facts, *place, CONDITION_BELOW_OR_EQUAL, node_input(node, 0), NULL, MAXIMUM_ARRAY_LENGTH);
         break;
     default:
         break;
@@ -103,8 +100,7 @@ void facts_note_edges(Facts *facts, Block *block) {
             add_truth(facts, place, node_input(terminator, 0), edge == 0, 2);
         } else if (terminator->opcode == OP_SWITCH && is_only_way) {
             Condition condition = edge + 1 < block->successors.count ? CONDITION_EQUAL : CONDITION_ABOVE_OR_EQUAL;
-            add_fact(facts, node_input(terminator, 0),
-                     (Fact){.place = place, .condition = condition, .constant = edge});
+            add_fact(facts, place, condition, node_input(terminator, 0), NULL, edge);
         }
     }
 }

@@ -9,14 +9,15 @@
 // Array.MaxLength. The room above it lets a loop over an array step past its end without wrapping.
 enum { MAXIMUM_ARRAY_LENGTH = 0x7FFFFFC7 };
 
+// Small enough to travel in two registers.
 typedef struct {
     Block *block;
     uint32_t sequence; // How many of the block's checks have passed.
-    Block *toward;     // If not NULL, the place is on the edge to this successor.
+    uint32_t toward;   // If not zero, the place is on the edge to the successor with this id. Zero is the entry's.
 } Place;
 
 static inline Place place_on_edge(Block *from, Block *to) {
-    return (Place){from, UINT32_MAX, to};
+    return (Place){from, UINT32_MAX, to->id};
 }
 
 // The value stands in this relation to `other`, or if that is NULL to `constant`.
@@ -48,8 +49,8 @@ void place_advance(Place *place, const Node *node);
 
 static inline bool place_dominates(Place place, Place other) {
     if (place.block != other.block)
-        return place.toward == NULL && block_dominates(place.block, other.block);
-    return place.toward != NULL ? place.toward == other.toward : place.sequence <= other.sequence;
+        return place.toward == 0 && block_dominates(place.block, other.block);
+    return place.toward != 0 ? place.toward == other.toward : place.sequence <= other.sequence;
 }
 
 // The newest facts about a value are the likeliest to hold, and only so many are looked at.
