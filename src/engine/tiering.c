@@ -15,6 +15,7 @@
 #include "engine/crowding.h"
 #include "jit/bisect.h"
 #include "threads/thread.h"
+#include "types/body.h"
 #include "types/loader.h"
 
 #include <signal.h>
@@ -33,6 +34,7 @@ enum {
     // A loop gets out of baseline code only through its continuation, which also inlines the loop's hot callees.
     LOOP_WEIGHT = 64,
     SHORT_LOOP_TRIPS = 200,
+    IL_BYTES_PER_LOOP_EXPIRY = 1000,
     MAXIMUM_FAILURES = 3,
     METHODS_BEFORE_HURRYING = 64,
     EXPIRIES_BEFORE_HURRYING = 3,
@@ -265,6 +267,15 @@ static bool is_short(const LoopSite *loop) {
     return recent > TRIPS_BEFORE_OPTIMIZING / SHORT_LOOP_TRIPS && !compiles_in_foreground();
 }
 
+// Each continuation costs a scan of its whole method, which the loop must first have run long enough to pay for.
+static bool is_due(const Request *request) {
+    uint32_t expiries = request->heat->expiries;
+    if (request->loop != NULL && !options.stress_tier && !options.stress_deopt && !options.explain)
+        return expiries >= request->method->body->il_size / IL_BYTES_PER_LOOP_EXPIRY;
+    uint32_t needed = cores_are_crowded() ? CROWDED_EXPIRIES_BEFORE_HURRYING : EXPIRIES_BEFORE_HURRYING;
+    return expiries >= needed || compiles_in_foreground() || !is_hurried(request);
+}
+
 static void countdown_expired(Method *method, LoopSite *loop, Heat *heat) {
     Stage stage = LOAD_ACQUIRE(heat->stage);
     Request request = {method, loop, heat, 0};
@@ -290,9 +301,7 @@ static void countdown_expired(Method *method, LoopSite *loop, Heat *heat) {
         return;
     if (stage == STAGE_COUNTING && try_saved_code(&request) == FACTS_HOLD)
         return;
-    uint32_t needed = cores_are_crowded() ? CROWDED_EXPIRIES_BEFORE_HURRYING : EXPIRIES_BEFORE_HURRYING;
-    bool is_due = heat->expiries >= needed || compiles_in_foreground() || !is_hurried(&request);
-    if (stage == STAGE_COUNTING && is_due && submit(&request))
+    if (stage == STAGE_COUNTING && is_due(&request) && submit(&request))
         optimize(&request);
     start_thread_when_due();
 }

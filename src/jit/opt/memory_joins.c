@@ -170,7 +170,7 @@ static bool can_load_before(const Memory *memory, const Loop *loop, Node *load, 
         return location->alias == ALIAS_STATIC && location->local == NULL;
     TRY(!loop_contains(loop, location->base->block) && location->base == node_operand(load, 0));
 
-    Place before = {loop->header->dominator, UINT32_MAX, NULL};
+    Place before = {loop->header->dominator, UINT32_MAX, 0};
     return location->alias == ALIAS_FIELD && location->base->type == SCALAR_REF &&
            object_has_part_at(memory->facts, before, load) &&
            facts_prove_not_null(memory->facts, before, location->base);
@@ -202,7 +202,7 @@ static void add_early_loads(Memory *memory, const Loop *loop) {
             continue;
         // The class may be known only under a guard in the loop.
         if (location.base != NULL) {
-            ClassFact fact = facts_class(memory->facts, (Place){header->dominator, UINT32_MAX, NULL}, location.base);
+            ClassFact fact = facts_class(memory->facts, (Place){header->dominator, UINT32_MAX, 0}, location.base);
             location.exact_class = fact.is_exact ? fact.type : NULL;
         }
         Content content = {.join = header};
