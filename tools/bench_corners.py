@@ -71,7 +71,7 @@ CORNERS = {
     "decimal": benchmark("corners/decimals", 5),
     "big-integer": benchmark("corners/big-integers", 5),
     "cultures": benchmark("corners/cultures", 5),
-    "files": benchmark("threads/file-io", 5),
+    "files": benchmark("threads/file-io", 2),
     "sockets": benchmark("threads/socket-io", 5),
     "native-calls": benchmark("corners/native-calls", 5),
     "imports": generated(large_programs.many_imports, 500, "P/Invokes"),

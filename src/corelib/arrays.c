@@ -70,7 +70,7 @@ static CodeAddress get_element_constructor(QCallTypeHandle array) {
 }
 
 static uint32_t get_element_kind(Object *array) {
-    return type_underlying(object_type(array)->element)->kind;
+    return type_underlying_kind(object_type(array)->element);
 }
 
 static void clear_bytes(void *start, size_t size) {

@@ -45,10 +45,6 @@ static int32_t get_kind(uintptr_t handle) {
     return type_from_handle(handle)->kind;
 }
 
-static uint32_t get_primitive_kind(Type *type) {
-    return type_underlying(type)->kind;
-}
-
 static uint32_t get_field_bytes(Type *type) {
     return type_has(type, TRAIT_VALUE_TYPE) ? type->size : type->base_size - 16;
 }
@@ -153,9 +149,7 @@ static int32_t stream_has_overridden(Type *type, int32_t is_read) {
 
 NATIVE_ENTRIES(objects, {"IsInstanceOf_NoCacheLookup", is_instance_of},
                {"ThrowInvalidCastException", throw_invalid_cast}, {"TypeHandle_CanCastTo_NoCacheLookup", can_cast_to},
-               {"TypeHandle_GetCorElementType", get_kind},
-               {"MethodTable.GetPrimitiveCorElementType", get_primitive_kind},
-               {"MethodTable.GetNumInstanceFieldBytes", get_field_bytes},
+               {"TypeHandle_GetCorElementType", get_kind}, {"MethodTable.GetNumInstanceFieldBytes", get_field_bytes},
                {"MethodTable.InstantiationArg0", get_first_type_argument},
                {"RuntimeHelpers.ContentEquals", have_equal_content},
                {"ObjectNative_AllocateUninitializedClone", allocate_clone}, {"ReflectionInvocation_SizeOf", size_of},

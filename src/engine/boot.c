@@ -1,8 +1,10 @@
 // boot.c: starts the engine: its hooks, the helper table and the fault handlers.
+#include "arch/x64/cpu.h"
 #include "code/helpers.h"
 #include "code/method_code.h"
 #include "engine/engine.h"
 #include "engine/faults.h"
+#include "engine/remainder.h"
 #include "engine/tiering.h"
 #include "engine/x64/stubs.h"
 #include "heap/heap.h"
@@ -31,8 +33,8 @@ void engine_initialize(void) {
     stubs_object_type = known_type(KNOWN_OBJECT);
 #define AS_STORE(helper, routine) *helper_slot(HELPER_##helper) = (CodeAddress)routine;
     ASSEMBLY_HELPERS(AS_STORE)
-    AS_STORE(FLOAT_REMAINDER, fmodf)
-    AS_STORE(DOUBLE_REMAINDER, fmod)
+    AS_STORE(FLOAT_REMAINDER, (cpu_has(CPU_FMA) ? float_remainder : fmodf))
+    AS_STORE(DOUBLE_REMAINDER, (cpu_has(CPU_FMA) ? double_remainder : fmod))
     AS_STORE(TYPE_OBJECT_OF_CLASS, type_object)
 #undef AS_STORE
     for (Helper helper = 0; helper < HELPER_COUNT; helper++)

@@ -68,10 +68,16 @@ uintptr_t helper_check_cast(Object *object, Type *type) {
     return verdict == VERDICT_INSTANCE;
 }
 
+// An enum passes for its primitive, and for another enum of that primitive.
+static bool unboxes_as(const Type *boxed, const Type *type) {
+    return boxed == type || ((boxed->underlying_kind | type->underlying_kind) != 0 &&
+                             type_underlying_kind(boxed) == type_underlying_kind(type));
+}
+
 uintptr_t helper_check_unbox(Object *object, Type *type) {
     if (object == NULL)
         raise_error(ERROR_NULL_REFERENCE, NULL);
-    else if (LIKELY(type_underlying(object_type(object)) == type_underlying(type)))
+    else if (LIKELY(unboxes_as(object_type(object), type)))
         return true;
     else
         raise_invalid_cast(object_type(object), type);

@@ -1,6 +1,7 @@
 #include "engine/resolution.h"
 
 #include "base/options.h"
+#include "base/zone.h"
 #include "code/module_initializer.h"
 #include "engine/compilation.h"
 #include "engine/dynamic_interfaces.h"
@@ -91,14 +92,34 @@ static CodeAddress raise_for_stub(const Error *error) {
     return 0;
 }
 
-CodeAddress helper_virtual_entry_point(Object *receiver, Method *declared) {
+// Programs make delegates of the same few virtual methods again and again.
+typedef struct {
+    uint32_t receiver, declared, entry_point; // All three lie below 2 GB.
+} RecentLookup;
+
+enum { RECENT_LOOKUP_BITS = 4 };
+
+static __thread RecentLookup recent_lookups[1 << RECENT_LOOKUP_BITS];
+
+__attribute__((noinline)) static CodeAddress look_up_entry_point(Object *receiver, Method *declared,
+                                                                 RecentLookup *recent) {
     Error error;
     CodeAddress target;
-    if (receiver == NULL)
-        (void)error_set_kind(&error, ERROR_NULL_REFERENCE);
-    else if (resolve_virtual_entry_point(receiver, declared, &target, &error))
-        return target;
-    return raise_for_stub(&error);
+    if (!resolve_virtual_entry_point(receiver, declared, &target, &error))
+        return raise_for_stub(&error);
+    // The addresses in a zone are used again, and an object that claims an interface may change its mind.
+    Type *type = object_type(receiver);
+    if (zone_of(type) == NULL && zone_of(declared) == NULL && !type_may_claim(type, declared->owner))
+        *recent = (RecentLookup){(uint32_t)(uintptr_t)type, (uint32_t)(uintptr_t)declared, (uint32_t)target};
+    return target;
+}
+
+// The caller has checked for null.
+CodeAddress helper_virtual_entry_point(Object *receiver, Method *declared) {
+    uint32_t type = (uint32_t)(uintptr_t)object_type(receiver), method = (uint32_t)(uintptr_t)declared;
+    RecentLookup *recent = &recent_lookups[(type ^ method) * DISPATCH_HASH_FACTOR >> (32 - RECENT_LOOKUP_BITS)];
+    bool is_known = recent->receiver == type && recent->declared == method;
+    return LIKELY(is_known) ? recent->entry_point : look_up_entry_point(receiver, declared, recent);
 }
 
 // The caller is native code, so there is nowhere to throw to.

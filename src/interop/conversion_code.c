@@ -4,6 +4,7 @@
 #include "types/known.h"
 
 #define STUB_HELPER(name) "System.StubHelpers." name
+#define NATIVE_MEMORY "System.Runtime.InteropServices.NativeMemory"
 #define STRING_BUILDER "System.Text.StringBuilder"
 
 static void emit_step(IlBuilder *builder, const Site *site, MarshalStep step);
@@ -98,10 +99,18 @@ static IlLabel begin_nullable(IlBuilder *builder, const Site *site, MarshalStep 
 
 // Takes a count from the stack, and stores a pointer to that many zeroed items.
 static void allocate_native(IlBuilder *builder, const Site *site, uint32_t item_size) {
+    // Not AllocZeroed, since calloc passes by malloc's cache for the thread.
+    uint32_t size = il_new_local(builder, primitive_type(KIND_NUINT));
     il_emit(builder, IL_CONV_U);
     il_load_int32(builder, (int32_t)item_size);
     il_emit(builder, IL_CONV_U);
-    il_call_corelib(builder, "System.Runtime.InteropServices.NativeMemory", "AllocZeroed", 2);
+    il_emit(builder, IL_MUL);
+    il_emit(builder, IL_DUP);
+    il_store_local(builder, size);
+    il_call_corelib(builder, NATIVE_MEMORY, "Alloc", 1);
+    il_emit(builder, IL_DUP);
+    il_load_local(builder, size);
+    il_call_corelib(builder, NATIVE_MEMORY, "Clear", 2);
     store_native_word(builder, site);
 }
 

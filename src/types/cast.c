@@ -75,7 +75,7 @@ static bool varies(Cast *cast, Type *source, Type *target) {
 
 // The signed integer of the same size, for integers and enums; 0 for types that have no equivalents.
 static TypeKind integer_class(const Type *type) {
-    TypeKind kind = type_has(type, TRAIT_ENUM) ? type->details->underlying : type->kind;
+    TypeKind kind = type_underlying_kind(type);
     if (kind == KIND_U1 || kind == KIND_U2 || kind == KIND_U4 || kind == KIND_U8 || kind == KIND_NUINT)
         return kind - 1;
     return kind <= KIND_R8 || kind == KIND_NINT ? kind : 0;

@@ -94,7 +94,6 @@ struct TypeDetails {
     uint16_t nesting;           // How deep other types lie inside this one's name.
     uint8_t leaf_count;
     uint8_t field_alignment;      // The largest among the fields of a sequential or explicit class.
-    TypeKind underlying;          // Of an enum.
     bool ends_in_buffer;          // A pointer one past the last field is to be expected.
     bool has_checked_constraints; // And found them met.
     bool has_distinct_interfaces; // Found so by type_verify.

@@ -80,7 +80,7 @@ static bool read_shape(Type *owner, uint32_t row, Shape *shape, Error *error) {
             return REFUSE_DEFINITION(owner->definition, FORMAT_IS_INVALID, error);
         if (type->kind == KIND_STRUCT)
             TRY(type_load(type, error));
-        shape->kind = type_has(type, TRAIT_ENUM) ? type->details->underlying : type->kind;
+        shape->kind = type_underlying_kind(type);
         if (shape->kind == KIND_STRUCT) {
             shape->structure = type;
             shape->size = type->size;

@@ -113,7 +113,7 @@ static void set_sizes(Type *type, const Layout *layout) {
     type->size = bytes;
     type->alignment = layout->alignment;
     if (type_has(type, TRAIT_ENUM)) {
-        type->details->underlying = layout->first_field_kind;
+        type->underlying_kind = layout->first_field_kind;
         type->scalar = kind_scalar(layout->first_field_kind);
     }
     if (type_has(type, TRAIT_NULLABLE)) {

@@ -271,6 +271,5 @@ uint32_t type_inline_array_length(const Type *type) {
 }
 
 Type *type_underlying(Type *type) {
-    return type_has(type, TRAIT_ENUM) && type->details->underlying != 0 ? primitive_type(type->details->underlying)
-                                                                        : type;
+    return type->underlying_kind != 0 ? primitive_type(type->underlying_kind) : type;
 }

@@ -161,6 +161,7 @@ struct Type {
     TypeDetails *details;
 
     uint32_t vtable_capacity; // At least the count of virtual slots; zero for interfaces and open types.
+    TypeKind underlying_kind; // Of a loaded enum; otherwise zero.
     // Each slot starts as loader_hooks.unresolved_slot(index); the engine fills and repoints it.
     CodeAddress vtable[];
 };
@@ -220,6 +221,10 @@ MUST_USE bool type_verify(Type *type, Error *error);
 
 // Of a loaded enum, its underlying primitive; of any other type, itself.
 Type *type_underlying(Type *type);
+
+static inline TypeKind type_underlying_kind(const Type *type) {
+    return type->underlying_kind != 0 ? type->underlying_kind : type->kind;
+}
 
 // The scalars of a loaded struct, by ascending offset, or a count of zero if they exceed TYPE_MAXIMUM_LEAVES. Copying
 // the leaves copies the value. Bytes under overlapping fields, a fixed buffer, or an explicit size or layout are

@@ -288,7 +288,8 @@ void emit_compare_exchange(Emitter *emitter, const Instruction *instruction) {
 
 void emit_fence(Emitter *emitter, UNUSED const Instruction *instruction) {
     encode_byte(bytes(emitter), BYTE_LOCK);
-    encode_immediate(bytes(emitter), X64_OR, SCALAR_I32, at_offset(RSP, 0), 0);
+    // Changes nothing. The word is below the stack, since a later load of one that is in use would wait for it.
+    encode_immediate(bytes(emitter), X64_OR, SCALAR_I32, at_offset(RSP, -64), 0);
 }
 
 void emit_keep_alive(UNUSED Emitter *emitter, UNUSED const Instruction *instruction) {}

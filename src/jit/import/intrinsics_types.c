@@ -227,6 +227,18 @@ static bool expand_create_instance(Expansion *expansion) {
 }
 
 // The IL reads the generic dictionary, which a Type does not have.
+// As type_underlying_kind.
+static bool expand_underlying_kind(Expansion *expansion) {
+    Importer *importer = expansion->importer;
+    Builder *builder = expansion->builder;
+    Place type = address_place(pop_node(importer));
+    Node *underlying = load_scalar(importer, type, offsetof(Type, underlying_kind), SCALAR_U8);
+    Node *is_enum = build_compare(builder, CONDITION_NOT_EQUAL, underlying, build_int32(builder, 0));
+    Node *kind = load_scalar(importer, type, offsetof(Type, kind), SCALAR_U8);
+    push_node(importer, BUILD(builder, OP_SELECT, SCALAR_I32, is_enum, underlying, kind));
+    return true;
+}
+
 static bool expand_is_nullable_for(Expansion *expansion) {
     Importer *importer = expansion->importer;
     Builder *builder = expansion->builder;
@@ -278,6 +290,8 @@ const IntrinsicClass type_intrinsics[] = {
         {"CreateDefaultComparer", expand_default_comparer, 1})},
     {"System.Runtime.CompilerServices", "CastCache", INTRINSICS({"TryGet", expand_to_constant, MAYBE_CAST})},
     {"System.Runtime.CompilerServices", "CastHelpers", INTRINSICS({"IsNullableForType", expand_is_nullable_for, 0})},
+    {"System.Runtime.CompilerServices", "MethodTable", INTRINSICS(
+        {"GetPrimitiveCorElementType", expand_underlying_kind, 0})},
     // Reflection's invoke stubs call it only to keep their callee from being inlined, and drop the result.
     {"System.StubHelpers", "StubHelpers", INTRINSICS({"NextCallReturnAddress", expand_to_constant, 0})},
     {NULL, NULL, NULL},
