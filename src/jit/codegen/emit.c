@@ -1,7 +1,13 @@
 // emit.c: the walk over the blocks, and the jumps between them.
 #include "jit/codegen/emitter.h"
 
-enum { EXPECTED_INSTRUCTION_SIZE = 8, EXPECTED_FRAME_CODE_SIZE = 96, LONGEST_FORWARDING = 16 };
+enum {
+    EXPECTED_INSTRUCTION_SIZE = 8,
+    EXPECTED_FRAME_CODE_SIZE = 96,
+    LONGEST_FORWARDING = 16,
+    LARGEST_REPEATED_DISPATCH = 14
+};
+#define LEAST_CASE_SHARE 0.01F
 // In runs of the loop's head per entry into the method.
 #define LEAST_ALIGNED_FREQUENCY 4.0F
 #define LEAST_ALIGNED_TRIPS 5.0F
@@ -33,12 +39,16 @@ static MachineBlock *edge_target(const Emitter *emitter, const MachineBlock *fro
     return machine_block(emitter->machine, from->block->successors.items[index])->destination;
 }
 
-static void follow_edge(Emitter *emitter, uint32_t index) {
+static void make_moves_of_edge(Emitter *emitter, uint32_t index) {
     const Instruction *moves = moves_on_edge(emitter->block, index);
     if (moves != NULL) {
         emitter->instruction = moves;
         emit_parallel_move(emitter, moves);
     }
+}
+
+static void follow_edge(Emitter *emitter, uint32_t index) {
+    make_moves_of_edge(emitter, index);
     MachineBlock *target = edge_target(emitter, emitter->block, index);
     if (target != emitter->next_block)
         jump_to(emitter, &target->start);
@@ -56,8 +66,28 @@ static const Label *edge_label(Emitter *emitter, uint32_t index) {
     return &path->entry;
 }
 
+static void emit_instructions(Emitter *emitter, MachineBlock *block);
+
+// An interpreter's cases each end in their own copy of the dispatch, which saves a jump and is easier to predict.
+static bool is_worth_repeating(const Emitter *emitter, const MachineBlock *target) {
+    float frequency = emitter->block->block->frequency;
+    TRY(emitter->machine->graph->tier == TIER_OPTIMIZED && target != emitter->next_block &&
+        target->block->last->opcode == OP_SWITCH && frequency >= 1 &&
+        frequency >= target->block->frequency * LEAST_CASE_SHARE);
+    uint32_t count = 0;
+    for (const Instruction *instruction = target->first; instruction != NULL; instruction = instruction->next)
+        TRY(++count <= LARGEST_REPEATED_DISPATCH && instruction->form != FORM_CALL);
+    return true;
+}
+
 void emit_jump(Emitter *emitter, UNUSED const Instruction *instruction) {
-    follow_edge(emitter, 0);
+    MachineBlock *target = edge_target(emitter, emitter->block, 0);
+    if (is_worth_repeating(emitter, target)) {
+        make_moves_of_edge(emitter, 0);
+        emit_instructions(emitter, target);
+    } else {
+        follow_edge(emitter, 0);
+    }
 }
 
 // The expected count of taken jumps if the conditional jump is for this edge and the other edge's code follows it.
@@ -84,16 +114,23 @@ void emit_branch(Emitter *emitter, const Instruction *instruction) {
     follow_edge(emitter, 1 - taken);
 }
 
-void emit_switch(Emitter *emitter, const Instruction *instruction) {
-    uint32_t case_count = emitter->block->block->successors.count - 1;
-    Register index = instruction->operands[LEFT].reg;
-    encode_immediate(bytes(emitter), X64_CMP, SCALAR_I32, in_register(index), (int32_t)case_count);
-    jump_if(emitter, IF_ABOVE_OR_EQUAL, edge_label(emitter, case_count));
+static CodeAddress *build_jump_table(Emitter *emitter, uint32_t case_count) {
     CodeAddress *table = allocate_code_data(emitter, case_count * sizeof *table, sizeof *table);
     for (uint32_t entry = 0; entry < case_count; entry++) {
         PendingTableEntry pending = {&table[entry], edge_label(emitter, entry)};
         LIST_PUSH(emitter->machine->arena, emitter->table_entries, pending);
     }
+    return table;
+}
+
+void emit_switch(Emitter *emitter, const Instruction *instruction) {
+    uint32_t case_count = emitter->block->block->successors.count - 1;
+    Register index = instruction->operands[LEFT].reg;
+    encode_immediate(bytes(emitter), X64_CMP, SCALAR_I32, in_register(index), (int32_t)case_count);
+    jump_if(emitter, IF_ABOVE_OR_EQUAL, edge_label(emitter, case_count));
+    if (emitter->block->jump_table == NULL)
+        emitter->block->jump_table = build_jump_table(emitter, case_count);
+    const CodeAddress *table = emitter->block->jump_table;
     encode_unary(bytes(emitter), X64_JMP, SCALAR_I32, at_indexed(NO_REGISTER, index, 3, (int32_t)(uintptr_t)table));
 }
 
@@ -159,20 +196,25 @@ static bool has_own_position(const Instruction *instruction) {
     return node != NULL && node->opcode != OP_CONSTANT && (node->il_offset != 0 || node->inline_frame != 0);
 }
 
-static void emit_block(Emitter *emitter, MachineBlock *block) {
+static void emit_instructions(Emitter *emitter, MachineBlock *block) {
 #define AS_FUNCTION(name, function, traits) [FORM_##name] = emit_##function,
     static void (*const functions[FORM_COUNT])(Emitter *, const Instruction *) = {FORMS(AS_FUNCTION)};
 #undef AS_FUNCTION
     emitter->block = block;
-    if (block->loop_end != NULL)
-        assembler_align_loop(&emitter->assembler, &block->loop_end->end);
-    bind_label(emitter, &block->start);
+
     FOR_EACH_INSTRUCTION (block, instruction) {
         emitter->instruction = instruction;
         if (instruction->checks_null || (emitter->machine->graph->is_explained && has_own_position(instruction)))
             record_site(emitter);
         functions[instruction->form](emitter, instruction);
     }
+}
+
+static void emit_block(Emitter *emitter, MachineBlock *block) {
+    if (block->loop_end != NULL)
+        assembler_align_loop(&emitter->assembler, &block->loop_end->end);
+    bind_label(emitter, &block->start);
+    emit_instructions(emitter, block);
     bind_label(emitter, &block->end);
 }
 

@@ -165,6 +165,7 @@ typedef struct MachineBlock {
     uint32_t position, calls_before;
     struct MachineBlock *destination; // Where a jump to it really goes.
     struct MachineBlock *loop_end;    // The last block that jumps back to it, if it is worth aligning.
+    CodeAddress *jump_table;          // Of its switch, once that has been emitted.
     Label start, end;
 } MachineBlock;
 

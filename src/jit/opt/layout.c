@@ -29,12 +29,14 @@ static bool is_cold(const Graph *graph, const Block *block) {
     return true;
 }
 
-// Whether the block may follow `previous`: no predecessor that is still waiting has a better claim to precede it.
+// Whether the block may follow `previous`: no predecessor that is still waiting has a better claim to precede it. One
+// that `previous` branches to must be about half as likely to win, since it would then take two jumps in place of none.
 static bool is_ready(const Block *block, const Block *previous, float frequency) {
+    float winning_frequency = frequency * (previous->successors.count == 1 ? 0.8F : 0.4F);
     for (uint32_t index = 0; index < block->predecessors.count; index++) {
         const Block *other = block_predecessor(block, index);
         if (other != previous && other->mark == WAITING && other->order < block->order &&
-            (other->frequency > frequency * 0.25F || block->predecessors.count > 8))
+            (other->frequency > winning_frequency || block->predecessors.count > 8))
             return false;
     }
     return true;

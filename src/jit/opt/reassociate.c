@@ -108,14 +108,42 @@ static Node *regroup(Regrouper *regrouper, Builder *builder, Operation outer, in
     return build_operation(regrouper, builder, inner);
 }
 
+// A hash, `x * 31 + y`, takes two steps from x as `(x << 5) + (y - x)`, where it took four. In between nothing points
+// where y does, so y must be known not to be an address.
+static Node *regroup_hash_step(Regrouper *regrouper, Builder *builder, Node *sum, uint32_t side) {
+    Node *product = node_input(sum, side), *added = node_input(sum, 1 - side);
+    int64_t factor;
+    if (!node_has_constant(product, OP_MULTIPLY, &factor) || factor < 15 || factor > INT32_MAX ||
+        product->id >= regrouper->counted_nodes || regrouper->uses[product->id] != 1)
+        return NULL;
+    Node *hash = node_input(product, 0);
+    int64_t power = (factor & 2) != 0 ? factor + 1 : factor - 1;
+    bool is_number = sum->type == SCALAR_I32 || added->opcode == OP_SIGN_EXTEND || added->opcode == OP_ZERO_EXTEND ||
+                     flows_through_phis(hash, sum, MAXIMUM_CHAIN);
+    if ((power & (power - 1)) != 0 || !is_number || delay_of(regrouper, hash) == 0 ||
+        delay_of(regrouper, added) > delay_of(regrouper, hash))
+        return NULL;
+    Node *shifted = note_delay(regrouper, build_with_constant(builder, OP_SHIFT_LEFT, hash, __builtin_ctzll(power)));
+    Node *rest = note_delay(regrouper, build_binary(builder, power > factor ? OP_SUBTRACT : OP_ADD, added, hash));
+    return build_binary(builder, OP_ADD, shifted, rest);
+}
+
+static Node *find_better_form(Regrouper *regrouper, Node *node) {
+    Builder builder = builder_before(regrouper->graph, node);
+    for (uint32_t side = 0; side < 2 && node->opcode == OP_ADD; side++) {
+        Node *step = regroup_hash_step(regrouper, &builder, node, side);
+        if (step != NULL)
+            return step;
+    }
+    Operation operation;
+    return match_operation(node, &operation) ? regroup(regrouper, &builder, operation, MAXIMUM_CHAIN) : NULL;
+}
+
 static bool regroup_in_block(Regrouper *regrouper, Block *block) {
     bool changed = false;
     FOR_EACH_NODE (block, node) {
-        Operation operation;
         note_delay(regrouper, node);
-        Builder builder = builder_before(regrouper->graph, node);
-        Node *regrouped =
-            match_operation(node, &operation) ? regroup(regrouper, &builder, operation, MAXIMUM_CHAIN) : NULL;
+        Node *regrouped = find_better_form(regrouper, node);
         if (regrouped == NULL)
             continue;
         explain(regrouper->graph, node, REASON_OPERATIONS_REGROUPED, "%s", "");

@@ -117,6 +117,15 @@ uint32_t block_successor_index(const Block *block, const Block *successor) {
     return index;
 }
 
+bool flows_through_phis(Node *value, const Node *source, int depth) {
+    for (uint32_t index = 0;
+         value != source && value->opcode == OP_PHI && depth > 0 && index < MINIMUM(value->input_count, 4); index++) {
+        if (flows_through_phis(node_input(value, index), source, depth - 1))
+            return true;
+    }
+    return value == source;
+}
+
 Node *block_add_phi(Graph *graph, Block *block, Scalar type) {
     Node *phi = node_create(graph, OP_PHI, type, block->predecessors.count);
     phi->il_offset = block->first->il_offset;

@@ -100,6 +100,8 @@ static inline Node *address_root(Node *address) {
 
 // Whether the value is never zero wherever it is available.
 bool node_is_never_null(Node *value);
+// Whether `value` is `source`, or gets it through at most `depth` phis.
+bool flows_through_phis(Node *value, const Node *source, int depth);
 // A rough count of the machine instructions that the node, or the block, stands for.
 uint32_t node_cost(const Node *node);
 uint32_t block_cost(const Block *block);

@@ -122,15 +122,6 @@ static bool changes_tested_flag(const Diamond *diamond, Node *flag, const Node *
                                                                          node_input(test->inputs[0], 0) == flag));
 }
 
-static bool flows_through_phis(Node *value, const Node *source, int depth) {
-    for (uint32_t index = 0;
-         value != source && value->opcode == OP_PHI && depth > 0 && index < MINIMUM(value->input_count, 4); index++) {
-        if (flows_through_phis(node_input(value, index), source, depth - 1))
-            return true;
-    }
-    return value == source;
-}
-
 // If a later branch asks, just as unpredictably, which value was chosen, a select only makes that misprediction later.
 static bool decides_mixed_branch(const Diamond *diamond, const Node *phi) {
     const Loop *loop = diamond->head->loop;
