@@ -54,7 +54,7 @@ static Object *allocate_old(Shape shape, size_t size, bool needs_zeros, bool is_
 // Returns with the heap lock held and room in eden's budget, or fails without it.
 static bool lock_eden(size_t size) {
     heap_lock();
-    while (young.eden.used >= policy_eden_budget()) {
+    while (policy_eden_is_full(MAXIMUM(size, LARGEST_BLOCK))) {
         bool has_room = collect_for_allocation(COLLECT_EDEN, size);
         heap_unlock_after_collection();
         if (!has_room)

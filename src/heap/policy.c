@@ -29,7 +29,8 @@ enum {
     STRESS_DIVISOR = 1024,
     SMALLEST_STRESS_EDEN = 2048,
     STRESS_MINORS_PER_FULL = 7,
-    SURVIVOR_SHARE = 8, // Of eden.
+    SURVIVOR_SHARE = 8,         // Of eden.
+    SURVIVOR_MARGIN = 32 << 10, // For residents, which take an area past its budget.
     LONGEST_AGING_PAUSE = 16,
     // What a settled resident costs each minor collection, as bytes of growth.
     RESIDENT_DEBT = 64,
@@ -84,6 +85,16 @@ size_t policy_eden_budget(void) {
     if (settings.limit != 0)
         budget = MINIMUM(budget, settings.limit - MINIMUM(taken, settings.limit));
     return MAXIMUM(budget, EDEN_BEFORE_LAST_PAUSE);
+}
+
+// Residents and the last object take eden a little past its budget, which is not worth another huge page.
+bool policy_eden_is_full(size_t added_bytes) {
+    const Area *eden = &young.eden;
+    size_t budget = policy_eden_budget();
+    if (eden->used >= budget)
+        return true;
+    bool begins_page = (uintptr_t)eden->next + added_bytes > align_up((uintptr_t)eden->untouched, HUGE_PAGE_SIZE);
+    return begins_page && budget - eden->used < MINIMUM(budget, HUGE_PAGE_SIZE) / 2 && !no_gc_holds();
 }
 
 bool policy_exceeds_limit(size_t added_bytes) {
@@ -144,7 +155,12 @@ bool policy_keeps_large_young(const Type *type, size_t size) {
 }
 
 size_t policy_survivor_budget(bool is_requested) {
-    return aging_pause_left == 0 || is_requested || options.stress_gc ? policy.eden_budget / SURVIVOR_SHARE : 0;
+    if (aging_pause_left != 0 && !is_requested && !options.stress_gc)
+        return 0;
+    // A little more room is not worth a huge page in each of the two areas.
+    size_t budget = policy.eden_budget / SURVIVOR_SHARE;
+    size_t whole_pages = budget / HUGE_PAGE_SIZE * HUGE_PAGE_SIZE + SMALL_PAGE_PREFIX - SURVIVOR_MARGIN;
+    return whole_pages >= budget / 4 * 3 ? MINIMUM(budget, whole_pages) : budget;
 }
 
 // Copying an object twice pays only if many die in between. While they do not, aging is tried less and less often.

@@ -18,6 +18,8 @@ typedef struct {
 extern Policy policy;
 
 size_t policy_eden_budget(void);
+// Whether a collection must come before eden gives out a chunk of up to that size.
+bool policy_eden_is_full(size_t added_bytes);
 // What the old space, grown by that much, calls for: COLLECT_ALL, COLLECT_IN_BACKGROUND, or COLLECT_EDEN for nothing.
 CollectionKind policy_collection_due(size_t added_bytes);
 // How far the old space may grow during a background marking that begins now.
