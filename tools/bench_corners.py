@@ -78,6 +78,7 @@ CORNERS = {
     "invoke": benchmark("reflection/invoke-members", 5),
     "activate": benchmark("reflection/activate-and-query", 5),
     "attributes": benchmark("reflection/read-attributes", 5),
+    "scan": benchmark("reflection/scan-assemblies", 1000, "types", each_round=1000),
 }
 
 
