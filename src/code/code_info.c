@@ -122,12 +122,11 @@ const CodeSite *code_site_at(const CodeInfo *code, CodeAddress address) {
 
 CodeAddress code_restart_address(CodeAddress address) {
     const CodeInfo *code = code_find(address);
-    if (code == NULL)
+    if (code == NULL || code->restart_count == 0)
         return address;
     uint32_t offset = (uint32_t)(address - code->start);
-    for (uint32_t index = 0; index < code->restart_count && code->restarts[index].start < offset; index++) {
-        if (offset < code->restarts[index].end)
-            return code->start + code->restarts[index].start;
-    }
-    return address;
+    const RestartRange *range = code->restarts;
+    for (uint32_t count = code->restart_count; count > 1; count -= count / 2)
+        range += range[count / 2].start < offset ? count / 2 : 0;
+    return range->start < offset && offset < range->end ? code->start + range->start : address;
 }

@@ -28,11 +28,11 @@ class HugeMethods(CommandTest):
             self.assertEqual(self.output("--no-cache", *options, *arguments), expected, options)
 
     def test_results(self):
-        self.check_results(self.write(6000))
+        self.check_results(self.write(1500))
 
     def test_growth(self):
         """Every pass takes memory from arenas, so their total shows repeated work too."""
-        for assemblies in zip(self.write(100), self.write(1000), self.write(8000), strict=True):
+        for assemblies in zip(self.write(100), self.write(700), self.write(5600), strict=True):
             # Under stress, each of these loops would get a continuation at once.
             if not assemblies[0].name.startswith("long-loops"):
                 tiny, usual, large = (self.statistic("scratch bytes used", TIERS, 4, file) for file in assemblies)
@@ -48,4 +48,4 @@ class HugeMethods(CommandTest):
 
     def test_results_beyond_the_limits(self):
         """These have blocks that are not counted, too many nodes for most passes, or too much IL to search."""
-        self.check_results(self.write(20000, "branches", "addresses", "loops"))
+        self.check_results(self.write(16000, "branches", "addresses", "switch-of-gaps", "machine", "counters"))

@@ -441,8 +441,9 @@ bool allocate_registers(Machine *machine) {
                            .arena = machine->arena,
                            .blocks = ARENA_ZEROED(machine->arena, ScanBlock, machine->graph->blocks.count),
                            .lifetimes = ARENA_ZEROED(machine->arena, Lifetime, machine->values.count)};
-    if (!analyze_lifetimes(&allocator))
+    if (!find_live_values(&allocator))
         return false;
+    find_preferences(&allocator);
     InstructionList instructions = {0};
     FOR_EACH_BLOCK (machine->graph, block)
         allocate_block(&allocator, block, &instructions);

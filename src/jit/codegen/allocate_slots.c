@@ -4,6 +4,9 @@
 
 // A new value tries only this many of the latest slots.
 enum { SEARCH_LIMIT = 32 };
+// Each takes a bit for every position in the method. Any further slot serves one value, and once there are this many,
+// only a brief value looks for room among them.
+enum { MAXIMUM_SHARED_SLOTS = 1024, BRIEF_RANGE = 1024 };
 
 // An instruction has two positions: it reads at the first and writes at the second. A block starts with two more.
 typedef struct Range {
@@ -80,7 +83,10 @@ static bool try_slot(SlotPlan *plan, const SharedSlot *slot, Value *value) {
 
 static void open_slot(SlotPlan *plan, Value *value) {
     Allocator *allocator = plan->allocator;
-    SharedSlot slot = {frame_add_spill_slot(&allocator->machine->frame, value->type), stack_slot_size(value->type),
+    value->slot = frame_add_spill_slot(&allocator->machine->frame, value->type);
+    if (plan->slots.count == MAXIMUM_SHARED_SLOTS)
+        return;
+    SharedSlot slot = {value->slot, stack_slot_size(value->type),
                        ARENA_ZEROED(allocator->arena, uint64_t, plan->position_count / 64 + 1)};
     LIST_PUSH(allocator->arena, plan->slots, slot);
     try_slot(plan, &slot, value);
@@ -99,7 +105,10 @@ static void assign_web_slot(SlotPlan *plan, Value *value, uint32_t has_slot) {
 }
 
 static void assign_any_slot(SlotPlan *plan, Value *value) {
-    for (uint32_t index = plan->slots.count; index-- > 0 && plan->slots.count - index <= SEARCH_LIMIT;)
+    const Range *range = plan->ranges[value->id];
+    bool is_brief = range == NULL || (range->next == NULL && range->end - range->start <= BRIEF_RANGE);
+    uint32_t limit = is_brief || plan->slots.count < MAXIMUM_SHARED_SLOTS ? SEARCH_LIMIT : 0;
+    for (uint32_t index = plan->slots.count; index-- > 0 && plan->slots.count - index <= limit;)
         if (try_slot(plan, &plan->slots.items[index], value))
             return;
     open_slot(plan, value);

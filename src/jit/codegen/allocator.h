@@ -118,12 +118,13 @@ static inline Register register_holding(const RegisterState *state, const Value 
     return NO_REGISTER;
 }
 
-// Liveness (liveness.c).
+// Before the walk (liveness.c and allocate_preferences.c).
 
 typedef LIST_OF(Instruction *) InstructionList;
 
-// Finds the loops, the live values and their weights. False if that would take too long.
-bool analyze_lifetimes(Allocator *allocator);
+// Finds the loops too. False if it would take too long.
+bool find_live_values(Allocator *allocator);
+void find_preferences(Allocator *allocator);
 // Fills `live_out`, with distances from the end of the block, and gives those values a new mark and their index there.
 void gather_live_out(Allocator *allocator, const Block *block);
 // Replaces the contents of the list.

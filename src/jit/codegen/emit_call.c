@@ -4,8 +4,6 @@
 #include "jit/codegen/emitter.h"
 #include "threads/thread.h"
 
-enum { RETURN_ADDRESS_OFFSET = 8, FIRST_ARGUMENT_OFFSET = 16 };
-
 void clean_vector_state(Emitter *emitter, const Instruction *instruction) {
     if (!emitter->machine->uses_wide_vectors)
         return;

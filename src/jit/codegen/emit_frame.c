@@ -2,7 +2,7 @@
 #include "arch/x64/cpu.h"
 #include "jit/codegen/emitter.h"
 
-enum { STACK_ALIGNMENT = 16, GUARD_PAGE_SIZE = 4096, VECTOR_SIZE = 16, LARGEST_UNROLLED_CLEARING = 128 };
+enum { GUARD_PAGE_SIZE = 4096, VECTOR_SIZE = 16, LARGEST_UNROLLED_CLEARING = 128 };
 
 static int32_t saved_size(const Emitter *emitter) {
     return __builtin_popcount(emitter->saved_registers) * 8;

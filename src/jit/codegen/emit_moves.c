@@ -1,7 +1,7 @@
 // emit_moves.c: where operands are, and how values get from one place to another, singly and in parallel.
 #include "jit/codegen/emitter.h"
 
-enum { FLAGS_SEARCH_LIMIT = 8, FIRST_ARGUMENT_OFFSET = 16, USUAL_MOVE_COUNT = 16 };
+enum { FLAGS_SEARCH_LIMIT = 8, USUAL_MOVE_COUNT = 16 };
 
 Place addressed_place(const Emitter *emitter, const Instruction *instruction) {
     const Operand *base = &instruction->operands[BASE], *index = &instruction->operands[INDEX];

@@ -23,7 +23,7 @@ static bool is_same_site(const Emitter *emitter, const SlowPath *path) {
            emitter->block->block->region == path->block->block->region;
 }
 
-void throw_if(Emitter *emitter, ConditionCode code, ErrorKind kind) {
+static void throw_if(Emitter *emitter, ConditionCode code, ErrorKind kind) {
     SlowPath *path = emitter->latest_throw;
     if (path == NULL || path->detail != kind || !is_same_site(emitter, path)) {
         path = emitter->latest_throw = add_slow_path(emitter, emit_throw);

@@ -124,7 +124,6 @@ void emit_epilogue(Emitter *emitter);
 // Spares SSE code in other methods the cost of dirty upper halves, unless the instruction passes a wide vector.
 void clean_vector_state(Emitter *emitter, const Instruction *instruction);
 void call_helper(Emitter *emitter, Helper helper);
-void throw_if(Emitter *emitter, ConditionCode code, ErrorKind kind);
 
 // Routines in saved code that all methods share (stubs.c).
 

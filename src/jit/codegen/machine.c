@@ -4,8 +4,6 @@
 const uint8_t form_traits[FORM_COUNT] = {FORMS(AS_TRAITS)};
 #undef AS_TRAITS
 
-enum { STACK_ALIGNMENT = 16 };
-
 Instruction *move_create(Machine *machine, Value *value, Register to, Register from) {
     Instruction *move = instruction_create(machine, FORM_MOVE, RIGHT + 1);
     move->operands[RESULT] = (Operand){value, ROLE_DEFINE | ROLE_ANYWHERE, NO_REGISTER, to};

@@ -169,6 +169,9 @@ typedef struct MachineBlock {
     Label start, end;
 } MachineBlock;
 
+// The last two are offsets from RBP.
+enum { STACK_ALIGNMENT = 16, RETURN_ADDRESS_OFFSET = 8, FIRST_ARGUMENT_OFFSET = 16 };
+
 // From RBP down, a frame holds the saved registers, the spill area, the locals, and the outgoing arguments.
 typedef struct {
     RegisterSet used_registers;

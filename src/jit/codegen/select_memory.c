@@ -125,7 +125,7 @@ static Address match_address(Selector *selector, Node *pointer, int32_t offset, 
     return address;
 }
 
-Address address_of(Selector *selector, Node *pointer, int32_t offset) {
+static Address address_of(Selector *selector, Node *pointer, int32_t offset) {
     return match_address(selector, pointer, offset, true);
 }
 

@@ -88,7 +88,6 @@ static inline void set_immediate(Instruction *instruction, int64_t immediate) {
 
 // Addresses and memory (select_memory.c).
 
-Address address_of(Selector *selector, Node *pointer, int32_t offset);
 // Of an element_address, or of an addition that LEA can do with its operands' own work. False if LEA gains nothing.
 bool match_scaled_sum(Selector *selector, Node *node, Address *address);
 // `role` is ROLE_USE or ROLE_APART.

@@ -5,10 +5,12 @@
 #include "jit/import/importer.h"
 
 enum { IS_READ = 1, IS_NAMED = 2, VARIABLES_PER_WORD = 32 };
+// Beyond this many words of sets for each byte of IL, over all rounds, every variable counts as needed everywhere.
+enum { WORK_PER_IL_BYTE = 16, FEWEST_ROUNDS = 4 };
 
 struct Liveness {
     uint32_t words;
-    uint64_t *at_start; // By IL block.
+    uint64_t *at_start; // By IL block. NULL if that would be too much work.
     uint64_t *scratch;  // Three sets.
 };
 
@@ -79,8 +81,11 @@ static uint64_t *set_before(const Importer *importer, const IlBlock *block, cons
 static void compute_liveness(Importer *importer) {
     size_t words = importer->variable_count / VARIABLES_PER_WORD + 1, count = importer->il_block_count;
     Liveness *liveness = importer->liveness = ARENA_NEW(importer->arena, Liveness);
-    *liveness = (Liveness){words, ARENA_ZEROED(importer->arena, uint64_t, count * words),
-                           ARENA_ZEROED(importer->arena, uint64_t, 3 * words)};
+    *liveness = (Liveness){.words = words, .scratch = ARENA_ZEROED(importer->arena, uint64_t, 3 * words)};
+    size_t rounds_left = (size_t)importer->body->il_size * WORK_PER_IL_BYTE / (count * words);
+    if (rounds_left < FEWEST_ROUNDS)
+        return;
+    liveness->at_start = ARENA_ZEROED(importer->arena, uint64_t, count * words);
     Summary *summaries = ARENA_ZEROED(importer->arena, Summary, count);
     for (uint32_t index = 0; index < count; index++) {
         summaries[index].used = ARENA_ZEROED(importer->arena, uint64_t, 2 * words);
@@ -88,6 +93,10 @@ static void compute_liveness(Importer *importer) {
         summarize(importer, importer->il_blocks[index].start, importer->il_blocks[index].end, &summaries[index]);
     }
     for (bool changed = true; changed;) {
+        if (rounds_left-- == 0) {
+            liveness->at_start = NULL;
+            return;
+        }
         changed = false;
         for (uint32_t index = count; index-- > 0;) {
             const uint64_t *set = set_before(importer, &importer->il_blocks[index], &summaries[index]);
@@ -100,6 +109,8 @@ static void compute_liveness(Importer *importer) {
 const uint64_t *variables_needed_at(Importer *importer, uint32_t il_block, uint32_t il_offset) {
     if (importer->liveness == NULL)
         compute_liveness(importer);
+    if (importer->liveness->at_start == NULL)
+        return memset(importer->liveness->scratch, UINT8_MAX, importer->liveness->words * sizeof(uint64_t));
     const IlBlock *block = &importer->il_blocks[il_block];
     if (il_offset == block->start)
         return set_at_start(importer, il_block);

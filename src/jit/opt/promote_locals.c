@@ -8,6 +8,8 @@
 
 // For all blocks together. In a huge method the slices that come last stay in memory.
 enum { MAXIMUM_SET_WORDS = 1 << 18 };
+// Far more than there are registers. The second is for a join of many edges.
+enum { MAXIMUM_PHIS = 256, MAXIMUM_WIDE_PHIS = 32, WIDE_JOIN = 512 };
 
 typedef uint64_t *SliceSet;
 
@@ -41,11 +43,13 @@ typedef struct {
     bool changed;
 } Promotion;
 
+// Passes over those that have been left in memory after all.
 #define FOR_EACH_SLICE(promotion, set, slice)                                                           \
     for (uint32_t word = 0; word < (promotion)->words; word++)                                          \
         for (uint64_t bits = (set)[word];                                                               \
              bits != 0 && (slice = (promotion)->slice_of_bit.items[word * 64 + __builtin_ctzll(bits)]); \
-             bits &= bits - 1)
+             bits &= bits - 1)                                                                          \
+            if (slice->scalar != SCALAR_NONE)
 
 static bool set_has(const Promotion *promotion, const uint64_t *set, const Slice *slice) {
     uint32_t bit = promotion->bit_of_slice[slice->index];
@@ -204,7 +208,24 @@ static Type *declared_class(const Slice *slice) {
     return is_reference_variable && type_is_reference(type) && type_has(type, TRAIT_LOADED) ? type : NULL;
 }
 
+// Ordering an edge's moves is not linear, and a switch whose every case has a variable would make a square of inputs.
+static void keep_excess_in_memory(const Promotion *promotion, const Block *join) {
+    const BlockSets *sets = sets_of(promotion, join);
+    int64_t room = join->predecessors.count > WIDE_JOIN ? MAXIMUM_WIDE_PHIS : MAXIMUM_PHIS;
+    FOR_EACH_PHI (join, phi)
+        room--;
+    Slice *slice;
+    FOR_EACH_SLICE(promotion, sets->merged, slice) {
+        if (set_has(promotion, sets->live, slice) && room-- <= 0)
+            slice->scalar = SCALAR_NONE;
+    }
+}
+
 static void place_phis(Promotion *promotion) {
+    FOR_EACH_BLOCK (promotion->graph, block) {
+        if (block->predecessors.count > WIDE_JOIN || promotion->slice_of_bit.count > MAXIMUM_PHIS)
+            keep_excess_in_memory(promotion, block);
+    }
     promotion->first_phi_id = promotion->graph->node_count;
     FOR_EACH_BLOCK (promotion->graph, block) {
         BlockSets *sets = sets_of(promotion, block);

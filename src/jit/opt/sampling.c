@@ -17,10 +17,7 @@ static bool is_loop_header(const Block *block) {
 }
 
 static void add_sample(Graph *graph, Block *block, uint32_t work) {
-    Node *position = block_first_ordinary(block);
-    while (position->opcode == OP_PARAMETER)
-        position = position->next;
-    Builder builder = builder_before(graph, position);
+    Builder builder = builder_before(graph, block_first_ordinary(block));
     BUILD_LEAF(&builder, OP_SAMPLE, SCALAR_NONE)->index = work;
 }
 

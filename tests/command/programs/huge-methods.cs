@@ -37,8 +37,8 @@ public sealed class Special : Item
 }
 
 // A method is its head, `count / Weight` copies of its piece, and its tail. It takes an int[], an Item and a string.
-// In a piece: a, b and c are three of twelve locals; `own` is the piece's local and `old` that of an earlier piece; # is
-// its number; labels that start with a dot are its own, and .this and .next mark it and its successor.
+// In a piece: a, b and c are three of twelve locals; `own` is the piece's local, and `old` and `following` are those of
+// other pieces; # is its number; labels that start with a dot are its own; .previous, .this and .next mark the pieces.
 record Shape(int Weight, string Piece, string Head = "", string Tail = "");
 
 static class Program
@@ -59,6 +59,16 @@ static class Program
         ["conditions"] = new(1, "ldloc a; ldc.i4 #; beq end;", Tail: Mix),
         ["choices"] = new(1, "ldloc a; ldloc b; ldloc c; blt .else; ldloc b; br .join; .else:; ldc.i4 #; .join:; add; stloc a;"),
         ["locals"] = new(10, $"ldloc a; ldloc old; add; stloc own; ldloc b; ldc.i4 #; blt .next; {Mix}"),
+        ["locals-and-loop"] = new(10, $"ldloc b; ldc.i4 #; blt .next; ldloc a; stloc own;", Tail: $"{Loop} ldc.i4 3000; blt .body;"),
+        ["shifts"] = new(
+            10, "ldloc following; stloc own;", "top:;",
+            $"{Mix} ldloc a; stloc own; ldloc b; ldloc own0; add; stloc b; ldloc i; ldc.i4 1; add; dup; stloc i; ldc.i4 50; blt top;"),
+        ["held"] = new(10, "ldloc a; call Far; dup; stloc a; stloc own;", Tail: "all; stloc a;"),
+        ["counters"] = new(10, "ldloc own; ldloc a; add; dup; stloc own; stloc b; br join;", Dispatch, Repeat),
+        ["guarded-locals"] = new(10, $"try; {Element} ldloc old; ldloc a; add; stloc own; catch; pop; {Mix} end;"),
+        ["escapes"] = new(
+            5, "newobj .ctor; stloc o; ldloc a; ldc.i4 #; bne.un .next; ldloc o; call Weigh; stloc b;"),
+        ["backwards"] = new(3, $"{Mix} ldloc a; brtrue .previous; br end;", "br last; .previous:; br end;", "last:; br .previous;"),
         ["addresses"] = new(10, "ldloca own; call Change; ldloc a; ldloc own; add; stloc a;", Tail: $"{Loop} ldc.i4 64; blt .body;"),
         ["calls"] = new(2, "ldloc b; call Small; stloc a; ldloc c; call Far; stloc b;"),
         ["virtuals"] = new(1, "ldarg.1; ldloc b; callvirt Work; stloc a;"),
@@ -147,7 +157,12 @@ sealed class Writer(ILGenerator il, int pieces)
 
     Label LabelOf(string name, int piece)
     {
-        var key = name == ".next" ? (".this", piece + 1) : (name, name[0] == '.' ? piece : 0);
+        var key = name switch
+        {
+            ".next" => (".this", piece + 1),
+            ".previous" => (".this", piece - 1),
+            _ => (name, name[0] == '.' ? piece : 0),
+        };
         return labels.TryGetValue(key, out Label label) ? label : labels[key] = il.DefineLabel();
     }
 
@@ -157,6 +172,7 @@ sealed class Writer(ILGenerator il, int pieces)
         {
             "a" or "b" or "c" => $"v{(Piece * (name[0] * 2 - 193) + name[0] + Piece / 12 * name[0]) % 12}",
             "own" => $"own{Piece}",
+            "following" => $"own{Piece + 1}",
             "old" => $"own{Piece / 2}",
             _ => name,
         };
@@ -171,6 +187,7 @@ sealed class Writer(ILGenerator il, int pieces)
             switch (line.Split(' '))
             {
                 case [[.. var label, ':']]: il.MarkLabel(LabelOf(label, Piece)); break;
+                case ["all"]: Add("ldc.i4 0;" + string.Concat(Enumerable.Range(0, pieces).Select(piece => $"ldloc own{piece}; add;"))); break;
                 case ["try"]: il.BeginExceptionBlock(); break;
                 case ["catch"]: il.BeginCatchBlock(typeof(Exception)); break;
                 case ["filter"]: il.BeginExceptFilterBlock(); break;
