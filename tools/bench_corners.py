@@ -67,6 +67,7 @@ CORNERS = {
     "threads": benchmark("threads/many-threads", 1000, "threads", each_round=100),
     "locks": benchmark("threads/contended-locks", 5),
     "recursion": benchmark("threads/deep-recursion", 100_000, "calls deep", each_round=50_000),
+    "queues": benchmark("corners/linked-queues", 2),
     "structs": benchmark("corners/large-structs", 5),
     "decimal": benchmark("corners/decimals", 5),
     "big-integer": benchmark("corners/big-integers", 5),

@@ -83,6 +83,7 @@ typedef struct {
     const CodeInfo *code;
     uint32_t *resume_offsets; // Where each IL block starts in the code, or 0 if it cannot be resumed.
     bool *is_indirect;        // By variable, of a resumption: its place in the frame holds its address.
+    uint64_t scratch_words;   // Bit N: the word at RBP - 8 * N holds nothing between blocks. Far ones are left out.
 } LoopHost;
 
 // A loop header of such a body, where the evaluation stack is empty. A continuation is optimized code that enters

@@ -322,6 +322,17 @@ END stub_fill_bytes
         .endr
 .endm
 
+// The allocator's frames have padding that nothing writes. A reference that an earlier call left there would be found by
+// every collection that a loop causes.
+.macro WIPE_BELOW
+        xorps xmm0, xmm0
+        .set depth, 0
+        .rept 24
+        .set depth, depth + 16
+        movaps [rsp - depth], xmm0
+        .endr
+.endm
+
 // Calls the function in RAX with R11 and RDI as its arguments, and gives its result in R11. Only RAX and the flags
 // change besides. The saved registers lie on the stack, where the collector finds their references.
 ROUTINE preserving_call
@@ -329,7 +340,11 @@ ROUTINE preserving_call
         .irp register, rcx, rdx, rsi, rdi, r8, r9, r10
         push \register
         .endr
-        sub rsp, 16 * 32
+        // Aligning leaves a gap of up to three words.
+        .rept 3
+        push 0
+        .endr
+        sub rsp, 16 * 32 - 3 * 8
         and rsp, -32
         mov rsi, rdi
         mov rdi, r11
@@ -338,6 +353,7 @@ ROUTINE preserving_call
         je 3f
         FOR_EACH_VECTOR vmovaps, ymm, save
         vzeroupper
+        WIPE_BELOW
         call helper_keeping_errno@PLT
         // Loading whole registers would slow later SSE code down, so that happens only if an upper half is in use.
         vmovaps xmm0, [rsp + 16]
@@ -351,6 +367,7 @@ ROUTINE preserving_call
 1:      FOR_EACH_VECTOR vmovaps, ymm, restore
         jmp 2f
 3:      FOR_EACH_VECTOR movaps, xmm, save
+        WIPE_BELOW
         call helper_keeping_errno@PLT
         FOR_EACH_VECTOR movaps, xmm, restore
 2:      mov r11, rax

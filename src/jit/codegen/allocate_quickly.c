@@ -189,4 +189,8 @@ void allocate_registers_quickly(Machine *machine) {
         for (uint32_t index = 0; machine->graph->tier == TIER_OPTIMIZED && index < block->successors.count; index++)
             add_phi_moves(&allocator, selected, index);
     }
+    for (uint32_t index = 0; index < allocator.free_slots.count; index++) {
+        int32_t word = allocator.free_slots.items[index] / 8;
+        machine->frame.scratch_slots |= word < 64 ? (uint64_t)1 << word : 0;
+    }
 }

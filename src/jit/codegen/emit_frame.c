@@ -94,6 +94,10 @@ void emit_prologue(Emitter *emitter) {
     } else if (rest != 0) {
         encode_immediate(buffer, X64_SUB, SCALAR_I64, in_register(RSP), rest);
     }
+    // A loop without calls may never change a register in which baseline code has left an outdated reference.
+    RegisterSet unused = CALLER_SAVED_REGISTERS & ~VECTOR_REGISTERS & ~REGISTER_BIT(RDI);
+    FOR_EACH_REGISTER (emitter->machine->graph->loop != NULL ? unused : 0, reg)
+        encode(buffer, X64_XOR, SCALAR_I32, reg, in_register(reg));
     if (emitter->machine->frame.starts_clean)
         clear_frame(emitter, -saved_size(emitter), rest);
     if (emitter->machine->graph->has_stack_allocation)

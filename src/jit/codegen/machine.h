@@ -180,6 +180,7 @@ typedef struct {
     int32_t *local_positions;   // By id: the (negative) offset from the top of the locals, or zero.
     int32_t stack_pointer_slot; // Among the locals: what RSP is, in a method with stack_allocate.
     uint32_t tail_area_size;    // The argument area of the trampoline that its tail calls need, or zero.
+    uint64_t scratch_slots;     // Of the quick allocator. Bit N: the slot 8 * N holds nothing between blocks.
     bool starts_clean;          // All of it is zeroed on entry.
     bool needs_alignment;       // Something in it is aligned to 16 bytes.
 } Frame;

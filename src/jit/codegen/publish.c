@@ -133,6 +133,8 @@ const CodeInfo *publish_method(Emitter *emitter) {
         PendingResumePoint pending = emitter->resume_points.items[index];
         *pending.offset = assembler_offset(&emitter->assembler, pending.position);
     }
+    if (graph->loop_host != NULL)
+        graph->loop_host->scratch_words = emitter->machine->frame.scratch_slots << emitter->spill_top / 8;
     CodeInfo *code = create_code_info(emitter);
     code->start = start;
     code->size = size;

@@ -65,8 +65,27 @@ static void hand_back(Importer *importer, uint32_t il_block) {
         (int64_t)(host->code->start + host->resume_offsets[il_block]);
 }
 
-void continuation_finish(Importer *importer) {
+// The collector goes on scanning the baseline frame. An outdated reference there, such as to the first node of a queue,
+// would keep every later node alive for as long as the loop runs.
+static void clear_outdated_references(Importer *importer) {
+    importer->builder = builder_before(importer->graph, importer->prologue->last);
+    for (Variable *variable = importer->variables; variable < importer->variables + importer->variable_count;
+         variable++) {
+        bool is_outdated =
+            variable->is_ready && variable->address == NULL && (variable->is_replaced || variable->is_address_taken);
+        if (is_outdated && (type_is_reference(variable->type) ||
+                            (type_is_struct(variable->type) && variable->type->reference_count != 0)))
+            zero_value(importer, place_in_frame(importer, variable), variable->type);
+    }
+    for (uint64_t words = importer->loop->host->scratch_words; words != 0; words &= words - 1) {
+        Place place = address_place(importer->baseline_frame);
+        place.access.offset = -8 * __builtin_ctzll(words);
+        zero_value(importer, place, primitive_type(KIND_NINT));
+    }
+}
 
+void continuation_finish(Importer *importer) {
     for (uint32_t index = 0; index < importer->exits.count; index++)
         hand_back(importer, importer->exits.items[index]);
+    clear_outdated_references(importer);
 }

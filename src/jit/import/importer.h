@@ -27,6 +27,7 @@ typedef struct {
     Local *local;
     bool is_indirect; // In a resumption: `local` holds its address.
     Node *address;    // In a continuation: its place in the baseline frame.
+    bool is_replaced; // A store to it has been imported.
 } Variable;
 
 enum { NO_CLAUSE = -1 };

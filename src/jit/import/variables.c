@@ -155,6 +155,7 @@ bool import_variable_access(Importer *importer, VariableAccess access, uint32_t 
         return true;
     }
     TRY(make_ready(importer, variable));
+    variable->is_replaced = true;
     store_value(importer, variable_place(importer, variable), variable->type, pop(importer));
     return true;
 }
