@@ -1,8 +1,7 @@
 // select_arithmetic.c: integer and floating arithmetic, and conversions.
 #include "arch/x64/cpu.h"
 #include "jit/codegen/selector.h"
-
-enum { ROUND_WITHOUT_EXCEPTION = 8 };
+#include "jit/ir/vectors.h"
 
 Mnemonic in_place_mnemonic(Opcode opcode) {
     static const Mnemonic mnemonics[OPCODE_COUNT] = {

@@ -8,6 +8,9 @@
 
 enum { NO_IMMEDIATE = -1, NARROW_VECTOR_BYTES = 16, WIDE_VECTOR_BYTES = 32 };
 
+// A bit of the immediate of the ROUND instructions, beside the mode.
+enum { ROUND_WITHOUT_EXCEPTION = 8 };
+
 // What a PTEST or a VTESTPS tells, as its immediate.
 enum { TEST_NONE_SHARED, TEST_ALL_SHARED, TEST_SOME_SHARED };
 

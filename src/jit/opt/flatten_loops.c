@@ -20,8 +20,8 @@ static bool find_first_constant(const Loop *loop, Node *value, int64_t *result) 
 static uint32_t count_trips(const Loop *loop) {
     CountedExit exit;
     Node counter = {.opcode = OP_CONSTANT, .type = SCALAR_I32};
-    if (!find_counted_exit(&(Induction){.loop = loop}, loop->latch, &exit) || !node_is_constant(exit.limit) ||
-        !find_first_constant(loop, exit.counter, &counter.integer))
+    if (!find_counted_exit(&(Induction){.loop = loop}, loop->latch, &exit) || exit.counter->type != SCALAR_I32 ||
+        !node_is_constant(exit.limit) || !find_first_constant(loop, exit.counter, &counter.integer))
         return 0;
     Node test = {.opcode = OP_COMPARE, .type = SCALAR_I32, .input_count = 2, .condition = exit.stays};
     test.inputs = (Node *[]){&counter, exit.limit};

@@ -56,6 +56,13 @@ static Node *last_iteration(Hoister *hoister) {
 static void test_last_value(Hoister *hoister, Requirement requirement, Node *first, Node *bound) {
     Node *count = last_iteration(hoister);
     Builder builder = builder_before_loop(hoister);
+    if (first->type == SCALAR_I64) {
+        Node *distance = build_binary(&builder, OP_MULTIPLY, count,
+                                      build_stride(&hoister->plan->induction, &builder, requirement.left));
+        add_test(hoister,
+                 build_compare(&builder, CONDITION_BELOW, build_binary(&builder, OP_ADD, first, distance), bound));
+        return;
+    }
     bool is_unsigned = condition_is_unsigned(requirement.condition);
     Opcode extend = is_unsigned ? OP_ZERO_EXTEND : OP_SIGN_EXTEND;
     Node *stride = build_unary(&builder, OP_SIGN_EXTEND, SCALAR_I64,

@@ -219,6 +219,11 @@ Requirement requirement_of(const Induction *induction, const HoistStep *step) {
         if (first->opcode == OP_ELEMENT_ADDRESS && node_input(first, 1)->type == SCALAR_I32 &&
             first->memory.offset >= 0)
             requirement.left = node_input(first, 0);
+        // A pointer that takes small steps would fault long before it became null.
+        int64_t stride;
+        if (first->opcode == OP_PHI && first->block == induction->loop->header &&
+            has_constant_stride(induction, first, &stride) && stride == (int16_t)stride)
+            requirement.left = loop_entry_value(induction->loop, first);
     } else {
         if (first->opcode == OP_COMPARE)
             requirement = (Requirement){first->condition, node_input(first, 0), node_input(first, 1), 0};
@@ -242,6 +247,16 @@ static bool has_counted_exit(Planner *planner) {
     return planner->has_exit;
 }
 
+// A 64-bit index cannot wrap round to another that is in range, if its steps are small.
+static bool moves_evenly(const Induction *induction, const Node *node, Requirement requirement) {
+    int64_t stride;
+    if (requirement.left->type == SCALAR_I32)
+        return is_affine(induction, requirement.left);
+    return node->opcode == OP_CHECK_BOUNDS && requirement.condition == CONDITION_BELOW &&
+           requirement.right->opcode == OP_ZERO_EXTEND && has_constant_stride(induction, requirement.left, &stride) &&
+           stride == (int16_t)stride;
+}
+
 static bool plan_test(Planner *planner, Node *node) {
     const Induction *induction = &planner->plan.induction;
     const BlockPlan *block = plan_of(planner, node->block);
@@ -257,8 +272,8 @@ static bool plan_test(Planner *planner, Node *node) {
     // A branch that is ever taken would send every run of the loop to the plain copy.
     if (node->opcode == OP_BRANCH && block_successor(node->block, 1 - block->way)->last->opcode != OP_UNREACHABLE)
         return false;
-    if (requirement.condition <= CONDITION_NOT_EQUAL || requirement.left->type != SCALAR_I32 ||
-        !is_affine(induction, requirement.left) || !has_counted_exit(planner))
+    if (requirement.condition <= CONDITION_NOT_EQUAL || !moves_evenly(induction, node, requirement) ||
+        !has_counted_exit(planner))
         return false;
     add_step(planner, HOIST_TEST_AT_ENDS, node);
     return true;

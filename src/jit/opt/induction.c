@@ -2,6 +2,8 @@
 
 enum { AFFINE_DEPTH = 6, MAXIMUM_COUNTER_STRIDE = 1 << 16 };
 
+#define WIDE_COUNTER_ROOM (INT64_C(1) << 62)
+
 // The input of a sum or difference that is not the invariant step, or NULL.
 static Node *stepped_from(const Induction *induction, Node *node) {
     if (node->opcode != OP_ADD && node->opcode != OP_SUBTRACT)
@@ -134,7 +136,8 @@ Node *build_stride(const Induction *induction, Builder *builder, Node *value) {
 bool find_counted_exit(const Induction *induction, Block *block, CountedExit *result) {
     int exit = loop_exit_index(induction->loop, block);
     Node *compare = exit >= 0 ? node_input(block->last, 0) : NULL;
-    if (compare == NULL || compare->opcode != OP_COMPARE || node_input(compare, 0)->type != SCALAR_I32)
+    if (compare == NULL || compare->opcode != OP_COMPARE ||
+        (node_input(compare, 0)->type != SCALAR_I32 && compare->inputs[0]->type != SCALAR_I64))
         return false;
     Condition stays = exit == 1 ? compare->condition : condition_negated(compare->condition, SCALAR_I32);
     *result = (CountedExit){block, compare->inputs[0], node_input(compare, 1), stays, 0};
@@ -147,7 +150,7 @@ bool find_counted_exit(const Induction *induction, Block *block, CountedExit *re
     case CONDITION_EQUAL:
         return false;
     case CONDITION_NOT_EQUAL:
-        return result->stride == 1 || result->stride == -1;
+        return result->counter->type == SCALAR_I64 ? result->stride != 0 : result->stride == 1 || result->stride == -1;
     case CONDITION_LESS:
     case CONDITION_LESS_OR_EQUAL:
     case CONDITION_BELOW:
@@ -168,17 +171,42 @@ static Node *build_room_test(Builder *builder, const CountedExit *exit, Node *li
                          build_integer(builder, SCALAR_I32, (is_unsigned ? 0 : INT32_MIN) + overshoot));
 }
 
+// A 64-bit counter, or a pointer, is counted only if it starts near its limit, and the limit is far from wrapping.
+static Node *build_wide_pass_count(Builder *builder, const CountedExit *exit, Node *low, Node *high, Node **is_valid) {
+    int64_t step = exit->stride > 0 ? exit->stride : -exit->stride, overshoot = step - condition_is_strict(exit->stays);
+    Node *distance = build_binary(builder, OP_SUBTRACT, high, low), *zero = build_integer(builder, SCALAR_I64, 0);
+    *is_valid = build_compare(builder, CONDITION_BELOW, distance, build_integer(builder, SCALAR_I64, INT32_MAX));
+    Node *ends;
+    if (exit->stays == CONDITION_NOT_EQUAL) {
+        ends = build_compare(builder, CONDITION_EQUAL,
+                             build_with_constant(builder, OP_REMAINDER_UNSIGNED, distance, step), zero);
+    } else {
+        // Counting down without a sign, the last step must not pass zero.
+        Node *start = exit->stride < 0 && condition_is_unsigned(exit->stays)
+                          ? build_with_constant(builder, OP_ADD, low, -overshoot)
+                          : low;
+        bool is_signed = !condition_is_unsigned(exit->stays);
+        ends = build_compare(builder, CONDITION_BELOW,
+                             build_with_constant(builder, OP_ADD, start, is_signed ? WIDE_COUNTER_ROOM / 2 : 0),
+                             build_integer(builder, SCALAR_I64, WIDE_COUNTER_ROOM));
+        distance = build_with_constant(builder, OP_ADD, distance, overshoot);
+    }
+    *is_valid = build_binary(builder, OP_AND, *is_valid, ends);
+    return build_with_constant(builder, OP_DIVIDE_UNSIGNED, distance, step);
+}
+
 Node *build_pass_count(const Induction *induction, Builder *builder, const CountedExit *exit, Node **is_valid) {
     Node *first = build_first_value(induction, builder, exit->counter),
          *limit = build_first_value(induction, builder, exit->limit);
     Node *low = exit->stride > 0 ? first : limit, *high = exit->stride > 0 ? limit : first;
+    if (exit->counter->type == SCALAR_I64)
+        return build_wide_pass_count(builder, exit, low, high, is_valid);
     if (exit->stays == CONDITION_NOT_EQUAL) {
         *is_valid = build_int32(builder, 1);
         return build_unary(builder, OP_ZERO_EXTEND, SCALAR_I64, build_binary(builder, OP_SUBTRACT, high, low));
     }
-    bool is_strict = exit->stays == CONDITION_LESS || exit->stays == CONDITION_GREATER ||
-                     exit->stays == CONDITION_BELOW || exit->stays == CONDITION_ABOVE;
-    int64_t step = exit->stride > 0 ? exit->stride : -exit->stride, overshoot = step - is_strict;
+
+    int64_t step = exit->stride > 0 ? exit->stride : -exit->stride, overshoot = step - condition_is_strict(exit->stays);
     Opcode extend = condition_is_unsigned(exit->stays) ? OP_ZERO_EXTEND : OP_SIGN_EXTEND;
     Node *distance = build_binary(builder, OP_SUBTRACT, build_unary(builder, extend, SCALAR_I64, high),
                                   build_unary(builder, extend, SCALAR_I64, low));

@@ -25,7 +25,7 @@ bool has_constant_stride(const Induction *induction, Node *value, int64_t *strid
 Node *build_first_value(const Induction *induction, Builder *builder, Node *value);
 Node *build_stride(const Induction *induction, Builder *builder, Node *value);
 
-// A branch that leaves the loop once an I32 with a constant stride passes an invariant limit.
+// A branch that leaves the loop once an I32 or I64 with a constant stride passes an invariant limit.
 typedef struct {
     Block *block;
     Node *counter, *limit;

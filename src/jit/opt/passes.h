@@ -35,6 +35,7 @@ bool lay_out_blocks(Graph *graph);
 bool invert_loops(Graph *graph);
 bool hoist_invariants(Graph *graph);
 bool version_loops(Graph *graph);
+bool sink_stores(Graph *graph);
 bool vectorize_loops(Graph *graph);
 bool carry_loads(Graph *graph);
 bool flatten_loops(Graph *graph);

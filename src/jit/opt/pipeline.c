@@ -35,6 +35,7 @@
     X(INVERT, "invert", invert_loops)               \
     X(HOIST, "hoist", hoist_invariants)             \
     X(VERSION, "version", version_loops)            \
+    X(SINK, "sink", sink_stores)                    \
     X(VECTORIZE, "vectorize", vectorize_loops)      \
     X(CARRY, "carry", carry_loads)                  \
     X(FLATTEN, "flatten", flatten_loops)            \
@@ -181,6 +182,10 @@ static void optimize_loops(Graph *graph) {
     if (run(graph, PASS_HOIST))
         tidy(graph);
     run(graph, PASS_ASSUMPTIONS);
+    if (run(graph, PASS_SINK)) {
+        tidy(graph);
+        run(graph, PASS_ASSUMPTIONS);
+    }
     run(graph, PASS_VECTORIZE);
     run(graph, PASS_CARRY);
     if (run(graph, PASS_REASSOCIATE) | run(graph, PASS_STRENGTH))

@@ -288,8 +288,7 @@ static Range range_by_definition(Facts *facts, Place at, Node *node, int depth) 
 }
 
 static Range narrowed_by(Range range, Condition condition, Range other) {
-    bool is_strict = condition == CONDITION_LESS || condition == CONDITION_GREATER || condition == CONDITION_BELOW ||
-                     condition == CONDITION_ABOVE;
+    bool is_strict = condition_is_strict(condition);
     Wide low = range.low, high = range.high;
     switch (condition) {
     case CONDITION_EQUAL:

@@ -20,24 +20,14 @@ typedef struct {
     NodeTable delays; // How many operations after the iteration's start a value is ready; 0 if it need not wait.
 } Regrouper;
 
-static bool match_extremum(Node *select, Operation *operation) {
-    Node *compare = node_input(select, 0), *left = node_input(select, 1), *right = node_input(select, 2);
-    if (compare->opcode != OP_COMPARE || compare->condition <= CONDITION_NOT_EQUAL)
-        return false;
-    bool is_straight = node_input(compare, 0) == left && node_input(compare, 1) == right;
-    Condition condition = is_straight ? compare->condition : condition_swapped(compare->condition);
-    // Which of two equal integers is kept makes no difference, so the strict condition stands for both.
-    Condition strict = condition - (condition - CONDITION_LESS) % 2;
-    *operation = (Operation){OP_SELECT, strict, left, right};
-    return is_straight || (node_input(compare, 0) == right && node_input(compare, 1) == left);
-}
-
 // Sums of 64 bits are left alone: see simplify.h.
 static bool match_operation(Node *node, Operation *operation) {
     if (node->type != SCALAR_I32 && (node->type != SCALAR_I64 || node->opcode == OP_ADD))
         return false;
-    if (node->opcode == OP_SELECT)
-        return match_extremum(node, operation);
+    if (node->opcode == OP_SELECT) {
+        *operation = (Operation){.opcode = OP_SELECT, .left = node_input(node, 1), .right = node_input(node, 2)};
+        return select_is_extremum(node, &operation->keeps_left);
+    }
     if (node->opcode != OP_ADD && node->opcode != OP_AND && node->opcode != OP_OR && node->opcode != OP_XOR)
         return false;
     *operation = (Operation){.opcode = node->opcode, .left = node_input(node, 0), .right = node_input(node, 1)};

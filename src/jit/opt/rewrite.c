@@ -126,6 +126,16 @@ bool flows_through_phis(Node *value, const Node *source, int depth) {
     return value == source;
 }
 
+bool select_is_extremum(Node *select, Condition *keeps_first) {
+    Node *compare = node_input(select, 0), *first = node_input(select, 1), *second = node_input(select, 2);
+    TRY(scalar_is_integer(select->type) && compare->opcode == OP_COMPARE && compare->condition > CONDITION_NOT_EQUAL);
+    bool is_straight = node_input(compare, 0) == first && node_input(compare, 1) == second;
+    Condition condition = is_straight ? compare->condition : condition_swapped(compare->condition);
+    // Which of two equal integers is kept makes no difference, so the strict condition stands for both.
+    *keeps_first = condition - (condition - CONDITION_LESS) % 2;
+    return is_straight || (node_input(compare, 0) == second && node_input(compare, 1) == first);
+}
+
 Node *block_add_phi(Graph *graph, Block *block, Scalar type) {
     Node *phi = node_create(graph, OP_PHI, type, block->predecessors.count);
     phi->il_offset = block->first->il_offset;

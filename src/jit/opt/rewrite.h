@@ -50,6 +50,11 @@ static inline bool condition_is_unsigned(Condition condition) {
     return condition >= CONDITION_BELOW;
 }
 
+static inline bool condition_is_strict(Condition condition) {
+    return condition == CONDITION_LESS || condition == CONDITION_GREATER || condition == CONDITION_BELOW ||
+           condition == CONDITION_ABOVE;
+}
+
 static inline Block *block_successor(const Block *block, uint32_t index) {
     return block->successors.items[index];
 }
@@ -102,6 +107,8 @@ static inline Node *address_root(Node *address) {
 bool node_is_never_null(Node *value);
 // Whether `value` is `source`, or gets it through at most `depth` phis.
 bool flows_through_phis(Node *value, const Node *source, int depth);
+// Whether a select gives the smaller or the larger of two integers: the first if it compares so with the second.
+bool select_is_extremum(Node *select, Condition *keeps_first);
 // A rough count of the machine instructions that the node, or the block, stands for.
 uint32_t node_cost(const Node *node);
 uint32_t block_cost(const Block *block);

@@ -88,7 +88,8 @@ static bool match_scan(Scan *scan) {
     int64_t step;
     FOR_EACH_PHI (header, phi)
         TRY(find_idle_step(scan, phi, &step));
-    return scan->exit.stride == 1 && scan->exit.stays == CONDITION_LESS && loop_expected_trips(loop) >= 16;
+    return scan->exit.counter->type == SCALAR_I32 && scan->exit.stride == 1 && scan->exit.stays == CONDITION_LESS &&
+           loop_expected_trips(loop) >= 16;
 }
 
 // The loop's variables are at hand, and anything else of the loop is computed from them again.

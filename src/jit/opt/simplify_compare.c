@@ -135,15 +135,28 @@ Node *simplify_compare(Builder *builder, Node *node) {
     return NULL;
 }
 
-// x + (c ? y : 0) keeps the selection off the path from one x to the next, and is a sum that can be vectorized.
+static bool is_step_from(Node *value, const Node *base) {
+    return value == base || ((value->opcode == OP_ADD || value->opcode == OP_SUBTRACT) && node_input(value, 0) == base);
+}
+
+static Node *build_step(Builder *builder, Node *value, const Node *base) {
+    if (value == base)
+        return build_integer(builder, base->type, 0);
+    Node *step = node_input(value, 1);
+    return value->opcode == OP_ADD ? step : build_unary(builder, OP_NEGATE, step->type, step);
+}
+
+// x + (c ? y : z) keeps the selection off the path from one x to the next, and is a sum that can be vectorized.
 static Node *select_addend(Builder *builder, Node *node, uint32_t side) {
-    Node *sum = node_input(node, side), *base = node_input(node, 3 - side);
-    if (sum->opcode != OP_ADD || !scalar_is_integer(sum->type) || base->opcode != OP_PHI || node_input(sum, 0) != base)
+    Node *sum = node_input(node, side);
+    if ((sum->opcode != OP_ADD && sum->opcode != OP_SUBTRACT) || !scalar_is_integer(sum->type))
         return NULL;
-    Node *inputs[] = {node_input(node, 0), NULL, NULL};
-    inputs[side] = node_input(sum, 1);
-    inputs[3 - side] = build_integer(builder, sum->type, 0);
-    return build_binary(builder, OP_ADD, base, build_node(builder, OP_SELECT, sum->type, inputs, 3));
+    Node *base = node_input(sum, 0);
+    if (base->opcode != OP_PHI || !is_step_from(node_input(node, 3 - side), base))
+        return NULL;
+    Node *if_true = build_step(builder, node->inputs[1], base), *if_false = build_step(builder, node->inputs[2], base);
+    return build_binary(builder, OP_ADD, base,
+                        BUILD(builder, OP_SELECT, sum->type, node_input(node, 0), if_true, if_false));
 }
 
 Node *simplify_select(Builder *builder, Node *node) {

@@ -33,17 +33,12 @@ static Node *shift(Builder *builder, Mnemonic mnemonic, Node *vector, int64_t co
 }
 
 static Mnemonic extremum_mnemonic(Node *select) {
-    Node *compare = node_input(select, 0), *chosen = node_input(select, 1), *other = node_input(select, 2);
-    if (select->type != SCALAR_I32 || compare->opcode != OP_COMPARE || compare->condition <= CONDITION_NOT_EQUAL)
+    Condition keeps_first;
+    if (select->type != SCALAR_I32 || !select_is_extremum(select, &keeps_first))
         return X64_NONE;
-    Condition condition = compare->condition;
-    if (node_input(compare, 0) == other && node_input(compare, 1) == chosen)
-        condition = condition_swapped(condition);
-    else if (node_input(compare, 0) != chosen || node_input(compare, 1) != other)
-        return X64_NONE;
-    if (condition_is_unsigned(condition))
-        return condition <= CONDITION_BELOW_OR_EQUAL ? X64_PMINUD : X64_PMAXUD;
-    return condition <= CONDITION_LESS_OR_EQUAL ? X64_PMINSD : X64_PMAXSD;
+    if (condition_is_unsigned(keeps_first))
+        return keeps_first == CONDITION_BELOW ? X64_PMINUD : X64_PMAXUD;
+    return keeps_first == CONDITION_LESS ? X64_PMINSD : X64_PMAXSD;
 }
 
 Mnemonic lane_mnemonic(Node *node) {
@@ -109,13 +104,27 @@ static Node *widen(Builder *builder, Mnemonic mnemonic, Node *vector, uint32_t p
     return combine(builder, mnemonic, part == 0 ? vector : build_upper_half(builder, vector), NULL);
 }
 
+static Node *low_halves(Builder *builder, Node *first, Node *second) {
+    Node *mixed = build_vector_with(builder, X64_SHUFPS, SCALAR_V256, first, second, 0x88);
+    return build_vector_with(builder, X64_PERMQ, SCALAR_V256, mixed, NULL, 0xD8);
+}
+
+// Converts two vectors of doubles into one with lanes of 32 bits.
+static Node *narrow_doubles(Builder *builder, Mnemonic mnemonic, Lanes doubles) {
+    VectorForm form = {mnemonic, SCALAR_V128, SCALAR_V256, NO_IMMEDIATE};
+    Node *first = build_resized(builder, SCALAR_V256, build_vector_node(builder, form, &doubles.parts[0], 1));
+    return build_with_lane(builder, first, SCALAR_V128, 1, build_vector_node(builder, form, &doubles.parts[1], 1));
+}
+
 // All ones in the lanes where the condition holds, in lanes of the size of `type`.
 static Node *mask_of(Vectorizer *vectorizer, Node *condition, Scalar type, uint32_t part) {
     Builder *body = &vectorizer->fast.body;
     bool is_compare = condition->opcode == OP_COMPARE;
     Scalar compared = is_compare ? node_input(condition, 0)->type : SCALAR_I32;
-    if (scalar_size(compared) > scalar_size(type))
-        return give_up(vectorizer, condition);
+    if (scalar_size(compared) > scalar_size(type)) {
+        Node *first = mask_of(vectorizer, condition, compared, 0);
+        return low_halves(body, first, mask_of(vectorizer, condition, compared, 1));
+    }
     if (scalar_size(compared) < scalar_size(type))
         return widen(body, X64_PMOVSXDQ, mask_of(vectorizer, condition, compared, 0), part);
     if (!is_compare)
@@ -135,15 +144,33 @@ static Node *build_select(Vectorizer *vectorizer, Node *node, uint32_t part) {
     return combine(body, X64_POR, chosen, combine(body, X64_PANDN, mask, part_of(vectorizer, node, 2, part)));
 }
 
+static Node *build_shift_by_lanes(Vectorizer *vectorizer, Node *node, uint32_t part) {
+    static const Mnemonic mnemonics[OPCODE_COUNT][2] = {[OP_SHIFT_LEFT] = {X64_PSLLVD, X64_PSLLVQ},
+                                                        [OP_SHIFT_RIGHT] = {X64_PSRAVD},
+                                                        [OP_SHIFT_RIGHT_UNSIGNED] = {X64_PSRLVD, X64_PSRLVQ}};
+    Builder *body = &vectorizer->fast.body;
+    bool is_wide = node->type != SCALAR_I32;
+    if (mnemonics[node->opcode][is_wide] == X64_NONE)
+        return give_up(vectorizer, node);
+    Node *counts = combine(body, X64_PAND, part_of(vectorizer, node, 1, 0),
+                           build_repeated(body, SCALAR_I32, scalar_bits(node->type) - 1));
+    return combine(body, mnemonics[node->opcode][is_wide], part_of(vectorizer, node, 0, part),
+                   is_wide ? widen(body, X64_PMOVZXDQ, counts, part) : counts);
+}
+
 static Node *build_shift(Vectorizer *vectorizer, Node *node, uint32_t part) {
     Builder *body = &vectorizer->fast.body;
     bool is_wide = node->type != SCALAR_I32;
     int64_t count;
-    if (!node_has_constant(node, node->opcode, &count) || (is_wide && node->opcode == OP_SHIFT_RIGHT))
-        return give_up(vectorizer, node);
+    if (!node_has_constant(node, node->opcode, &count))
+        return build_shift_by_lanes(vectorizer, node, part);
     count &= scalar_bits(node->type) - 1;
     Node *value = part_of(vectorizer, node, 0, part);
     Mnemonic up = is_wide ? X64_PSLLQ : X64_PSLLD, down = is_wide ? X64_PSRLQ : X64_PSRLD;
+    if (is_wide && node->opcode == OP_SHIFT_RIGHT) {
+        Node *sign = combine(body, X64_PCMPGTQ, build_repeated(body, node->type, 0), value);
+        return combine(body, X64_PXOR, shift(body, down, combine(body, X64_PXOR, value, sign), count), sign);
+    }
     if (node->opcode == OP_ROTATE_LEFT)
         return combine(body, X64_POR, shift(body, up, value, count),
                        shift(body, down, value, scalar_bits(node->type) - count));
@@ -178,18 +205,47 @@ static Node *build_quotient(Builder *builder, Node *dividend, uint32_t divisor, 
     return shift(builder, X64_PSRLD, combine(builder, X64_PADDD, half, high), reciprocal.shift - 33);
 }
 
+// The conversions are signed, so an unsigned number is moved down by 2^31 for them.
+static Node *to_doubles(Builder *builder, Node *integers, uint32_t part, bool is_signed) {
+    if (is_signed)
+        return widen(builder, X64_CVTDQ2PD, integers, part);
+    Node *moved = combine(builder, X64_PXOR, integers, build_repeated(builder, SCALAR_I32, INT32_MIN));
+    return combine(builder, X64_ADDPD, to_doubles(builder, moved, part, true),
+                   build_broadcast(builder, build_real(builder, SCALAR_F64, 0x1p31)));
+}
+
+// A quotient of 32-bit integers that is not whole lies too far from the next one for a double to round to it.
+static Node *divide_as_doubles(Builder *builder, Node *dividends, Node *divisors, bool is_signed) {
+    enum { ROUND_DOWN = 1 };
+    Lanes quotients;
+    for (uint32_t part = 0; part < 2; part++) {
+        Node *dividend = to_doubles(builder, dividends, part, is_signed);
+        Node *quotient = combine(builder, X64_DIVPD, dividend, to_doubles(builder, divisors, part, is_signed));
+        if (!is_signed) {
+            quotient = build_vector_with(builder, X64_ROUNDPD, SCALAR_V256, quotient, NULL,
+                                         ROUND_DOWN | ROUND_WITHOUT_EXCEPTION);
+            quotient = combine(builder, X64_SUBPD, quotient,
+                               build_broadcast(builder, build_real(builder, SCALAR_F64, 0x1p31)));
+        }
+        quotients.parts[part] = quotient;
+    }
+    Node *narrow = narrow_doubles(builder, X64_CVTTPD2DQ, quotients);
+    return is_signed ? narrow : combine(builder, X64_PXOR, narrow, build_repeated(builder, SCALAR_I32, INT32_MIN));
+}
+
 static Node *build_division(Vectorizer *vectorizer, Node *node) {
     Builder *body = &vectorizer->fast.body;
-    int64_t divisor;
-    if (node->type != SCALAR_I32 || !node_has_constant(node, node->opcode, &divisor) || divisor < 2)
+    int64_t divisor = 0;
+    bool is_signed = node->opcode == OP_DIVIDE || node->opcode == OP_REMAINDER;
+    bool is_constant = node_has_constant(node, node->opcode, &divisor) && divisor >= 2;
+    if (node->type != SCALAR_I32)
         return give_up(vectorizer, node);
-    Node *dividend = part_of(vectorizer, node, 0, 0);
-    Node *quotient =
-        build_quotient(body, dividend, (uint32_t)divisor, node->opcode == OP_DIVIDE || node->opcode == OP_REMAINDER);
+    Node *dividends = part_of(vectorizer, node, 0, 0), *divisors = part_of(vectorizer, node, 1, 0);
+    Node *quotients = is_constant ? build_quotient(body, dividends, (uint32_t)divisor, is_signed)
+                                  : divide_as_doubles(body, dividends, divisors, is_signed);
     if (node->opcode == OP_DIVIDE || node->opcode == OP_DIVIDE_UNSIGNED)
-        return quotient;
-    return combine(body, X64_PSUBD, dividend,
-                   combine(body, X64_PMULLD, quotient, build_repeated(body, SCALAR_I32, divisor)));
+        return quotients;
+    return combine(body, X64_PSUBD, dividends, combine(body, X64_PMULLD, quotients, divisors));
 }
 
 static bool is_extended(Node *value, Opcode extension) {
@@ -220,10 +276,34 @@ static Node *saturate_floats(Builder *builder, Node *floats) {
     return combine(builder, X64_PXOR, combine(builder, X64_CVTTPS2DQ, numbers, NULL), too_large);
 }
 
+static Node *saturate_doubles(Builder *builder, Lanes doubles) {
+    Node *largest = build_broadcast(builder, build_real(builder, SCALAR_F64, INT32_MAX));
+    for (uint32_t part = 0; part < 2; part++) {
+        Node *value = doubles.parts[part];
+        value = combine(builder, X64_PAND, value, compare_floats(builder, SCALAR_F64, CONDITION_EQUAL, value, value));
+        doubles.parts[part] = combine(builder, X64_MINPD, value, largest);
+    }
+    return narrow_doubles(builder, X64_CVTTPD2DQ, doubles);
+}
+
+static Node *build_narrowing(Vectorizer *vectorizer, Node *node) {
+    Builder *body = &vectorizer->fast.body;
+    Lanes wide = lanes_of(vectorizer, node_input(node, 0));
+    if (node->opcode == OP_TRUNCATE)
+        return low_halves(body, wide.parts[0], wide.parts[1]);
+    if (node->opcode == OP_FLOAT_TO_FLOAT && node->type == SCALAR_F32)
+        return narrow_doubles(body, X64_CVTPD2PS, wide);
+    if (node->opcode == OP_FLOAT_TO_INTEGER && node->type == SCALAR_I32 && !node->is_unsigned)
+        return saturate_doubles(body, wide);
+    return give_up(vectorizer, node);
+}
+
 static Node *build_conversion(Vectorizer *vectorizer, Node *node, uint32_t part) {
     Builder *body = &vectorizer->fast.body;
     Scalar from = node_input(node, 0)->type;
-    if (scalar_size(from) != 4 || (node->opcode != OP_NARROW && node->is_unsigned))
+    if (scalar_size(from) != 4)
+        return build_narrowing(vectorizer, node);
+    if (node->opcode != OP_NARROW && node->is_unsigned)
         return give_up(vectorizer, node);
     Node *value = part_of(vectorizer, node, 0, 0);
     switch (node->opcode) {
@@ -303,6 +383,9 @@ static Node *build_part(Vectorizer *vectorizer, Node *node, uint32_t part) {
     case OP_SQUARE_ROOT:
         return combine(body, node->type == SCALAR_F32 ? X64_SQRTPS : X64_SQRTPD, part_of(vectorizer, node, 0, part),
                        NULL);
+    case OP_ROUND:
+        return build_vector_with(body, node->type == SCALAR_F32 ? X64_ROUNDPS : X64_ROUNDPD, SCALAR_V256,
+                                 part_of(vectorizer, node, 0, part), NULL, node->index | ROUND_WITHOUT_EXCEPTION);
     case OP_COMPARE:
         return shift(body, X64_PSRLD, mask_of(vectorizer, node, SCALAR_I32, 0), 31);
     case OP_SELECT:
@@ -312,6 +395,7 @@ static Node *build_part(Vectorizer *vectorizer, Node *node, uint32_t part) {
     case OP_BIT_CAST:
         return part_of(vectorizer, node, 0, part);
     case OP_NARROW:
+    case OP_TRUNCATE:
     case OP_SIGN_EXTEND:
     case OP_ZERO_EXTEND:
     case OP_INTEGER_TO_FLOAT:

@@ -6,7 +6,7 @@
 #include "arch/x64/cpu.h"
 #include "jit/opt/location.h"
 #include "jit/opt/passes.h"
-#include "jit/opt/vector_lanes.h"
+#include "jit/opt/vector_reductions.h"
 
 enum { MAXIMUM_VECTORIZED_COST = 120, MAXIMUM_ACCESSES = 16, MAXIMUM_OVERLAP_TESTS = 10 };
 
@@ -95,7 +95,10 @@ static uint32_t choose_lane_count(const Loop *loop) {
         if (is_access ? scalar_size(node->memory.scalar) < 8
                       : node->opcode == OP_PHI && scalar_size(node->type) < 8 && !is_affine(&induction, node))
             return 8;
-        if (node->opcode == OP_INTEGER_TO_FLOAT || (node->opcode == OP_SIGN_EXTEND || node->opcode == OP_ZERO_EXTEND))
+        if (node->opcode == OP_INTEGER_TO_FLOAT || node->opcode == OP_SIGN_EXTEND || node->opcode == OP_ZERO_EXTEND)
+            return 8;
+        // A select takes long enough to want two chains.
+        if (node->opcode == OP_PHI && loop_next_value(loop, node)->opcode == OP_SELECT)
             return 8;
     }
     return 4;
@@ -246,90 +249,6 @@ static void vectorize_store(Job *job, const Stream *stream) {
     }
 }
 
-// Reductions.
-
-// The operation that merges partial results, if `step` carries the accumulator `value` on; or X64_NONE.
-static Mnemonic merging_mnemonic(const Job *job, Node *step, const Node *value) {
-    uint32_t first = step->input_count - 2;
-    Mnemonic mnemonic = lane_mnemonic(step);
-    if (mnemonic == X64_NONE || !scalar_is_integer(step->type) ||
-        (node_input(step, first) == value) == (node_input(step, first + 1) == value))
-        return X64_NONE;
-    if (step->opcode == OP_SELECT)
-        return job->uses[value->id] == 2 && job->uses[node_input(step, 0)->id] == 1 ? mnemonic : X64_NONE;
-    if (job->uses[value->id] != 1 || step->opcode == OP_MULTIPLY)
-        return X64_NONE;
-    if (step->opcode == OP_SUBTRACT)
-        return step->inputs[0] != value ? X64_NONE : step->type == SCALAR_I32 ? X64_PADDD : X64_PADDQ;
-    return mnemonic;
-}
-
-static bool uses(Node *user, const Node *value) {
-    for (uint32_t index = 0; index < user->input_count; index++) {
-        if (node_input(user, index) == value)
-            return true;
-    }
-    return false;
-}
-
-// Follows the phi to its next value through steps of one kind, whose partial results nothing else may see.
-static Mnemonic find_reduction(const Job *job, Node *phi) {
-    Node *value = phi, *last = loop_next_value(job->loop, phi);
-    Mnemonic merge = X64_NONE;
-    for (Node *node = block_first_ordinary(phi->block); node != NULL; node = node->next) {
-        if (!uses(node, value) || (node->opcode == OP_COMPARE && value != last))
-            continue;
-        Mnemonic step = value != last && node->input_count >= 2 ? merging_mnemonic(job, node, value) : X64_NONE;
-        if (step == X64_NONE || (merge != X64_NONE && step != merge))
-            return X64_NONE;
-        merge = step;
-        value = node;
-    }
-    FOR_EACH_PHI (phi->block, other) {
-        if (other != phi && uses(other, last))
-            return X64_NONE;
-    }
-    return value == last ? merge : X64_NONE;
-}
-
-// Repeating the first value does no harm to a minimum, a maximum, `and` or `or`. Sums start from zero and add it last.
-static bool starts_from_zero(Mnemonic merge) {
-    return merge == X64_PADDD || merge == X64_PADDQ || merge == X64_PXOR;
-}
-
-static void begin_reduction(Job *job, Node *phi, Mnemonic merge) {
-    FastLoop *fast = &job->vectorizer.fast;
-    Node *first = starts_from_zero(merge) ? build_constant(&fast->setup, SCALAR_V256, 0)
-                                          : build_broadcast(&fast->setup, loop_entry_value(job->loop, phi));
-    Lanes lanes = {0};
-    for (uint32_t part = 0; part < part_count(&job->vectorizer, phi->type); part++)
-        lanes.parts[part] = fast_loop_add_phi(fast, first);
-    record_lanes(&job->vectorizer, phi, lanes);
-}
-
-static void finish_reduction(Job *job, Node *phi, Mnemonic merge) {
-    FastLoop *fast = &job->vectorizer.fast;
-    Builder *after = &fast->after;
-    Node *last = loop_next_value(job->loop, phi);
-    Lanes accumulators = lanes_of(&job->vectorizer, phi), lanes = lanes_of(&job->vectorizer, last);
-    Node *merged = accumulators.parts[0]->inputs[1] = lanes.parts[0];
-    if (accumulators.parts[1] != NULL) {
-        accumulators.parts[1]->inputs[1] = lanes.parts[1];
-        merged = build_vector(after, merge, SCALAR_V256, merged, lanes.parts[1]);
-    }
-    Scalar carrier = phi->type == SCALAR_I32 ? SCALAR_F32 : SCALAR_F64;
-    merged = build_vector(after, merge, SCALAR_V128, merged, build_upper_half(after, merged));
-    merged = build_vector(after, merge, carrier == SCALAR_F64 ? carrier : SCALAR_V128, merged,
-                          build_vector_with(after, X64_PSHUFD, SCALAR_V128, merged, NULL, 0x0E));
-    if (carrier == SCALAR_F32)
-        merged = build_vector(after, merge, carrier, merged,
-                              build_vector_with(after, X64_PSHUFD, SCALAR_V128, merged, NULL, 0x01));
-    Node *result = build_unary(after, OP_BIT_CAST, phi->type, merged);
-    if (starts_from_zero(merge))
-        result = build_binary(after, merge == X64_PXOR ? OP_XOR : OP_ADD, result, loop_entry_value(job->loop, phi));
-    node_table_set(&fast->results, last, result);
-}
-
 // Whether the exit uses a value that only the scalar loop can give.
 static bool must_leave_an_iteration(const Loop *loop) {
     FOR_EACH_PHI (simple_loop_exit(loop), exit_phi) {
@@ -352,10 +271,11 @@ static bool vectorize(Job *job, Graph *graph, Arena *arena) {
     bool has_work = false;
     for (Node *node = loop->header->first; node != loop->header->last; node = node->next) {
         if (node->opcode == OP_PHI && !is_affine(&fast->induction, node)) {
-            if (find_reduction(job, node) == X64_NONE)
+            const Node *step = find_reduction(loop, job->uses, node);
+            if (step == NULL)
                 return decline(graph, node,
                                scalar_is_float(node->type) ? REASON_VECTOR_FLOAT_ORDER : REASON_VECTOR_CARRIED);
-            begin_reduction(job, node, find_reduction(job, node));
+            begin_reduction(&job->vectorizer, node, step);
         } else if (node->opcode == OP_LOAD || node->opcode == OP_STORE) {
             TRY(add_stream(job, node));
             (node->opcode == OP_LOAD ? vectorize_load : vectorize_store)(job, &job->streams[job->stream_count - 1]);
@@ -366,7 +286,7 @@ static bool vectorize(Job *job, Graph *graph, Arena *arena) {
     }
     FOR_EACH_PHI (loop->header, phi) {
         if (!is_affine(&fast->induction, phi))
-            finish_reduction(job, phi, find_reduction(job, phi));
+            finish_reduction(&job->vectorizer, phi, find_reduction(loop, job->uses, phi));
     }
     if (job->vectorizer.obstacle != NULL)
         return decline(graph, job->vectorizer.obstacle, REASON_VECTOR_NO_FORM);
