@@ -35,6 +35,7 @@ enum {
     LOOP_WEIGHT = 64,
     SHORT_LOOP_TRIPS = 200,
     IL_BYTES_PER_LOOP_EXPIRY = 1000,
+    METHODS_PER_LOOP_EXPIRY = 50,
     MAXIMUM_FAILURES = 3,
     METHODS_BEFORE_HURRYING = 64,
     EXPIRIES_BEFORE_HURRYING = 3,
@@ -267,11 +268,17 @@ static bool is_short(const LoopSite *loop) {
     return recent > TRIPS_BEFORE_OPTIMIZING / SHORT_LOOP_TRIPS && !compiles_in_foreground();
 }
 
-// Each continuation costs a scan of its whole method, which the loop must first have run long enough to pay for.
+// A continuation costs a scan of its whole method, which the loop must first have run long enough to pay for. It also
+// gets the whole optimizer, so the more methods have become hot, the longer the loop must run to show that it matters.
+static uint32_t expiries_before_continuing(const Method *method) {
+    uint32_t rivals = compiles_in_foreground() ? 0 : LOAD_ACQUIRE(requested_methods);
+    return method->body->il_size / IL_BYTES_PER_LOOP_EXPIRY + rivals / METHODS_PER_LOOP_EXPIRY;
+}
+
 static bool is_due(const Request *request) {
     uint32_t expiries = request->heat->expiries;
     if (request->loop != NULL && !options.stress_tier && !options.stress_deopt && !options.explain)
-        return expiries >= request->method->body->il_size / IL_BYTES_PER_LOOP_EXPIRY;
+        return expiries >= expiries_before_continuing(request->method);
     uint32_t needed = cores_are_crowded() ? CROWDED_EXPIRIES_BEFORE_HURRYING : EXPIRIES_BEFORE_HURRYING;
     return expiries >= needed || compiles_in_foreground() || !is_hurried(request);
 }

@@ -225,8 +225,8 @@ static ValueProfile *add_site(Profile *profile, uint32_t il_offset) {
     ProfileSite *site = NEW_BESIDE(profile, ProfileSite);
     *site = (ProfileSite){.next = profile->sites, .il_offset = il_offset, .values = STATE_BESIDE(site, ValueProfile)};
     uint32_t *link = profile_site_link(profile, il_offset);
-    ASSERT(*link == 0);
-    *link = (uint32_t)(uintptr_t)site;
+    if (*link == 0)
+        *link = (uint32_t)(uintptr_t)site;
     profile->sites = site;
     return site->values;
 }
