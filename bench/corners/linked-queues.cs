@@ -28,7 +28,7 @@ static class Program
     {
         long sum = 0;
         for (Node node = new(0); node.Value < steps; node = node.Rest)
-            sum += node.Value % 7;
+            sum += node.Value % 500_000 == 499_999 ? $"{node.Value}".Length : node.Value % 7;
         return sum;
     }
 

@@ -55,6 +55,7 @@ typedef struct {
 typedef struct CodeInfo {
     CodeAddress start;
     uint32_t size;
+    uint32_t spills_end; // From RBP down to here lie the saved registers, and then the spilled values.
     Method *method;
     Tier tier;
     bool is_continuation, is_hurried;

@@ -135,16 +135,28 @@ static void choose_next_stress_exit(void) {
     current_thread->exit_countdown = (int32_t)((seed >> 8) % LONGEST_STRESS_INTERVAL);
 }
 
-uintptr_t helper_exit(const Exit *exit, const ExitRegisters *registers, char *buffer, CodeAddress return_address) {
+// The superseded frame may stay for long, and the collector goes on scanning it. All that it still needs are its locals
+// and the registers that it has saved for its caller.
+static void clear_superseded_values(const CodeInfo *code, char *frame, ExitRegisters *registers) {
+    uint32_t saved_size = 0;
+    for (unsigned rest = code->saved_registers; rest != 0; rest &= rest - 1, saved_size += sizeof(uintptr_t))
+        registers->general[__builtin_ctz(rest)] = 0;
+    memset(frame - code->spills_end, 0, code->spills_end - saved_size);
+}
+
+uintptr_t helper_exit(const Exit *exit, ExitRegisters *registers, char *buffer, CodeAddress return_address) {
     statistic_add(STATISTIC_EXITS, 1);
     if (options.stress_deopt)
         choose_next_stress_exit();
-    tiering_exit_was_taken(code_find(return_address - 1), exit);
+    memset(buffer, 0, exit->buffer_size);
+    const CodeInfo *code = code_find(return_address - 1);
+    tiering_exit_was_taken(code, exit);
     TRY(compile_resumptions(exit->innermost));
     Rebuilder rebuilder = {exit, registers, (char *)registers->general[FRAME_POINTER_REGISTER], buffer, NULL, 0};
     Object *objects[exit->local_count + 1];
     fill_shadows(&rebuilder);
     TRY(rebuild_objects(&rebuilder, objects));
     fill_buffer(&rebuilder, exit->innermost);
+    clear_superseded_values(code, rebuilder.frame, registers);
     return true;
 }

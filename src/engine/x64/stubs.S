@@ -458,6 +458,17 @@ ROUTINE stub_exit
         call helper_exit@PLT
         test rax, rax
         jz 5f
+        // The helper has cleared the registers that are now dead, and no copy of them may stay on the stack.
+        mov rbx, [rsp + 16 * 32 + 3 * 8]
+        .irp number, 12, 13, 14, 15
+        mov r\number, [rsp + 16 * 32 + \number * 8]
+        .endr
+        xor eax, eax
+        mov [rbp - 8], rax
+        mov [rbp - 16], rax
+        mov rdi, rsp
+        mov ecx, EXIT_REGISTERS_SIZE / 8
+        rep stosq
         add rsp, EXIT_REGISTERS_SIZE
         mov rdi, rsp
         call [rdi]

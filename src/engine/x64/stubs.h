@@ -131,7 +131,7 @@ uintptr_t helper_check_array_store(Array *array, Object *value);
 uintptr_t helper_initialize_class(Type *type);
 void *helper_load_native_function(Method *method);
 CodeAddress helper_virtual_entry_point(Object *receiver, Method *declared);
-uintptr_t helper_exit(const Exit *exit, const ExitRegisters *registers, char *buffer, CodeAddress return_address);
+uintptr_t helper_exit(const Exit *exit, ExitRegisters *registers, char *buffer, CodeAddress return_address);
 CodeAddress helper_first_call(Method *method);
 CodeAddress helper_slot_miss(uint32_t slot, Object *receiver);
 CodeAddress helper_dispatch_miss(DispatchCell *cell, Object *receiver);

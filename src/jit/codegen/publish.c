@@ -111,6 +111,7 @@ static CodeInfo *create_code_info(Emitter *emitter) {
                        .saved_registers = (uint16_t)emitter->saved_registers,
                        .region_count = (uint16_t)emitter->regions.count,
                        .inline_frame_count = (uint16_t)graph->inline_frames.count,
+                       .spills_end = (uint32_t)emitter->locals_top,
                        .site_count = emitter->sites.count,
                        .restart_count = emitter->restarts.count,
                        .sites = sites,

@@ -8,7 +8,12 @@ typedef struct {
 } ValueReader;
 
 static Node *read_scalar(ValueReader *reader, Scalar scalar) {
-    Node *value = load_scalar(reader->importer, address_place(reader->buffer), reader->offset, scalar);
+    Place buffer = address_place(reader->buffer);
+    Node *value = load_scalar(reader->importer, buffer, reader->offset, scalar);
+    // The buffer stays on the stack, where it must not keep an object that the method drops.
+    if (scalar == SCALAR_REF)
+        store_scalar(reader->importer, buffer, reader->offset, SCALAR_I64,
+                     build_pointer(&reader->importer->builder, NULL));
     reader->offset += exit_slot_size(scalar_size(scalar));
     return value;
 }
