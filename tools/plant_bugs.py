@@ -42,7 +42,7 @@ BUGS = [
     Bug(
         "loads",
         "a store to a field, element or static is taken to miss whatever a `ref` points at",
-        "src/jit/opt/memory.c",
+        "src/jit/opt/location.c",
         "written->alias != ALIAS_UNKNOWN && read->alias != ALIAS_UNKNOWN",
         "written->alias != ALIAS_UNKNOWN",
     ),

@@ -4,15 +4,26 @@
 
 #include "jit/opt/passes.h"
 
+// Guards that get nothing inlined reveal nothing, so the calls that waited for them need no round of passes first.
+static bool guard_and_inline(Graph *graph) {
+    enum { MAXIMUM_LEVELS = 4 };
+    int levels = 0;
+    while (levels < MAXIMUM_LEVELS && guard_calls(graph)) {
+        levels++;
+        if (inline_calls(graph, true))
+            break;
+        graph_order_blocks(graph);
+    }
+    return levels > 0;
+}
+
 bool resolve_calls(Graph *graph) {
     bool changed = pass_is_enabled("escape") && remove_allocations(graph);
     changed |= inline_calls(graph, true);
     if (changed || (pass_is_enabled("guard") && split_paths(graph)))
         return true;
-    if (pass_is_enabled("guard") && guard_calls(graph)) {
-        inline_calls(graph, true);
+    if (pass_is_enabled("guard") && guard_and_inline(graph))
         return true;
-    }
     return graph->has_waiting_locks && inline_calls(graph, false);
 }
 
