@@ -130,3 +130,13 @@ Node *build_splat(Builder *builder, Scalar type, uint32_t lane_size, Node *value
         return build_vector_with(builder, X64_PSHUFD, type, vector, NULL, lane_size == 4 ? 0 : LOWER_QUADWORD);
     return build_vector(builder, X64_PSHUFB, type, vector, build_repeated_bits(builder, type, lane_size, 0x0100));
 }
+
+uint8_t float_predicate(Condition condition) {
+    static const uint8_t predicates[] = {
+        [CONDITION_EQUAL] = 0x00,          [CONDITION_NOT_EQUAL] = 0x04,      [CONDITION_LESS] = 0x11,
+        [CONDITION_LESS_OR_EQUAL] = 0x12,  [CONDITION_GREATER] = 0x1E,        [CONDITION_GREATER_OR_EQUAL] = 0x1D,
+        [CONDITION_BELOW] = 0x19,          [CONDITION_BELOW_OR_EQUAL] = 0x1A, [CONDITION_ABOVE] = 0x16,
+        [CONDITION_ABOVE_OR_EQUAL] = 0x15,
+    };
+    return predicates[condition];
+}

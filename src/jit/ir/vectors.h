@@ -47,5 +47,8 @@ Node *build_first_lane(Builder *builder, Node *value);
 // Repeats a scalar, or the first lane of a vector.
 Node *build_splat(Builder *builder, Scalar type, uint32_t lane_size, Node *value);
 
+// The quiet predicate of VCMPPS and its kin.
+uint8_t float_predicate(Condition condition);
+
 // A simpler node with the value of a `vector` node, or NULL.
 Node *fold_vector(Builder *builder, Node *node);

@@ -25,7 +25,9 @@ bool remove_range_checks(Graph *graph);
 // Records why the remaining range checks remain.
 void explain_range_checks(Graph *graph);
 bool join_tests(Graph *graph);
+bool test_equality_first(Graph *graph);
 bool convert_to_selects(Graph *graph);
+bool blend_floats(Graph *graph);
 bool lower_division(Graph *graph);
 bool remove_barriers(Graph *graph);
 bool lay_out_blocks(Graph *graph);

@@ -31,6 +31,7 @@
     X(RANGES, "ranges", remove_range_checks)        \
     X(MERGE_GUARDS, "branchless", merge_guards)     \
     X(JOIN, "join", join_tests)                     \
+    X(EQUALITY, "equality", test_equality_first)    \
     X(SELECT, "select", convert_to_selects)         \
     X(INVERT, "invert", invert_loops)               \
     X(HOIST, "hoist", hoist_invariants)             \
@@ -45,6 +46,7 @@
     X(INDICES, "indices", share_indices)            \
     X(UNROLL, "unroll", unroll_loops)               \
     X(DIVISION, "division", lower_division)         \
+    X(BLEND, "blend", blend_floats)                 \
     X(BARRIERS, "barriers", remove_barriers)        \
     X(SAMPLES, "hurry", add_samples)                \
     X(HURRIED_CALLS, NULL, resolve_calls_once)      \
@@ -154,6 +156,7 @@ static void convert_branches(Graph *graph) {
         run(graph, PASS_DEAD_CODE);
         run(graph, PASS_CONTROL_FLOW);
     }
+    run(graph, PASS_EQUALITY);
     for (int round = 0; round < MAXIMUM_SELECT_ROUNDS && run(graph, PASS_SELECT); round++)
         tidy(graph);
 }
@@ -250,6 +253,7 @@ void optimize(Graph *graph) {
     if (has_loops)
         optimize_loops(graph);
     run(graph, PASS_DIVISION);
+    run(graph, PASS_BLEND);
     tidy(graph);
     run(graph, PASS_ASSUMPTIONS);
     run(graph, PASS_DEAD_CODE);

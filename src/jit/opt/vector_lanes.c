@@ -69,15 +69,8 @@ static Node *part_of(Vectorizer *vectorizer, Node *node, uint32_t input, uint32_
 }
 
 static Node *compare_floats(Builder *builder, Scalar type, Condition condition, Node *left, Node *right) {
-    // The quiet predicates of VCMPPS.
-    static const uint8_t predicates[] = {
-        [CONDITION_EQUAL] = 0x00,          [CONDITION_NOT_EQUAL] = 0x04,      [CONDITION_LESS] = 0x11,
-        [CONDITION_LESS_OR_EQUAL] = 0x12,  [CONDITION_GREATER] = 0x1E,        [CONDITION_GREATER_OR_EQUAL] = 0x1D,
-        [CONDITION_BELOW] = 0x19,          [CONDITION_BELOW_OR_EQUAL] = 0x1A, [CONDITION_ABOVE] = 0x16,
-        [CONDITION_ABOVE_OR_EQUAL] = 0x15,
-    };
     return build_vector_with(builder, type == SCALAR_F32 ? X64_CMPPS : X64_CMPPD, SCALAR_V256, left, right,
-                             predicates[condition]);
+                             float_predicate(condition));
 }
 
 static Node *compare_integers(Builder *builder, Scalar type, Condition condition, Node *left, Node *right) {
