@@ -107,6 +107,23 @@ static bool build_clear_with_references(Method *method, MethodBody **result, Err
 }
 REPLACE_METHOD("SpanHelpers", "ClearWithReferences", 2, build_clear_with_references);
 
+// Likewise, and it passes the barrier for each reference.
+static bool build_fill(Method *method, MethodBody **result, Error *error) {
+    Signature *signature;
+    TRY(method_signature(method, &signature, error));
+    if (!type_is_reference(signature->parameters.types[2]))
+        return method_read_body(method, result, error);
+    IlBuilder builder = {0};
+    il_load_arguments(&builder, 0, 3);
+    Signature *untyped = SIGNATURE_OF(false, signature->result, type_byref_to(known_type(KNOWN_OBJECT)),
+                                      primitive_type(KIND_NUINT), known_type(KNOWN_OBJECT));
+    il_emit_method(&builder, IL_CALL, method_shared_internal_call("fill_references", untyped));
+    il_emit(&builder, IL_RET);
+    *result = il_finish(&builder);
+    return true;
+}
+REPLACE_METHOD("SpanHelpers", "Fill", 3, build_fill);
+
 static String *allocate_string(Type *type UNUSED, size_t length) {
     String *string = heap_new_string(length);
     if (UNLIKELY(string == NULL))
@@ -126,7 +143,7 @@ NATIVE_ENTRIES(arrays, {"Array_CreateInstance", create_instance}, {"construct_ar
                {"check_array_store", check_array_store},
                {"Array_GetElementConstructorEntrypoint", get_element_constructor},
                {"Array.GetCorElementTypeOfElementType", get_element_kind}, {"Buffer_Clear", clear_bytes},
-               {"clear_words", heap_clear_words}, {"Buffer_MemMove", memmove},
-               {"Buffer.BulkMoveWithWriteBarrierInternal", heap_move_with_references},
+               {"clear_words", heap_clear_words}, {"fill_references", heap_fill_references},
+               {"Buffer_MemMove", memmove}, {"Buffer.BulkMoveWithWriteBarrierInternal", heap_move_with_references},
                {"CastHelpers.WriteBarrier", heap_store}, {"String.FastAllocateString", allocate_string},
                {"String_Intern", intern}, {"String_IsInterned", find_interned});

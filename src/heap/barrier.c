@@ -90,14 +90,18 @@ static inline void move_without_barrier(char *to, const char *from, size_t size,
         move_pairs(to, from, size, goes_forwards);
 }
 
+static void dirty_cards(const void *start, size_t size) {
+    uint8_t *first = card_of(start);
+    memset(first, 1, card_of((const char *)start + size - 1) - first + 1);
+}
+
 static void move_pieces_to_old(char *to, const char *from, size_t size, bool goes_forwards) {
     Thread *thread = current_thread;
     for (size_t done = 0; done < size; done += PIECE_SIZE) {
         size_t piece = MINIMUM(size - done, PIECE_SIZE), offset = goes_forwards ? done : size - done - piece;
         thread_defer_stop(thread);
         move_without_barrier(to + offset, from + offset, piece, goes_forwards);
-        uint8_t *first = card_of(to + offset);
-        memset(first, 1, card_of(to + offset + piece - 1) - first + 1);
+        dirty_cards(to + offset, piece);
         thread_allow_stop(thread);
     }
 }
@@ -132,25 +136,37 @@ void heap_move_with_references(void *destination, const void *source, size_t siz
 }
 
 // The first and the last store overlap those between.
-__attribute__((target("avx"))) static void clear_quads(char *to, size_t size) {
-    *(volatile WordQuad *)to = (WordQuad){0};
-    *(volatile WordQuad *)(to + size - sizeof(WordQuad)) = (WordQuad){0};
+__attribute__((target("avx"))) static void fill_quads(char *to, size_t size, uintptr_t word) {
+    WordQuad quad = {word, word, word, word};
+    *(volatile WordQuad *)to = quad;
+    *(volatile WordQuad *)(to + size - sizeof quad) = quad;
 #pragma GCC unroll 4
-    for (size_t offset = -(uintptr_t)to % sizeof(WordQuad); offset + sizeof(WordQuad) <= size;
-         offset += sizeof(WordQuad))
-        *(volatile WordQuad *)(to + offset) = (WordQuad){0};
+    for (size_t offset = -(uintptr_t)to % sizeof quad; offset + sizeof quad <= size; offset += sizeof quad)
+        *(volatile WordQuad *)(to + offset) = quad;
+}
+
+static inline void fill_words(char *to, size_t count, uintptr_t word) {
+    size_t size = count * sizeof word;
+    if (is_worth_quads(size)) {
+        fill_quads(to, size, word);
+        return;
+    }
+    for (size_t offset = count % 2 * sizeof word; offset < size; offset += sizeof(WordPair))
+        *(volatile WordPair *)(to + offset) = (WordPair){word, word};
+    if (count != 0)
+        *(volatile uintptr_t *)to = word;
 }
 
 void heap_clear_words(void *destination, size_t count) {
-    char *to = destination;
-    size_t size = count * sizeof(uintptr_t);
-    if (is_worth_quads(size)) {
-        clear_quads(to, size);
-    } else {
-        for (size_t offset = count % 2 * sizeof(uintptr_t); offset < size; offset += sizeof(WordPair))
-            *(volatile WordPair *)(to + offset) = (WordPair){0};
-        if (count != 0)
-            *(volatile uintptr_t *)to = 0;
-    }
+    fill_words(destination, count, 0);
     keep_alive(destination);
+}
+
+void heap_fill_references(Object **slots, size_t count, Object *value) {
+    fill_words((char *)slots, count, (uintptr_t)value);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    if (count != 0 && is_old(slots) && (uintptr_t)value - space.start < space.watched_size)
+        dirty_cards(slots, count * sizeof *slots);
+    keep_alive(slots);
+    keep_alive(value);
 }

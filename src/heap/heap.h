@@ -54,6 +54,8 @@ void heap_barrier(Object **slot, Object *value);
 void heap_move_with_references(void *destination, const void *source, size_t size);
 // As memset to zero, by whole pointers.
 void heap_clear_words(void *destination, size_t count);
+// Stores the value in each slot, with the barrier.
+void heap_fill_references(Object **slots, size_t count, Object *value);
 
 // The class (NULL for null) and the length (0 unless it has one) of the object in a root slot. Any thread may call it,
 // attached or not. It waits for any collection.

@@ -164,7 +164,7 @@ static void freed_handles_make_room_for_any_kind(UNUSED void **state) {
     static Handle *handles[COUNT];
     statics[0] = heap_new_object(cell_type);
     size_t peak = 0;
-    for (GcHandleKind kind = HANDLE_WEAK; kind <= HANDLE_DEPENDENT; kind++) {
+    for (int kind = HANDLE_WEAK; kind <= HANDLE_DEPENDENT; kind++) {
         for (size_t index = 0; index < COUNT; index++)
             if (kind == HANDLE_WEAK || index % KEPT_EVERY != 0)
                 handles[index] = handle_new(kind, statics[0]);

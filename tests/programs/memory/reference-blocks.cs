@@ -1,7 +1,8 @@
-// Clears and moves runs of references of every short length, at every alignment, in young and old arrays. The words around a run
+// Clears, fills and moves runs of references of every short length, at every alignment, in young and old arrays. The words around a run
 // must stay as they were.
 using System;
 using System.Linq;
+using System.Runtime.CompilerServices;
 
 static class Program
 {
@@ -27,6 +28,9 @@ static class Program
             {
                 Array.Clear(array, start, count);
                 wrong += CountWrong(array, index => index >= start && index < start + count ? null : Names[index]);
+                string filler = count.ToString("x4");
+                Array.Fill(array, filler, start, count);
+                wrong += CountWrong(array, index => index >= start && index < start + count ? filler : Names[index]);
                 foreach (int shift in new[] { -5, -1, 1, 2, 4 })
                 {
                     Array.Copy(array, start + shift, array, start, count);
@@ -36,6 +40,10 @@ static class Program
         Console.WriteLine($"{age}: {wrong} wrong in {runs} runs");
     }
 
+    // Only the array refers to the new string.
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void FillWithYoung(string[] array) => array.AsSpan(1).Fill(new string('y', 3));
+
     static void Main()
     {
         string[] array = [.. Names];
@@ -44,5 +52,12 @@ static class Program
         Names.CopyTo(old, 0);
         Check("old", old);
         default(Span<string>).Clear();
+        default(Span<string>).Fill("nothing");
+
+        var large = new string[100_000];
+        FillWithYoung(large);
+        GC.Collect(0);
+        GC.Collect(0);
+        Console.WriteLine($"{large.Count(text => text == "yyy")} filled");
     }
 }
