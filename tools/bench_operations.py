@@ -6,11 +6,9 @@ from __future__ import annotations
 import argparse
 import statistics
 import subprocess
-import sys
 from pathlib import Path
 
 import toolchain
-from toolchain import ToolchainError
 
 
 def nanoseconds(command: list[str | Path]) -> dict[str, float]:
@@ -38,7 +36,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except ToolchainError as error:
-        sys.exit(str(error))
+    toolchain.run_main(main)

@@ -17,7 +17,7 @@ static Handle *allocate_dependent_slowly(Object **target, Object **dependent) {
 }
 
 static bool free_handle(Handle *handle) {
-    handle_free(handle);
+    handle_recycle(handle);
     return true;
 }
 

@@ -7,6 +7,7 @@
 #include "heap/background.h"
 #include "heap/collectible.h"
 #include "heap/finalizer.h"
+#include "heap/handle_table.h"
 #include "heap/no_gc_region.h"
 #include "heap/old.h"
 #include "heap/policy.h"
@@ -54,6 +55,7 @@ static void take_allocation_blocks(void) {
 void heap_forget_thread(void) {
     heap_lock();
     take_allocation_block(current_thread);
+    handles_forget_thread();
     heap_unlock();
 }
 

@@ -7,6 +7,8 @@ HandleTable handle_table;
 
 static size_t group_capacity = 1 << 21;
 static HandleGroup *open_groups[POOL_COUNT], *empty_groups;
+// Interop code pins and frees all the time. The collector takes this for a strong handle to nothing.
+static __thread Handle *spare_handle;
 
 void handles_initialize(void) {
     size_t bytes_per_group = GROUP_SIZE * sizeof(Handle) + sizeof(HandleGroup) + 1;
@@ -98,6 +100,13 @@ void handles_regroup(void) {
 }
 
 Handle *handle_new(GcHandleKind kind, Object *target) {
+    if (spare_handle != NULL && pool_of(kind) == POOL_STRONG) {
+        Handle *spare = spare_handle;
+        spare_handle = NULL;
+        spare->kind = kind;
+        handle_set(spare, target);
+        return spare;
+    }
     heap_lock();
     Handle *handle = handle_new_locked(kind, target);
     heap_unlock();
@@ -115,6 +124,22 @@ void handle_free(Handle *handle) {
     heap_lock();
     handle_free_locked(handle);
     heap_unlock();
+}
+
+void handle_recycle(Handle *handle) {
+    bool is_strong = handle->kind == HANDLE_STRONG || handle->kind == HANDLE_PINNED;
+    if (is_strong && (spare_handle == NULL || spare_handle == handle)) {
+        STORE_RELEASE(handle->target, NULL);
+        spare_handle = handle;
+    } else {
+        handle_free(handle);
+    }
+}
+
+void handles_forget_thread(void) {
+    if (spare_handle != NULL)
+        handle_free_locked(spare_handle);
+    spare_handle = NULL;
 }
 
 void handle_set(Handle *handle, Object *target) {

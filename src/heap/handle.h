@@ -34,6 +34,8 @@ Handle *handle_new(GcHandleKind kind, Object *target);
 Handle *handle_new_dependent(Object *target, Object *dependent);
 void handle_set(Handle *handle, Object *target);
 void handle_set_dependent(Handle *handle, Object *dependent);
+// As handle_free, but the calling thread may keep the slot for its next handle.
+void handle_recycle(Handle *handle);
 // Returns the former target.
 Object *handle_compare_exchange(Handle *handle, Object *target, Object *expected);
 

@@ -10,6 +10,8 @@ void handles_initialize(void);
 // As handle_new and handle_free, for a caller that holds the heap lock.
 Handle *handle_new_locked(GcHandleKind kind, Object *target);
 void handle_free_locked(Handle *handle);
+// For a thread that detaches, under the same lock.
+void handles_forget_thread(void);
 
 // The rest is for a collection.
 void handles_visit_pins(void (*visit)(uintptr_t address), bool only_young);

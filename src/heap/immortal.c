@@ -216,25 +216,20 @@ String *literal_string(const Literal *literal) {
     return string;
 }
 
-static uint32_t handle_offset(void) {
-    return CORELIB_OFFSET("System.RuntimeType", "m_handle");
-}
+uint32_t type_object_handle_offset;
 
 Object *type_object(Type *type) {
     Object *existing = LOAD_ACQUIRE(type->state->runtime_type);
     if (existing != NULL)
         return existing;
     Type *runtime_type = known_type(KNOWN_RUNTIME_TYPE);
-    uint32_t offset = handle_offset();
+    uint32_t offset = CORELIB_OFFSET("System.RuntimeType", "m_handle");
     lock_acquire(&intern_lock);
+    type_object_handle_offset = offset;
     Object *object = type_place(type, runtime_type->allocation_size);
     object->type = (uintptr_t)runtime_type;
     OBJECT_FIELD(uintptr_t, object, offset) = type_handle(type);
     STORE_RELEASE(type->state->runtime_type, object);
     lock_release(&intern_lock);
     return object;
-}
-
-Type *type_from_object(Object *runtime_type) {
-    return type_from_handle(OBJECT_FIELD(uintptr_t, runtime_type, handle_offset()));
 }

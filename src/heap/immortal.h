@@ -13,4 +13,10 @@ String *literal_string(const Literal *literal);
 String *string_intern_object(String *string, bool add);
 // The RuntimeType of a loaded type.
 Object *type_object(Type *type);
-Type *type_from_object(Object *runtime_type);
+
+// Of RuntimeType.m_handle. It is set before the first such object is made.
+extern uint32_t type_object_handle_offset;
+
+static inline Type *type_from_object(Object *runtime_type) {
+    return type_from_handle(OBJECT_FIELD(uintptr_t, runtime_type, type_object_handle_offset));
+}

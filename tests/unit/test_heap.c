@@ -181,6 +181,22 @@ static void freed_handles_make_room_for_any_kind(UNUSED void **state) {
     assert_true(handle_table.group_count < peak / 2);
 }
 
+static void a_recycled_handle_holds_nothing_and_serves_once(UNUSED void **state) {
+    statics[0] = heap_new_object(cell_type);
+    Handle *first = handle_new(HANDLE_PINNED, statics[0]);
+    handle_recycle(first);
+    handle_recycle(first);
+    assert_null(first->target);
+    Handle *second = handle_new(HANDLE_STRONG, statics[0]), *third = handle_new(HANDLE_STRONG, statics[0]);
+    assert_ptr_equal(second, first);
+    assert_ptr_not_equal(third, first);
+    heap_collect(COLLECT_ALL);
+    assert_ptr_equal(second->target, statics[0]);
+    assert_int_equal(second->kind, HANDLE_STRONG);
+    handle_free(second);
+    handle_free(third);
+}
+
 static void lock_and_hash(void *hash) {
     make_hashed_cell(hash);
     CHECK(monitor_try_enter(statics[0]) && (statics[0]->sync & SYNC_INFLATED) != 0 && monitor_exit(statics[0]));
@@ -366,6 +382,7 @@ int main(void) {
         HEAP_TEST(finalizers_run_in_order_between_the_two_weak_kinds),
         HEAP_TEST(dependents_live_exactly_as_long_as_their_targets),
         HEAP_TEST(freed_handles_make_room_for_any_kind),
+        HEAP_TEST(a_recycled_handle_holds_nothing_and_serves_once),
         HEAP_TEST(an_idle_sync_block_is_taken_back),
         HEAP_TEST(a_lock_nests_deeper_than_its_header_can_count),
         HEAP_TEST(background_marking_finds_what_the_program_moves),
