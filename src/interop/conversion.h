@@ -83,6 +83,7 @@ typedef struct {
     Field *field;
     uint32_t managed_offset, native_offset; // The managed one counts from the first field.
     const Conversion *conversion;
+    uint32_t count; // More than one only in an inline array that is not copied whole.
 } NativeField;
 
 // What a struct marshaler is asked to do; the numbers are CoreLib's.

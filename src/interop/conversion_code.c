@@ -197,6 +197,33 @@ static Place element_place(IlBuilder *builder, Place first, uint32_t index, uint
     return place_at_address(builder, is_managed);
 }
 
+// A loop over values that lie side by side. Takes their count from the stack.
+static void emit_for_each(IlBuilder *builder, const Site *first, void (*emit)(IlBuilder *, const Site *, MarshalStep),
+                          MarshalStep step) {
+    const Conversion *element = first->conversion;
+    uint32_t index = il_new_local(builder, primitive_type(KIND_I4));
+    uint32_t count = il_new_local(builder, primitive_type(KIND_I4));
+    il_store_local(builder, count);
+    IlLabel done = il_new_label(builder);
+    il_load_int32(builder, 0);
+    il_store_local(builder, index);
+    IlLabel next = il_label_here(builder);
+    il_load_local(builder, index);
+    il_load_local(builder, count);
+    il_branch(builder, IL_BGE, done);
+    Site item = {.conversion = element,
+                 .cleanup = first->cleanup,
+                 .native = element_place(builder, first->native, index, element->size, false)};
+    if (step != MARSHAL_RELEASE)
+        item.managed = element_place(builder, first->managed, index, element->type->size, true);
+    emit(builder, &item, step);
+    il_load_local(builder, index);
+    il_add_offset(builder, 1);
+    il_store_local(builder, index);
+    il_branch(builder, IL_BR, next);
+    il_place_label(builder, done);
+}
+
 static void emit_elements(IlBuilder *builder, const Site *site, MarshalStep step) {
     const Conversion *element = site->conversion->element;
     if (step == MARSHAL_RELEASE && !conversion_needs_release(element))
@@ -210,25 +237,8 @@ static void emit_elements(IlBuilder *builder, const Site *site, MarshalStep step
         il_call_corelib(builder, "System.SpanHelpers", "Memmove", 3);
         return;
     }
-    uint32_t index = il_new_local(builder, primitive_type(KIND_I4));
-    IlLabel done = il_new_label(builder);
-    il_load_int32(builder, 0);
-    il_store_local(builder, index);
-    IlLabel next = il_label_here(builder);
-    il_load_local(builder, index);
     load_count(builder, site);
-    il_branch(builder, IL_BGE, done);
-    Site item = {.conversion = element,
-                 .cleanup = site->cleanup,
-                 .native = element_place(builder, native, index, element->size, false)};
-    if (step != MARSHAL_RELEASE)
-        item.managed = element_place(builder, managed, index, element->type->size, true);
-    emit_step(builder, &item, step);
-    il_load_local(builder, index);
-    il_add_offset(builder, 1);
-    il_store_local(builder, index);
-    il_branch(builder, IL_BR, next);
-    il_place_label(builder, done);
+    emit_for_each(builder, &(Site){element, managed, native, .cleanup = site->cleanup}, emit_step, step);
 }
 
 static void emit_builder_contents(IlBuilder *builder, const Site *site, MarshalStep step) {
@@ -587,6 +597,16 @@ void emit_release(IlBuilder *builder, const Site *site) {
     emit_step(builder, site, MARSHAL_RELEASE);
 }
 
+static void emit_field(IlBuilder *builder, const Site *site, MarshalStep step) {
+    emit_step(builder, site, step);
+    // Releasing twice, as fDeleteOld after DestroyStructure does, must be harmless.
+    if (step == MARSHAL_RELEASE && site->conversion->size == sizeof(void *) &&
+        conversion_needs_release(site->conversion)) {
+        il_load_address(builder, NULL);
+        store_native_word(builder, site);
+    }
+}
+
 static void emit_fields(IlBuilder *builder, const NativeLayout *layout, MarshalStep step) {
     if (step == MARSHAL_TO_NATIVE) {
         il_load_argument(builder, 1);
@@ -602,12 +622,11 @@ static void emit_fields(IlBuilder *builder, const NativeLayout *layout, MarshalS
             .native = {true, true, 1, field->native_offset},
             .cleanup = {true, true, 3, 0},
         };
-        emit_step(builder, &site, step);
-        // Releasing twice, as fDeleteOld after DestroyStructure does, must be harmless.
-        if (step == MARSHAL_RELEASE && field->conversion->size == sizeof(void *) &&
-            conversion_needs_release(field->conversion)) {
-            il_load_address(builder, NULL);
-            store_native_word(builder, &site);
+        if (field->count == 1) {
+            emit_field(builder, &site, step);
+        } else {
+            il_load_int32(builder, (int32_t)field->count);
+            emit_for_each(builder, &site, emit_field, step);
         }
     }
     il_emit(builder, IL_RET);

@@ -55,11 +55,8 @@ static bool add_field(Plan *plan, Field *field, Error *error) {
     plan->end = MAXIMUM(plan->end, offset + (uint64_t)repeats * conversion->size);
     if (plan->end > MAXIMUM_SIZE)
         return error_set(error, ERROR_TYPE_LOAD, "The type '%s' is too large to marshal.", type->name);
-    // An inline array that is copied whole needs no list of its elements.
-    for (uint32_t index = 0; index < (plan->is_blittable ? 1 : repeats); index++)
-        LIST_PUSH(&plan->arena, plan->fields,
-                  (NativeField){field, managed_offset + index * field->type->size,
-                                (uint32_t)offset + index * conversion->size, conversion});
+    LIST_PUSH(&plan->arena, plan->fields,
+              (NativeField){field, managed_offset, (uint32_t)offset, conversion, plan->is_blittable ? 1 : repeats});
     return true;
 }
 
@@ -137,8 +134,9 @@ static void classify(const Conversion *conversion, uint32_t offset, Classes *cla
         for (uint32_t index = 0; index < conversion->count; index++)
             classify(conversion->element, offset + index * conversion->element->size, classes);
     } else if (layout != NULL && layout->marshaler != NULL) {
-        for (uint32_t index = 0; index < layout->field_count; index++)
-            classify(layout->fields[index].conversion, offset + layout->fields[index].native_offset, classes);
+        for (const NativeField *field = layout->fields; field != layout->fields + layout->field_count; field++)
+            for (uint32_t index = 0; index < field->count; index++)
+                classify(field->conversion, offset + field->native_offset + index * field->conversion->size, classes);
     } else if (layout != NULL) {
         // A fixed buffer or an inline array lists only its first element.
         uint32_t step = layout->field_count == 1 ? layout->fields[0].conversion->size : layout->size;

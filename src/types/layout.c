@@ -10,6 +10,8 @@
 
 #include <stdlib.h>
 
+// A type lists each of its references for the collector, in memory that is never freed.
+enum { MOST_REFERENCES = 1 << 20 };
 enum { WORD = 8, LARGEST_INSTANCE = 0x7FFFFF0, LARGEST_PACKING = 128, UNPLACED = UINT32_MAX };
 
 typedef struct {
@@ -414,7 +416,7 @@ static bool compute(Placement *placement, Layout *layout, Error *error) {
         place_fields(placement, layout, error));
     uint32_t repeats = MAXIMUM(definition->inline_length, 1);
     if (placement->end > LARGEST_INSTANCE || placement->end * repeats > LARGEST_INSTANCE ||
-        placement->reference_count > LARGEST_INSTANCE / WORD)
+        placement->reference_count * repeats > MOST_REFERENCES)
         return refuse_type_as(placement->type, "Size of field of type '%s' from assembly '%s' is too large.", error);
 
     TRY(count_flat_fields(placement, layout, error));

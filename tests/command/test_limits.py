@@ -73,6 +73,9 @@ class Limits(CommandTest):
         self.assert_unloadable(f".class sealed S0 {STRUCT} {{ .field int32 a }} {doubling}", "S40", "too large")
         unions = doubling.replace("sealed", "sealed explicit").replace(".field", ".field [0]")
         self.assert_unloadable(f".class sealed S0 {STRUCT} {{ .field int32 a }} {unions}", "S40", "fields overlap")
+        inline_array = "[System.Runtime]System.Runtime.CompilerServices.InlineArrayAttribute::.ctor(int32)"
+        references = f".custom instance void {inline_array} = {{ int32(16000000) }} .field object a"
+        self.assert_unloadable(f".class sealed A {STRUCT} {{ {references} }}", "A", "too large")
         variables = ",".join(["T"] * 65536)
         self.assert_unloadable(f".class A<{variables}> {{ }}", "A", "more than 65535 generic parameters")
         call = f"ldnull calli void({','.join(['int32'] * 65536)})"
