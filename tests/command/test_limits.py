@@ -23,7 +23,7 @@ class Limits(CommandTest):
         assembly = toolchain.compile_into(source, self.folder)
         assembly.write_bytes(assembly.read_bytes().replace(*change))  # For what the assembler would refuse.
         output = self.output("--no-cache", "--jit=baseline", assembly)
-        self.assertEqual(self.output("--no-cache", "--jit=optimized", assembly), output)
+        self.assertEqual(self.output("--no-cache", "--jit=optimized", "--verify", assembly), output)
         return output
 
     def assert_unloadable(self, declarations, name, reason=""):
@@ -140,4 +140,14 @@ class Limits(CommandTest):
         filter_at_handler = (bytes([7, 0, 3, 3, 0, 0, 0]), bytes([7, 0, 3, 7, 0, 0, 0]))
         self.assertRegex(
             self.outcome("", body, filter_at_handler), "^System.InvalidProgramException\n.*clause is empty"
+        )
+
+    def test_a_reference_that_counts_a_loop(self):
+        loop = (
+            ".locals init (object) ldarg.1 stloc.0 next: ldarg.0 ldloc.0 ldelem.ref callvirt instance int32 "
+            f"{OBJECT}::GetHashCode() pop ldloc.0 ldc.i4.1 add dup stloc.0 ldarg.0 ldlen blt next ret"
+        )
+        declarations = f".method static void F(object[], object) noinlining {{ {loop} }}"
+        self.assertRegex(
+            self.outcome(declarations, "ldnull ldnull call void F(object[], object)"), "^System.NullReferenceException"
         )

@@ -31,7 +31,8 @@ static class Program
     {
         T[] items = [];
         Ask(() => items = list());
-        Array.ForEach(items, visit);
+        // The class library leaves a gap among parameters that share a number.
+        Array.ForEach(Array.FindAll(items, item => item != null), visit);
     }
 
     static void Construct(ICustomAttributeProvider holder)

@@ -56,7 +56,7 @@ static Node *last_iteration(Hoister *hoister) {
 static void test_last_value(Hoister *hoister, Requirement requirement, Node *first, Node *bound) {
     Node *count = last_iteration(hoister);
     Builder builder = builder_before_loop(hoister);
-    if (first->type == SCALAR_I64) {
+    if (first->type != SCALAR_I32) {
         Node *distance = build_binary(&builder, OP_MULTIPLY, count,
                                       build_stride(&hoister->plan->induction, &builder, requirement.left));
         add_test(hoister,
