@@ -18,7 +18,10 @@ bool perf_map_open(Error *error) {
 }
 
 void perf_map_add(const CodeInfo *code) {
-    const char *tier = code->tier == TIER_BASELINE ? "baseline" : code->is_continuation ? "loop" : "optimized";
+    const char *tier = code->tier == TIER_BASELINE ? "baseline"
+                       : code->is_continuation     ? "loop"
+                       : code->is_hurried          ? "hurried"
+                                                   : "optimized";
     Arena arena = {0};
     dprintf(file, "%" PRIxPTR " %x %s [%s]\n", code->start, code->size, method_display_name(&arena, code->method),
             tier);

@@ -4,7 +4,6 @@
 #include "base/options.h"
 #include "base/region.h"
 #include "base/statistics.h"
-#include "code/facts.h"
 #include "jit/codegen/codegen.h"
 #include "jit/import/import.h"
 #include "jit/opt/exposure.h"
@@ -62,8 +61,8 @@ static bool compile(Arena *arena, const Job *job, const CodeInfo **result, Error
         graph_verify(graph, "import");
     if (job->tier == TIER_OPTIMIZED)
         optimize(graph);
-    if (job->tier == TIER_OPTIMIZED && !facts_are_repeatable())
-        graph->owner = joint_owner(job->method, TRANSIENT_OWNER);
+    if (job->tier == TIER_OPTIMIZED)
+        graph->owner = graph_current_owner(graph);
     *result = codegen_emit(graph);
     if (graph->loop_host != NULL)
         graph->loop_host->code = *result;

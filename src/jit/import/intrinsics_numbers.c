@@ -94,7 +94,9 @@ static Node *emit_real_extreme(Builder *builder, bool is_maximum, Node *left, No
     Node *one = on_reals(builder, mnemonic, left, right), *other = on_reals(builder, mnemonic, right, left);
     Node *merged = build_vector(builder, is_maximum ? X64_ANDPS : X64_ORPS, type, one, other);
     Node *are_numbers = build_compare(builder, CONDITION_EQUAL, one, other);
-    return BUILD(builder, OP_SELECT, type, are_numbers, merged, build_binary(builder, OP_ADD, left, right));
+    Node *result = BUILD(builder, OP_SELECT, type, are_numbers, merged, build_binary(builder, OP_ADD, left, right));
+    result->flags |= result->opcode == OP_SELECT ? NODE_PREDICTABLE : 0;
+    return result;
 }
 
 // The variant is the signed condition under which the first argument is the result.

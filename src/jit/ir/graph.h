@@ -113,7 +113,7 @@ enum {
     NODE_VOLATILE = 1 << 2,    // A load with acquire order or a store with release order.
     NODE_NO_BARRIER = 1 << 3,  // A store or copy of references that needs no write barrier.
     NODE_IMMUTABLE = 1 << 4,   // A load of memory that never changes.
-    NODE_PREDICTABLE = 1 << 5, // A branch that keeps to one way for long runs, whatever its probability.
+    NODE_PREDICTABLE = 1 << 5, // A branch or select that keeps to one way for long runs.
 };
 
 struct Node {

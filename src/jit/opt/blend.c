@@ -43,7 +43,8 @@ bool blend_floats(Graph *graph) {
     bool changed = false;
     FOR_EACH_BLOCK (graph, block) {
         FOR_EACH_NODE (block, node) {
-            if (node->opcode != OP_SELECT || !scalar_is_float(node->type) || is_float_extremum(node))
+            if (node->opcode != OP_SELECT || !scalar_is_float(node->type) || (node->flags & NODE_PREDICTABLE) != 0 ||
+                is_float_extremum(node))
                 continue;
             Builder builder = builder_before(graph, node);
             Node *inputs[] = {node_input(node, 2), node_input(node, 1),

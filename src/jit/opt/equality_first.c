@@ -59,9 +59,7 @@ bool test_equality_first(Graph *graph) {
     bool changed = false;
     for (uint32_t index = 0, count = graph->has_profile ? graph->blocks.count : 0; index < count; index++) {
         Block *block = graph->blocks.items[index];
-        const Node *branch = block->last;
-        if (branch->opcode == OP_BRANCH && block->frequency >= 1 &&
-            MINIMUM(branch->probability, 1 - branch->probability) >= LEAST_STEP_SHARE)
+        if (block->frequency >= 1 && branch_is_mixed(block->last, LEAST_STEP_SHARE))
             changed |= reorder_tests(graph, block, 0) || reorder_tests(graph, block, 1);
     }
     if (changed)

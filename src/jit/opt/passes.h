@@ -5,6 +5,8 @@
 
 // Runs the passes in order, leaving the graph ready for codegen: no assume nodes, and the blocks laid out.
 void optimize(Graph *graph);
+// What the code would be allocated beside, given the facts that it has used so far.
+const void *graph_current_owner(const Graph *graph);
 // Whether --off leaves this pass on.
 bool pass_is_enabled(const char *name);
 
@@ -26,6 +28,8 @@ bool remove_range_checks(Graph *graph);
 void explain_range_checks(Graph *graph);
 bool join_tests(Graph *graph);
 bool test_equality_first(Graph *graph);
+bool select_cases(Graph *graph);
+bool select_stores(Graph *graph);
 bool convert_to_selects(Graph *graph);
 bool blend_floats(Graph *graph);
 bool lower_division(Graph *graph);

@@ -1,5 +1,7 @@
 // The table of passes, and the order in which they run.
 #include "base/options.h"
+#include "base/region.h"
+#include "code/facts.h"
 #include "jit/bisect.h"
 #include "jit/ir/state.h"
 #include "jit/jit.h"
@@ -32,12 +34,14 @@
     X(MERGE_GUARDS, "branchless", merge_guards)     \
     X(JOIN, "join", join_tests)                     \
     X(EQUALITY, "equality", test_equality_first)    \
+    X(CASES, "cases", select_cases)                 \
     X(SELECT, "select", convert_to_selects)         \
     X(INVERT, "invert", invert_loops)               \
     X(HOIST, "hoist", hoist_invariants)             \
     X(VERSION, "version", version_loops)            \
     X(SINK, "sink", sink_stores)                    \
     X(VECTORIZE, "vectorize", vectorize_loops)      \
+    X(STORES, "stores", select_stores)              \
     X(CARRY, "carry", carry_loads)                  \
     X(FLATTEN, "flatten", flatten_loops)            \
     X(REASSOCIATE, "reassociate", reassociate)      \
@@ -71,6 +75,7 @@ enum {
     MAXIMUM_THREADING_ROUNDS = 6,
     MAXIMUM_INVERSION_ROUNDS = 3,
     MAXIMUM_FLATTENING_ROUNDS = 2,
+    MAXIMUM_JOIN_ROUNDS = 3,
     MAXIMUM_SELECT_ROUNDS = 3
 };
 
@@ -88,6 +93,10 @@ bool jit_has_pass(const char *name) {
             return true;
     }
     return false;
+}
+
+const void *graph_current_owner(const Graph *graph) {
+    return facts_are_repeatable() ? graph->owner : joint_owner(graph->method, TRANSIENT_OWNER);
 }
 
 bool pass_is_enabled(const char *name) {
@@ -152,7 +161,9 @@ static void convert_branches(Graph *graph) {
         tidy(graph);
         run(graph, PASS_ASSUMPTIONS);
     }
-    if (run(graph, PASS_JOIN)) {
+    if (run(graph, PASS_CASES))
+        run(graph, PASS_CONTROL_FLOW);
+    for (int round = 0; round < MAXIMUM_JOIN_ROUNDS && run(graph, PASS_JOIN); round++) {
         run(graph, PASS_DEAD_CODE);
         run(graph, PASS_CONTROL_FLOW);
     }
@@ -190,6 +201,11 @@ static void optimize_loops(Graph *graph) {
         run(graph, PASS_ASSUMPTIONS);
     }
     run(graph, PASS_VECTORIZE);
+    if (run(graph, PASS_STORES)) {
+        run(graph, PASS_SELECT);
+        tidy(graph);
+        run(graph, PASS_ASSUMPTIONS);
+    }
     run(graph, PASS_CARRY);
     if (run(graph, PASS_REASSOCIATE) | run(graph, PASS_STRENGTH))
         run(graph, PASS_DEAD_CODE);

@@ -136,6 +136,14 @@ bool select_is_extremum(Node *select, Condition *keeps_first) {
     return is_straight || (node_input(compare, 0) == second && node_input(compare, 1) == first);
 }
 
+bool node_is_cheap_anywhere(Node *node) {
+    int64_t divisor;
+    if (node->opcode >= OP_DIVIDE && node->opcode <= OP_REMAINDER_UNSIGNED)
+        return node_has_constant(node, node->opcode, &divisor) && divisor > 0 && (divisor & (divisor - 1)) == 0;
+    return node_is_pure(node) && node->opcode != OP_SQUARE_ROOT && node->opcode != OP_IS_INSTANCE &&
+           node->opcode != OP_LOAD_LAZY;
+}
+
 Node *block_add_phi(Graph *graph, Block *block, Scalar type) {
     Node *phi = node_create(graph, OP_PHI, type, block->predecessors.count);
     phi->il_offset = block->first->il_offset;

@@ -55,6 +55,12 @@ static inline bool condition_is_strict(Condition condition) {
            condition == CONDITION_ABOVE;
 }
 
+// Whether a terminator is a branch that may be hard to predict, going its rarer way at least this often.
+static inline bool branch_is_mixed(const Node *branch, float share) {
+    return branch->opcode == OP_BRANCH && MINIMUM(branch->probability, 1 - branch->probability) >= share &&
+           (branch->flags & NODE_PREDICTABLE) == 0;
+}
+
 static inline Block *block_successor(const Block *block, uint32_t index) {
     return block->successors.items[index];
 }
@@ -109,6 +115,8 @@ bool node_is_never_null(Node *value);
 bool flows_through_phis(Node *value, const Node *source, int depth);
 // Whether a select gives the smaller or the larger of two integers: the first if it compares so with the second.
 bool select_is_extremum(Node *select, Condition *keeps_first);
+// Whether the node may run on a path that did not ask for it, and takes little time.
+bool node_is_cheap_anywhere(Node *node);
 // A rough count of the machine instructions that the node, or the block, stands for.
 uint32_t node_cost(const Node *node);
 uint32_t block_cost(const Block *block);

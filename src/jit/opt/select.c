@@ -10,6 +10,7 @@ enum {
     MAXIMUM_TWIN_SELECTS = 4,
     MAXIMUM_MAP_BLOCKS = 8,
     MAXIMUM_SEARCHED_BLOCKS = 24,
+    MAXIMUM_SEARCHED_NODES = 24,
     SEARCH_DEPTH = 4
 };
 
@@ -23,12 +24,26 @@ typedef struct {
     uint32_t positions[2]; // Among the join's predecessors.
 } Diamond;
 
+// A field can be read on both sides once the branch, or the one before it, has read another of the same object.
+static bool is_safe_field(Node *load) {
+    TRY(load->opcode == OP_LOAD && (load->flags & NODE_VOLATILE) == 0 && load->memory.alias == ALIAS_FIELD &&
+        load->memory.field != NULL && !type_has(load->memory.field->owner, TRAIT_VALUE_TYPE) &&
+        node_input(load, 0)->type == SCALAR_REF);
+    const Block *block = load->block;
+    for (int step = 0, searched = 0; step < 2 && block->predecessors.count == 1; step++) {
+        block = block_predecessor(block, 0);
+        for (Node *node = block->last; node != NULL && searched++ < MAXIMUM_SEARCHED_NODES; node = node->previous) {
+            if (node->opcode == OP_LOAD && node_input(node, 0) == load->inputs[0] &&
+                node->memory.alias == ALIAS_FIELD && node->memory.field != NULL &&
+                node->memory.field->owner == load->memory.field->owner)
+                return true;
+        }
+    }
+    return false;
+}
+
 static bool is_cheap_anywhere(Node *node) {
-    int64_t divisor;
-    if (node->opcode >= OP_DIVIDE && node->opcode <= OP_REMAINDER_UNSIGNED)
-        return node_has_constant(node, node->opcode, &divisor) && divisor > 0 && (divisor & (divisor - 1)) == 0;
-    return node_is_pure(node) && node->opcode != OP_SQUARE_ROOT && node->opcode != OP_IS_INSTANCE &&
-           node->opcode != OP_LOAD_LAZY;
+    return node_is_cheap_anywhere(node) || is_safe_field(node);
 }
 
 // The first node from here on that must not run when the other side is taken; at the latest, the jump.
@@ -58,10 +73,6 @@ static bool find_diamond(Block *head, Diamond *diamond) {
         diamond->positions[edge] = side != NULL ? edge_predecessor_index(side, 0) : edge_predecessor_index(head, edge);
     }
     return true;
-}
-
-static bool is_mixed(const Node *branch, float share) {
-    return MINIMUM(branch->probability, 1 - branch->probability) >= share && (branch->flags & NODE_PREDICTABLE) == 0;
 }
 
 // Sides that only compute.
@@ -127,8 +138,8 @@ static bool decides_mixed_branch(const Diamond *diamond, const Node *phi) {
     const Loop *loop = diamond->head->loop;
     for (uint32_t index = 0; loop != NULL && index < MINIMUM(loop->blocks.count, MAXIMUM_SEARCHED_BLOCKS); index++) {
         Block *block = loop->blocks.items[index];
-        if (block == diamond->head || block->last->opcode != OP_BRANCH ||
-            !is_mixed(block->last, PREDICTABLE_TWIN_SHARE) || block->frequency < diamond->head->frequency / 2)
+        if (block == diamond->head || !branch_is_mixed(block->last, PREDICTABLE_TWIN_SHARE) ||
+            block->frequency < diamond->head->frequency / 2)
             continue;
         Node *test = node_input(block->last, 0);
         Diamond other;
@@ -153,7 +164,7 @@ static bool computing_both_pays(Graph *graph, const Diamond *diamond) {
         is_worthwhile &= is_always_worthwhile(node_input(branch, 0), one, other);
     }
     TRY(selects <= MAXIMUM_SELECTS);
-    bool pays = is_worthwhile || is_mixed(branch, PREDICTABLE_SHARE) ||
+    bool pays = is_worthwhile || branch_is_mixed(branch, PREDICTABLE_SHARE) ||
                 ((branch->flags & NODE_PREDICTABLE) == 0 && is_in_map(diamond));
     explain(graph, branch, pays ? REASON_SELECT_MADE : REASON_SELECT_PREDICTABLE, "%s", "");
     return pays;
@@ -183,7 +194,7 @@ static uint32_t selects_between(Node *one, Node *other, const Diamond *diamond) 
 static bool merging_pays(Graph *graph, const Diamond *diamond) {
     Block *const *sides = diamond->sides;
     TRY(sides[0] != NULL && sides[1] != NULL && graph->has_profile && diamond->head->loop != NULL);
-    TRY(is_mixed(diamond->head->last, PREDICTABLE_TWIN_SHARE) &&
+    TRY(branch_is_mixed(diamond->head->last, PREDICTABLE_TWIN_SHARE) &&
         MAXIMUM(block_cost(sides[0]), block_cost(sides[1])) <= MAXIMUM_TWIN_COST);
     uint32_t selects = 0;
     Node *one = next_bound_node(sides[0]->first), *other = next_bound_node(sides[1]->first);
@@ -267,7 +278,7 @@ static void share_return(Graph *graph, Block *head) {
 bool convert_to_selects(Graph *graph) {
     bool changed = false;
     FOR_EACH_BLOCK (graph, block) {
-        if (block->last->opcode == OP_BRANCH && graph->has_profile && is_mixed(block->last, PREDICTABLE_SHARE))
+        if (graph->has_profile && branch_is_mixed(block->last, PREDICTABLE_SHARE))
             share_return(graph, block);
     }
     find_loops(graph);
