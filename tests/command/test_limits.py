@@ -151,3 +151,14 @@ class Limits(CommandTest):
         self.assertRegex(
             self.outcome(declarations, "ldnull ldnull call void F(object[], object)"), "^System.NullReferenceException"
         )
+
+    def test_an_attribute_that_ends_inside_its_count(self):
+        # The second blob would be read as a named argument of the first, with a name of 512 MB.
+        custom = ".custom instance void [System.Runtime]System.ObsoleteAttribute::.ctor() ="
+        declarations = f".class A {{ {custom} (01 00 01) {custom} (53 0E DF FF FF FF) }}"
+        body = (
+            "ldtoken A call class [System.Runtime]System.Type [System.Runtime]System.Type::GetTypeFromHandle("
+            "valuetype [System.Runtime]System.RuntimeTypeHandle) ldc.i4.0 "
+            "callvirt instance object[] [System.Runtime]System.Reflection.MemberInfo::GetCustomAttributes(bool) pop"
+        )
+        self.assertRegex(self.outcome(declarations, body), "^System.Reflection.CustomAttributeFormatException")

@@ -149,9 +149,14 @@ static bool construct(Decoder *decoder, Method *constructor, uint32_t *named_cou
     return reflection_invoke(constructor, NULL, addresses, true, result, error);
 }
 
+// CoreLib steps over the prolog and the count even of a blob that is too short for them.
+static Decoder decoder_of(QCallModule module, const uint8_t *next, const uint8_t *end) {
+    return (Decoder){.reader = {MINIMUM(next, end), end}, .assembly = module.assembly};
+}
+
 static void create_instance(QCallModule module, UNUSED Object **type, Object **constructor, const uint8_t **next,
                             const uint8_t *end, uint32_t *named_count, Object **result) {
-    Decoder decoder = {.reader = {*next, end}, .assembly = module.assembly};
+    Decoder decoder = decoder_of(module, *next, end);
     TRY_OR_RAISE(construct(&decoder, method_from_object(*constructor), named_count, result, error));
     *next = decoder.reader.next;
 }
@@ -159,7 +164,7 @@ static void create_instance(QCallModule module, UNUSED Object **type, Object **c
 // The type tells apart the properties of one name.
 static void decode_named_argument(QCallModule module, const uint8_t **next, const uint8_t *end, String **name,
                                   int32_t *is_property, Object **declared_type, Object **value) {
-    Decoder decoder = {.reader = {*next, end}, .assembly = module.assembly};
+    Decoder decoder = decoder_of(module, *next, end);
     const uint8_t *kind;
     Type *type;
     TRY_OR_RAISE(decode_bytes(&decoder, 1, &kind, error) && decode_type(&decoder, &type, error) &&

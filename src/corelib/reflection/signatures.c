@@ -110,7 +110,7 @@ static bool read_element(Reader *reader, uint8_t *element, Error *error) {
 
 // The offset of a type's element, generic argument or function pointer parameter.
 static int32_t get_part_offset(const uint8_t *bytes, uint32_t size, uint32_t offset, uint32_t index) {
-    Reader reader = {bytes + offset, bytes + size};
+    Reader reader = {bytes + MINIMUM(offset, size), bytes + size};
     Error error;
     uint8_t element;
     uint32_t count;
@@ -138,7 +138,7 @@ static int32_t get_part_offset(const uint8_t *bytes, uint32_t size, uint32_t off
 }
 
 static int32_t get_function_pointer_convention(const uint8_t *bytes, uint32_t size, uint32_t offset) {
-    Reader reader = {bytes + offset, bytes + size};
+    Reader reader = {bytes + MINIMUM(offset, size), bytes + size};
     Error error;
     uint8_t element;
     if (!read_element(&reader, &element, &error))
