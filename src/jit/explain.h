@@ -3,8 +3,16 @@
 
 #include "code/dispatch_cell.h"
 
-// Columns: name, the words that people read and tests match. Every reason starts with what was decided.
-#define X(name, text) REASON_##name,
+// How much a decision matters to the reader of `brisk explain`.
+typedef enum {
+    WEIGHT_DETAIL, // Shown only under --all.
+    WEIGHT_NOTE,   // A fact that helps to read the others.
+    WEIGHT_GAIN,
+    WEIGHT_SETBACK, // Something that the optimizer could not do.
+} Weight;
+
+// Columns: name, weight, the words that people read and tests match. Every reason starts with what was decided.
+#define X(name, weight, text) REASON_##name,
 typedef enum {
 #include "jit/reasons.def"
     REASON_COUNT
@@ -12,6 +20,7 @@ typedef enum {
 #undef X
 
 const char *reason_text(Reason reason);
+Weight reason_weight(Reason reason);
 
 typedef struct {
     Reason reason;

@@ -6,23 +6,6 @@ static bool outcome_has(Reason reason, const char *words) {
     return found != NULL && found < strchrnul(text, ':');
 }
 
-static Weight reason_weight(Reason reason) {
-    static const char *const gains[] = {"inlined", "devirtualized", "guarded",      "range check", "allocation",
-                                        "box",     "vectorized",    "lock removed", "select"};
-    if (reason == REASON_SELECT_PREDICTABLE)
-        return WEIGHT_DETAIL;
-    if (reason == REASON_NOT_GUARDED_FALLBACK || reason == REASON_NOT_GUARDED_RARE ||
-        reason == REASON_VECTOR_FEW_TRIPS || reason == REASON_NOT_INLINED_THROWS || reason == REASON_NOT_INLINED_LONG ||
-        reason == REASON_NOT_INLINED_COLD || outcome_has(reason, "dispatched"))
-        return WEIGHT_NOTE;
-    if (outcome_has(reason, "kept") || outcome_has(reason, "not ") || outcome_has(reason, "deoptimiz"))
-        return WEIGHT_SETBACK;
-    for (size_t index = 0; index < COUNT_OF(gains); index++)
-        if (outcome_has(reason, gains[index]))
-            return WEIGHT_GAIN;
-    return WEIGHT_DETAIL;
-}
-
 // Code that never runs costs nothing, and so does a way out that was never taken. What stands behind a guard is still
 // part of the story of its call.
 Weight decision_weight(const Decision *decision) {

@@ -31,13 +31,6 @@ typedef struct {
     Samples samples;
 } Report;
 
-typedef enum {
-    WEIGHT_DETAIL, // Shown only under --all.
-    WEIGHT_NOTE,   // A fact that helps to read the others.
-    WEIGHT_GAIN,
-    WEIGHT_SETBACK, // Something that the optimizer could not do.
-} Weight;
-
 Weight decision_weight(const Decision *decision);
 bool reason_rests_on_profile(Reason reason);
 // What a C# programmer can do about a setback, or NULL.

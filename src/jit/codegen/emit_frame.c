@@ -1,8 +1,9 @@
 // emit_frame.c: the layout of the frame, and the code that builds it, grows it and takes it down.
 #include "arch/x64/cpu.h"
 #include "jit/codegen/emitter.h"
+#include "jit/ir/vectors.h"
 
-enum { GUARD_PAGE_SIZE = 4096, VECTOR_SIZE = 16, LARGEST_UNROLLED_CLEARING = 128 };
+enum { GUARD_PAGE_SIZE = 4096, LARGEST_UNROLLED_CLEARING = 128 };
 
 static int32_t saved_size(const Emitter *emitter) {
     return __builtin_popcount(emitter->saved_registers) * 8;
@@ -49,7 +50,7 @@ static void loop_over_block(Emitter *emitter, Place destination, Register source
     // Only writing a wide register would leave upper halves to be cleaned.
     Scalar piece = source == NO_REGISTER && cpu_has(CPU_AVX2) ? SCALAR_V256 : SCALAR_V128;
     int32_t step = (int32_t)scalar_size(piece),
-            trip = size % (4 * VECTOR_SIZE) == 0 ? 4 * VECTOR_SIZE : 2 * VECTOR_SIZE;
+            trip = size % (4 * NARROW_VECTOR_BYTES) == 0 ? 4 * NARROW_VECTOR_BYTES : 2 * NARROW_VECTOR_BYTES;
     for (int32_t end = size; end < size + trip; end += step) {
         if (source != NO_REGISTER)
             encode(bytes(emitter), X64_MOVUPS, SCALAR_V128, VECTOR_SCRATCH, at_indexed(source, SCRATCH, 0, end));
@@ -69,13 +70,13 @@ void emit_block_loop(Emitter *emitter, const Instruction *instruction) {
 static void clear_frame(Emitter *emitter, int32_t end, int32_t size) {
     int32_t next = end - size;
     if (size > LARGEST_UNROLLED_CLEARING) {
-        int32_t looped = size - size % (2 * VECTOR_SIZE);
+        int32_t looped = size - size % (2 * NARROW_VECTOR_BYTES);
         loop_over_block(emitter, at_offset(RBP, next), NO_REGISTER, looped);
         next += looped;
-    } else if (size >= VECTOR_SIZE) {
+    } else if (size >= NARROW_VECTOR_BYTES) {
         clear_vector_register(emitter, VECTOR_SCRATCH);
     }
-    for (; end - next >= VECTOR_SIZE; next += VECTOR_SIZE)
+    for (; end - next >= NARROW_VECTOR_BYTES; next += NARROW_VECTOR_BYTES)
         encode_to(bytes(emitter), X64_MOVUPS, SCALAR_V128, at_offset(RBP, next), VECTOR_SCRATCH);
     if (next != end)
         encode_immediate(bytes(emitter), X64_MOV, SCALAR_I64, at_offset(RBP, next), 0);
@@ -189,7 +190,7 @@ void emit_stack_allocate(Emitter *emitter, const Instruction *instruction) {
         Label *loop = new_label(emitter);
         clear_vector_register(emitter, VECTOR_SCRATCH);
         bind_label(emitter, loop);
-        encode_immediate(buffer, X64_SUB, SCALAR_I64, in_register(result), VECTOR_SIZE);
+        encode_immediate(buffer, X64_SUB, SCALAR_I64, in_register(result), NARROW_VECTOR_BYTES);
         encode_to(buffer, X64_MOVUPS, SCALAR_V128, at_offset(result, outgoing_size(emitter)), VECTOR_SCRATCH);
         encode(buffer, X64_CMP, SCALAR_I64, result, in_register(RSP));
         jump_if(emitter, IF_ABOVE, loop);

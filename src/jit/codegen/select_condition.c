@@ -10,10 +10,6 @@ static const ConditionCode integer_codes[] = {
     [CONDITION_ABOVE] = IF_ABOVE,     [CONDITION_ABOVE_OR_EQUAL] = IF_ABOVE_OR_EQUAL,
 };
 
-static bool is_equality(Condition condition) {
-    return condition == CONDITION_EQUAL || condition == CONDITION_NOT_EQUAL;
-}
-
 // A comparison that is made again for each of its users must not take their loads with it.
 typedef enum { KEEP_LOADS, ABSORB_LOADS } LoadPolicy;
 
@@ -93,7 +89,7 @@ static ConditionCode test_bits(Selector *selector, Node *left, Node *right, Load
 // Whether comparing the narrow memory gives the same answer as comparing the widened value.
 static bool can_compare_narrow(Scalar scalar, const Node *load, Condition condition, int64_t constant) {
     if (load->opcode == OP_LOAD_CLASS)
-        return is_equality(condition) && constant >= 0;
+        return condition_is_equality(condition) && constant >= 0;
     bool is_signed = condition >= CONDITION_LESS && condition <= CONDITION_GREATER_OR_EQUAL;
     switch (scalar) {
     case SCALAR_I8:
@@ -112,12 +108,12 @@ static bool can_compare_narrow(Scalar scalar, const Node *load, Condition condit
 
 static ConditionCode compare_with_constant(Selector *selector, Condition condition, Node *left, int64_t constant,
                                            LoadPolicy policy) {
-    if (constant == 0 && is_equality(condition) && is_vector_test(left) && left->block == selector->block) {
+    if (constant == 0 && condition_is_equality(condition) && is_vector_test(left) && left->block == selector->block) {
         ConditionCode code = select_vector_test(selector, left);
         return condition == CONDITION_EQUAL ? condition_code_negated(code) : code;
     }
     bool is_nested = left->opcode == OP_COMPARE && policy == ABSORB_LOADS;
-    if (constant == 0 && is_equality(condition) && (is_nested || can_absorb(selector, left, OP_AND))) {
+    if (constant == 0 && condition_is_equality(condition) && (is_nested || can_absorb(selector, left, OP_AND))) {
         ConditionCode code = is_nested ? select_condition(selector, left)
                                        : test_bits(selector, operand_node(left, 0), operand_node(left, 1), policy);
         return condition == CONDITION_EQUAL ? condition_code_negated(code) : code;

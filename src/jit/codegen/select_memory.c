@@ -1,6 +1,7 @@
 // select_memory.c: address modes, loads and stores, block copies and null checks.
 #include "heap/object.h"
 #include "jit/codegen/selector.h"
+#include "jit/ir/vectors.h"
 #include "threads/thread.h"
 
 enum {
@@ -8,7 +9,6 @@ enum {
     ACCESS_SEARCH_LIMIT = 12, // How many instructions a null check may be moved across.
     NULL_PAGE_SIZE = 4096,
     LARGEST_UNROLLED_BLOCK = 128,
-    VECTOR_SIZE = 16,
 };
 
 // Addresses.
@@ -459,7 +459,7 @@ void select_block_operation(Selector *selector, Node *node) {
         Instruction *loop = add_instruction(selector, FORM_BLOCK_LOOP, X64_NONE, SCALAR_V128);
         set_operand(loop, LEFT, arguments[0], ROLE_USE);
         set_operand(loop, RIGHT, arguments[1], ROLE_USE);
-        done = size - size % (2 * VECTOR_SIZE);
+        done = size - size % (2 * NARROW_VECTOR_BYTES);
         set_immediate(loop, done);
     }
     if (block.is_copy)

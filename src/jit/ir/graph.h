@@ -308,6 +308,10 @@ void graph_apply_replacements(Graph *graph);
 Condition condition_negated(Condition condition, Scalar operand_type);
 Condition condition_swapped(Condition condition);
 
+static inline bool condition_is_equality(Condition condition) {
+    return condition == CONDITION_EQUAL || condition == CONDITION_NOT_EQUAL;
+}
+
 // Blocks, edges and locals.
 
 Graph *graph_create(Arena *arena, Method *method, Tier tier);

@@ -81,7 +81,7 @@ void facts_note_check(Facts *facts, Place *place, Node *node) {
         add_truth(facts, *place, node_input(node, 0), false, 2);
         break;
     case OP_NEW_ARRAY:
-        add_fact(facts, *place, CONDITION_BELOW_OR_EQUAL, node_input(node, 0), NULL, MAXIMUM_ARRAY_LENGTH);
+        add_fact(facts, *place, CONDITION_BELOW_OR_EQUAL, node_input(node, 0), NULL, LONGEST_ARRAY);
         break;
     default:
         break;

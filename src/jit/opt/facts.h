@@ -6,9 +6,6 @@
 
 #include "jit/opt/rewrite.h"
 
-// Array.MaxLength. The room above it lets a loop over an array step past its end without wrapping.
-enum { MAXIMUM_ARRAY_LENGTH = 0x7FFFFFC7 };
-
 // Small enough to travel in two registers.
 typedef struct {
     Block *block;

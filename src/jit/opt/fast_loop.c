@@ -92,7 +92,8 @@ Node *fast_loop_add_phi(FastLoop *fast, Node *first) {
     return BUILD(&builder, OP_PHI, first->type, first, first);
 }
 
-Node *build_value_at(const FastLoop *fast, Builder *builder, Node *value, Node *iteration) {
+// An affine value in the iteration whose number, an I64, is given.
+static Node *build_value_at(const FastLoop *fast, Builder *builder, Node *value, Node *iteration) {
     Node *first = build_first_value(&fast->induction, builder, value),
          *stride = build_stride(&fast->induction, builder, value);
     if (value->type == SCALAR_I32)

@@ -32,8 +32,6 @@ void fast_loop_begin(FastLoop *fast, Graph *graph, Arena *arena, Loop *loop, uin
 void fast_loop_require(FastLoop *fast, Node *condition);
 // A phi of the fast loop. The caller sets its second input, the value for the next pass.
 Node *fast_loop_add_phi(FastLoop *fast, Node *first);
-// An affine value in the iteration whose number, an I64, is given.
-Node *build_value_at(const FastLoop *fast, Builder *builder, Node *value, Node *iteration);
 // `results` must hold what the original's phis and its exit use, unless that is affine.
 void fast_loop_connect(FastLoop *fast, bool leaves_one);
 

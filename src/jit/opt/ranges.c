@@ -268,7 +268,7 @@ static Range range_anywhere(const Facts *facts, const Node *node) {
 static Range range_by_definition(Facts *facts, Place at, Node *node, int depth) {
     switch (node->opcode) {
     case OP_LENGTH:
-        return (Range){0, MAXIMUM_ARRAY_LENGTH};
+        return (Range){0, LONGEST_ARRAY}; // The room above lets a loop step past the end without wrapping.
     case OP_COMPARE:
     case OP_IS_INSTANCE:
         return (Range){0, 1};

@@ -152,12 +152,6 @@ Node *block_add_phi(Graph *graph, Block *block, Scalar type) {
     return phi;
 }
 
-void edge_add_like(Graph *graph, Block *from, Block *to, uint32_t predecessor_index) {
-    edge_add(graph, from, to);
-    FOR_EACH_PHI (to, phi)
-        node_add_input(graph, phi, node_input(phi, predecessor_index));
-}
-
 void block_add_side_exit(Graph *graph, Block *block, Node *condition, Block *otherwise, float probability) {
     Node *jump = block->last;
     Builder builder = builder_before(graph, jump);

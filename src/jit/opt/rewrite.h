@@ -130,8 +130,6 @@ Node *block_first_ordinary(const Block *block);
 uint32_t block_successor_index(const Block *block, const Block *successor);
 // Adds a phi whose inputs the caller fills in.
 Node *block_add_phi(Graph *graph, Block *block, Scalar type);
-// Makes `to` a new successor of `from`, giving its phis the inputs that they have on an edge that exists.
-void edge_add_like(Graph *graph, Block *from, Block *to, uint32_t predecessor_index);
 // Replaces a block's final jump with a branch that goes the same way if `condition` holds, and else to `otherwise`.
 void block_add_side_exit(Graph *graph, Block *block, Node *condition, Block *otherwise, float probability);
 void node_move_before(Node *position, Node *node);

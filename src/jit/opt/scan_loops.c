@@ -8,8 +8,6 @@
 
 #include <math.h>
 
-enum { PAGE_BYTES = 4096 };
-
 #define LEAST_IDLE_SHARE 0.9F
 #define USUALLY 0.95F
 
@@ -124,9 +122,9 @@ static Node *build_vector_of(const Scan *scan, Builder *builder, Node *value) {
     Node *address = build_again(scan, builder, node_input(value, 0));
     Node *start = build_with_constant(builder, OP_ADD, build_unary(builder, OP_TRUNCATE, SCALAR_I32, address),
                                       value->memory.offset);
-    Node *fits =
-        build_compare(builder, CONDITION_BELOW_OR_EQUAL, build_with_constant(builder, OP_AND, start, PAGE_BYTES - 1),
-                      build_int32(builder, PAGE_BYTES - WIDE_VECTOR_BYTES));
+    Node *fits = build_compare(builder, CONDITION_BELOW_OR_EQUAL,
+                               build_with_constant(builder, OP_AND, start, SYSTEM_PAGE_SIZE - 1),
+                               build_int32(builder, SYSTEM_PAGE_SIZE - WIDE_VECTOR_BYTES));
     require(scan, builder, fits);
     Node *load = BUILD(builder, OP_LOAD, SCALAR_V256, address);
     load->memory = (MemoryAccess){.offset = value->memory.offset, .scalar = SCALAR_V256};

@@ -26,10 +26,6 @@ Node *simplify_select(Builder *builder, Node *node);
 // The bits of an integer value that are certainly zero.
 uint64_t node_zero_bits(Node *value);
 
-static inline bool node_is_boolean(Node *value) {
-    return value->type == SCALAR_I32 && (uint32_t)~node_zero_bits(value) <= 1;
-}
-
 static inline bool node_is_non_negative(Node *value) {
     return (node_zero_bits(value) >> (scalar_bits(value->type) - 1) & 1) != 0;
 }

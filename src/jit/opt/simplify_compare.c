@@ -1,10 +1,6 @@
 // The rules for comparisons and selections.
 #include "jit/opt/simplify.h"
 
-static bool is_equality(Condition condition) {
-    return condition == CONDITION_EQUAL || condition == CONDITION_NOT_EQUAL;
-}
-
 static bool holds_for_equal_values(Condition condition) {
     return condition == CONDITION_EQUAL || condition == CONDITION_LESS_OR_EQUAL ||
            condition == CONDITION_GREATER_OR_EQUAL || condition == CONDITION_BELOW_OR_EQUAL ||
@@ -92,7 +88,7 @@ static Node *simplify_test_of_constant(Builder *builder, Node *node, Node *left,
                              build_int32(builder, (int32_t)value));
     if (value == 0)
         return simplify_test_of_zero(builder, node, left, right);
-    if (!is_equality(condition))
+    if (!condition_is_equality(condition))
         return NULL;
     if (value == 1 && left->opcode == OP_COMPARE)
         return condition == CONDITION_EQUAL ? left : build_opposite(builder, left);
@@ -124,7 +120,8 @@ Node *simplify_compare(Builder *builder, Node *node) {
     Node *one = node_origin(left), *other = node_origin(right);
     if (one == other)
         return build_int32(builder, holds_for_equal_values(node->condition));
-    if (is_equality(node->condition) && (are_different_objects(one, other) || are_different_objects(other, one)))
+    if (condition_is_equality(node->condition) &&
+        (are_different_objects(one, other) || are_different_objects(other, one)))
         return build_int32(builder, node->condition == CONDITION_NOT_EQUAL);
     if (node_is_constant(right))
         return simplify_test_of_constant(builder, node, left, right);

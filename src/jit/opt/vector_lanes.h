@@ -6,8 +6,6 @@
 #include "jit/ir/vectors.h"
 #include "jit/opt/fast_loop.h"
 
-enum { VECTOR_BYTES = 32 };
-
 typedef struct {
     Node *parts[2];
 } Lanes;
@@ -19,7 +17,7 @@ typedef struct {
 } Vectorizer;
 
 static inline uint32_t part_count(const Vectorizer *vectorizer, Scalar type) {
-    return vectorizer->fast.factor * scalar_size(type) / VECTOR_BYTES;
+    return vectorizer->fast.factor * scalar_size(type) / WIDE_VECTOR_BYTES;
 }
 
 Node *build_upper_half(Builder *builder, Node *vector);

@@ -186,7 +186,7 @@ static bool add_stream(Job *job, Node *access) {
 // A load or store of one vector's worth of the stream.
 static Node *build_access(Job *job, const Stream *stream, uint32_t part, Scalar scalar, Node *stored) {
     FastLoop *fast = &job->vectorizer.fast;
-    int32_t size = (int32_t)scalar_size(stream->node->memory.scalar), offset = (int32_t)part * VECTOR_BYTES;
+    int32_t size = (int32_t)scalar_size(stream->node->memory.scalar), offset = (int32_t)part * WIDE_VECTOR_BYTES;
     if (stream->stride < 0 && job->done_negated == NULL)
         job->done_negated = build_unary(&fast->body, OP_NEGATE, SCALAR_I64, fast->done);
     Node *address = BUILD(&fast->body, OP_ELEMENT_ADDRESS, SCALAR_I64, stream->first,
@@ -195,7 +195,7 @@ static Node *build_access(Job *job, const Stream *stream, uint32_t part, Scalar 
     Node *access = stored != NULL ? BUILD(&fast->body, OP_STORE, SCALAR_NONE, address, stored)
                                   : BUILD(&fast->body, OP_LOAD, scalar, address);
     access->memory = (MemoryAccess){.offset = stream->node->memory.offset +
-                                              (stream->stride > 0 ? offset : size - VECTOR_BYTES - offset),
+                                              (stream->stride > 0 ? offset : size - WIDE_VECTOR_BYTES - offset),
                                     .scalar = scalar};
     return access;
 }

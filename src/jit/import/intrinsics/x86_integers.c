@@ -1,5 +1,5 @@
 // x86_integers.c: the builders of x86_builders.h that work on general registers.
-#include "jit/import/x86_builders.h"
+#include "jit/import/intrinsics/x86_builders.h"
 
 static Node *widened(Builder *builder, Node *value, Scalar type) {
     return value->type == type ? value : build_unary(builder, OP_ZERO_EXTEND, type, value);

@@ -1,5 +1,5 @@
 // lanes.c: the operations of lanes.h that keep each lane in its place.
-#include "jit/import/lanes.h"
+#include "jit/import/intrinsics/lanes.h"
 
 #include "arch/x64/cpu.h"
 

@@ -1,7 +1,7 @@
 // x86_builders.h: what the rows of the table in intrinsics_x86.c are built with. Each says what its variant means.
 #pragma once
 
-#include "jit/import/vector_call.h"
+#include "jit/import/intrinsics/vector_call.h"
 
 // VectorIntrinsic.flags.
 enum {

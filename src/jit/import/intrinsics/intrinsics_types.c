@@ -1,5 +1,5 @@
 // intrinsics_types.c: questions about types, which generic code asks all the time and which fold to constants.
-#include "jit/import/intrinsics.h"
+#include "jit/import/intrinsics/intrinsics.h"
 
 #include "heap/object.h"
 #include "types/activation.h"

@@ -1,5 +1,5 @@
 // intrinsics_numbers.c: arithmetic that has an instruction of its own.
-#include "jit/import/intrinsics.h"
+#include "jit/import/intrinsics/intrinsics.h"
 
 #include "arch/x64/cpu.h"
 #include "jit/ir/vectors.h"

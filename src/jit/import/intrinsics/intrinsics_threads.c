@@ -1,5 +1,5 @@
 // intrinsics_threads.c: atomic and volatile operations, and the fast paths of monitors, hashes and strings.
-#include "jit/import/intrinsics.h"
+#include "jit/import/intrinsics/intrinsics.h"
 
 #include "heap/heap.h"
 #include "heap/monitor.h"

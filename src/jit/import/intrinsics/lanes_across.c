@@ -1,5 +1,5 @@
 // lanes_across.c: the operations of lanes.h that gather, spread or reorder lanes.
-#include "jit/import/lanes.h"
+#include "jit/import/intrinsics/lanes.h"
 
 // Immediates of PSHUFD, SHUFPS and PERMQ, which name four sources with two bits each.
 enum {

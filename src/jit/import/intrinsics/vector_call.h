@@ -2,8 +2,8 @@
 // it.
 #pragma once
 
-#include "jit/import/intrinsics.h"
-#include "jit/import/lanes.h"
+#include "jit/import/intrinsics/intrinsics.h"
+#include "jit/import/intrinsics/lanes.h"
 
 typedef struct VectorIntrinsic VectorIntrinsic;
 
@@ -37,8 +37,6 @@ struct VectorIntrinsic {
 
 // The lane of a number, or of the elements of a vector or a pointer.
 Lane lane_of_type(Type *type);
-// SCALAR_NONE unless the type is one vector register of a supported element.
-Scalar vector_scalar_of(Type *type);
 // Gives false if an argument is not a vector, a number or a pointer.
 bool vector_call_read(Expansion *expansion, const VectorIntrinsic *intrinsic, VectorCall *call);
 // Replaces the arguments on the stack with the result.

@@ -1,5 +1,5 @@
 // x86_vectors.c: the builders of x86_builders.h that work on vectors.
-#include "jit/import/x86_builders.h"
+#include "jit/import/intrinsics/x86_builders.h"
 
 #include "arch/x64/cpu.h"
 

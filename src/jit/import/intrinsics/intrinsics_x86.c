@@ -1,5 +1,5 @@
 // intrinsics_x86.c: the classes of System.Runtime.Intrinsics.X86, from one table. Their IL only calls itself.
-#include "jit/import/x86_builders.h"
+#include "jit/import/intrinsics/x86_builders.h"
 
 #include "arch/x64/cpu.h"
 

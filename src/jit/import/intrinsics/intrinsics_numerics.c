@@ -2,7 +2,7 @@
 //
 // These two travel as their floats. Their arithmetic stays scalar, which needs no shuffles to load, store or sum; the
 // rest goes through a Vector128.
-#include "jit/import/vector_call.h"
+#include "jit/import/intrinsics/vector_call.h"
 
 #include "arch/x64/cpu.h"
 

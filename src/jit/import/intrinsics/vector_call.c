@@ -1,4 +1,4 @@
-#include "jit/import/vector_call.h"
+#include "jit/import/intrinsics/vector_call.h"
 
 static Lane lane_of_number(const Type *type) {
     if (type->kind >= KIND_I1 && type->kind <= KIND_R8)
@@ -14,7 +14,8 @@ Lane lane_of_type(Type *type) {
     return type->arguments.count != 0 ? lane_of_number(type->arguments.types[0]) : LANE_F32;
 }
 
-Scalar vector_scalar_of(Type *type) {
+// SCALAR_NONE unless the type is one vector register of a supported element.
+static Scalar vector_scalar_of(Type *type) {
     const Leaf *leaves;
     bool is_vector = type_is_struct(type) && type_has(type, TRAIT_CORELIB) && register_leaves(type, &leaves) == 1 &&
                      leaves[0].scalar >= SCALAR_V128 && lane_of_type(type) != NO_LANE;

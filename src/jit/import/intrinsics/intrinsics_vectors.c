@@ -2,7 +2,7 @@
 //
 // What is not listed, or is declined, runs its IL, which is written in terms of the rest. So does all of Vector64 and
 // Vector512, and Vector256 without AVX2.
-#include "jit/import/vector_call.h"
+#include "jit/import/intrinsics/vector_call.h"
 
 #include "arch/x64/cpu.h"
 

@@ -1,5 +1,5 @@
 // intrinsics.c: finds the expander of a method, and answers for the instruction sets that are not supported.
-#include "jit/import/intrinsics.h"
+#include "jit/import/intrinsics/intrinsics.h"
 
 #include "types/assembly.h"
 

@@ -1,5 +1,5 @@
 // intrinsics_memory.c: Unsafe, spans, strings and arrays.
-#include "jit/import/intrinsics.h"
+#include "jit/import/intrinsics/intrinsics.h"
 
 #include "heap/object.h"
 

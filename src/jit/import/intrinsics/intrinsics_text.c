@@ -1,5 +1,5 @@
 // intrinsics_text.c: comparing with, and encoding, text and spans of a short and constant length.
-#include "jit/import/intrinsics.h"
+#include "jit/import/intrinsics/intrinsics.h"
 
 #include "heap/object.h"
 #include "jit/ir/pieces.h"
