@@ -17,7 +17,8 @@ static bool orders_nothing(Node *node) {
 }
 
 static bool can_sink(const Loop *loop, Node *store) {
-    TRY(store->opcode == OP_STORE && loop_is_invariant(loop, node_input(store, 0)));
+    bool is_for_handler = store->opcode == OP_STORE_LOCAL && (store->flags & NODE_FOR_HANDLER) != 0;
+    TRY(is_for_handler || (store->opcode == OP_STORE && loop_is_invariant(loop, node_input(store, 0))));
     Location written = location_of(store);
     for (Node *node = loop->header->first; node != NULL; node = node->next) {
         if (node == store || !is_plain_access(node))
@@ -45,7 +46,8 @@ bool sink_stores(Graph *graph) {
         FOR_EACH_NODE (loop->header, node) {
             if (!can_sink(loop, node))
                 continue;
-            explain(graph, node, REASON_STORE_SUNK, "%s", node->memory.field != NULL ? node->memory.field->name : "");
+            explain(graph, node, REASON_STORE_SUNK, "%s",
+                    node->opcode == OP_STORE && node->memory.field != NULL ? node->memory.field->name : "");
             node_move_before(simple_loop_exit(loop)->last, node);
         }
     }

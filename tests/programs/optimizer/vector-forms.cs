@@ -7,6 +7,7 @@
 // explain Program.LongIndex has: loop vectorized
 // explain Program.Pointers has: loop vectorized
 // explain Program.Scale has: store moved below the loop.*_version
+// explain Program.SumForHandler has: loop vectorized
 // explain Totals.Add has: loop vectorized
 using System;
 using System.Collections.Generic;
@@ -90,6 +91,18 @@ static unsafe class Program
     }
 
     [MethodImpl(MethodImplOptions.NoInlining)]
+    static void SumForHandler(int[] values, int count)
+    {
+        long sum = 0;
+        try
+        {
+            for (int n = 0; n < count; n++) sum += values[n];
+            sum = checked((int)sum);
+        }
+        finally { Note(sum); }
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
     static void Scale(List<int> list) { for (int n = 0; n < list.Count; n++) list[n] = list[n] * 3 + 1; }
 
     static void Try(Action action)
@@ -121,6 +134,7 @@ static unsafe class Program
             Try(() => Note(ToIntegers(doubles, results, floats)));
             Try(() => Shifts(longs, ints, wideResults, results, round));
             Try(() => LongIndex(ints, results, isLate ? round % 5 - 1 + (round % 7 == 0 ? 1L << 32 : 0) : 2, isLate ? 78 + round % 7 + (round % 7 == 0 ? 1L << 32 : 0) : 80));
+            Try(() => SumForHandler(ints, isLate ? 80 + round % 5 : 80));
             Try(() => totals.Add(ints, isLate ? 80 + round % 5 : 80));
             for (int n = 0; n < Count; n++) Note(wideResults[n] + (float.IsNaN(floats[n]) ? 1 : BitConverter.SingleToInt32Bits(floats[n])));
             Note(Extremes(longs) + totals.Sum + totals.Largest);
