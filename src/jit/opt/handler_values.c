@@ -8,9 +8,11 @@
 enum { MAXIMUM_ACCESSES = 200, PHI_DEPTH = 3 };
 
 typedef struct {
+    Arena *arena;
     NodeList stores, reloads;
-    Node *object;      // The first that is stored.
-    bool has_others;   // Or a phi may bring an instance from an earlier run of the allocation.
+    NodeList phis; // That the stored values come through.
+    Node *object;  // The first that is stored.
+    bool has_others;
     Type *exact_class; // Of all of them, or NULL.
 } Variable;
 
@@ -39,20 +41,23 @@ static void note_value(Variable *variable, Node *value, const Node *outer_phi, i
     }
     for (uint32_t index = 0; index < origin->input_count; index++)
         note_value(variable, node_input(origin, index), origin, depth - 1);
-    variable->has_others |= variable->object != NULL && (variable->object->block == origin->block ||
-                                                         !block_dominates(variable->object->block, origin->block));
+    LIST_PUSH(variable->arena, variable->phis, origin);
 }
 
-// If the allocation comes before every store, no instance from an earlier run of it can still be in the variable.
+static bool all_come_after(const Block *home, const NodeList *nodes) {
+    for (uint32_t index = 0; index < nodes->count; index++)
+        TRY(home != nodes->items[index]->block && block_dominates(home, nodes->items[index]->block));
+    return true;
+}
+
+// If the allocation comes before every store, reload and phi, no instance from an earlier run of it can still be in the
+// variable.
 static bool holds_one_object(const Variable *variable) {
     TRY(!variable->has_others && node_is_allocation(variable->object));
     const Block *home = variable->object->block;
     for (uint32_t index = 0; index < variable->stores.count; index++)
         TRY(block_dominates(home, variable->stores.items[index]->block));
-    for (uint32_t index = 0; index < variable->reloads.count; index++)
-        TRY(home != variable->reloads.items[index]->block &&
-            block_dominates(home, variable->reloads.items[index]->block));
-    return true;
+    return all_come_after(home, &variable->reloads) && all_come_after(home, &variable->phis);
 }
 
 static void replace_with_flag(Graph *graph, const Variable *variable) {
@@ -88,7 +93,7 @@ static bool show_class(Graph *graph, Node *reload, Type *exact_class) {
 }
 
 static bool study_variable(Graph *graph, Arena *scratch, const NodeList *accesses, const Node *first_reload) {
-    Variable variable = {0};
+    Variable variable = {.arena = scratch};
     for (uint32_t index = 0; index < accesses->count; index++) {
         Node *access = accesses->items[index];
         if (!is_same_variable(access, first_reload))
