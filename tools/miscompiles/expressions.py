@@ -316,6 +316,9 @@ class Expressions:
         if world.chance(0.25):
             return code("int", "WorkOn(ref $, $)", self.place(scope, receiver), argument)
         method = world.choice(["Work", "Play", "Play", "Pick<int>"]) if receiver == "Base" else "Work"
+        if method == "Pick<int>":
+            # dotnet tests a generic virtual call's receiver before its arguments run, against the C# specification.
+            return code("int", f"($.{method}({self.literal('int')}) + $)", self.value(scope, receiver, depth), argument)
         return code("int", f"$.{method}($)", self.value(scope, receiver, depth), argument)
 
     def measured(self, scope: Scope, _type_name: str, depth: int) -> Code:
