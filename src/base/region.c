@@ -289,7 +289,8 @@ static void *allocate_lasting(size_t size, size_t alignment) {
 
 static void *allocate_transient(const void *owner, size_t size, size_t alignment) {
     Zone *zone = zone_of(owner);
-    return zone != NULL ? zone_allocate(zone, REGION_TRANSIENT_DATA, size, alignment) : allocate_lasting(size, alignment);
+    return zone != NULL ? zone_allocate(zone, REGION_TRANSIENT_DATA, size, alignment)
+                        : allocate_lasting(size, alignment);
 }
 
 void *region_beside(const void *owner, size_t size, size_t alignment) {

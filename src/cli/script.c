@@ -4,6 +4,7 @@
 #include "host/config/framework.h"
 
 #include "base/file.h"
+#include "base/utf.h"
 #include "cli/script_compiler.h"
 #include "cli/seal.h"
 #include <errno.h>
@@ -14,7 +15,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 #include <xxhash.h>
-#include "base/utf.h"
 
 static Arena arena;                  // Holds the result for the whole run.
 static const char *temporary_folder; // To remove at exit.
@@ -45,7 +45,8 @@ static bool read_script(const char *path, Script *script, Error *error) {
     *script = (Script){.arena = &arena,
                        .path = arena_text(&arena, resolved),
                        .name = arena_format(&arena, "%.*s", length, name),
-                       .text = utf8_from_utf16(&arena, units, unit_count), .key = XXH3_64bits_withSeed(bytes, size, XXH3_64bits(resolved, strlen(resolved)))};
+                       .text = utf8_from_utf16(&arena, units, unit_count),
+                       .key = XXH3_64bits_withSeed(bytes, size, XXH3_64bits(resolved, strlen(resolved)))};
     return true;
 }
 

@@ -5,12 +5,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
-#include <signal.h>
 
 // Those of `dotnet run app.cs`, but for -optimize.
 static const char *const compiler_flags[] = {

@@ -6,10 +6,10 @@
 
 typedef struct {
     Arena *arena;
-    const char *path; // Absolute.
-    const char *name; // Of the assembly.
-    const char *text; // In UTF-8.
-    uint64_t key; // A hash of the path and the bytes.
+    const char *path;   // Absolute.
+    const char *name;   // Of the assembly.
+    const char *text;   // In UTF-8.
+    uint64_t key;       // A hash of the path and the bytes.
     const char *root;   // The .NET installation.
     const char *output; // The folder being filled.
 } Script;

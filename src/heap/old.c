@@ -12,7 +12,6 @@ enum {
     MISSES_PER_HOLE = 8,
     RUN_HINT_COUNT = 64,
     BITMAP_BYTES_PER_BLOCK = BLOCK_SIZE / CARD_SIZE * sizeof(uint64_t),
-    POISON = 0xDB,
 };
 
 Old old;

@@ -5,8 +5,8 @@
 #include "threads/suspend.h"
 
 // A stack holds the gaps that AddressSanitizer puts between variables.
-__attribute__((no_sanitize_address)) static void visit_words(const uintptr_t *word, const uintptr_t *end, void (*visit)(uintptr_t), uintptr_t start,
-                        size_t size) {
+__attribute__((no_sanitize_address)) static void visit_words(const uintptr_t *word, const uintptr_t *end,
+                                                             void (*visit)(uintptr_t), uintptr_t start, size_t size) {
     for (; word < end; word++)
         if (*word - start < size)
             visit(*word);

@@ -20,6 +20,7 @@ enum {
     CARD_SIZE = 1 << HEAP_CARD_SHIFT, // Also what one word of a bitmap covers.
     CACHE_LINE_SIZE = 64,
     SHARING_DISTANCE = 128, // Keeps what one thread writes from slowing another's reads.
+    POISON = 0xDB,          // Fills freed memory when the heap is verified.
 };
 
 // A Type's address is a multiple of 8, so during a collection the header's low bits can hold these.

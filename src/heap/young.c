@@ -2,7 +2,7 @@
 
 #include "base/options.h"
 
-enum { SMALLEST_CHUNK = 16, POISON = 0xDB };
+enum { SMALLEST_CHUNK = 16 };
 // A stack of 1 GB could not pin more.
 static size_t pin_capacity = 1 << 27, resident_capacity = 1 << 25, chunk_capacity = 1 << 22;
 

@@ -104,7 +104,6 @@ Scope method_scope(Method *method);
 // As resolve_type and the rest. A TypeDef, MethodDef or Field token gives the generic definition or its member.
 MUST_USE bool scope_resolve_type(const Scope *scope, uint32_t token, Type **result, Error *error);
 MUST_USE bool scope_resolve_method(const Scope *scope, uint32_t token, Method **result, Error *error);
-MUST_USE bool scope_resolve_field(const Scope *scope, uint32_t token, Field **result, Error *error);
 MUST_USE bool scope_resolve_any(const Scope *scope, uint32_t token, TokenTarget *result, Error *error);
 
 // Reads one type, dropping its modifiers.

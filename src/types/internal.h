@@ -225,8 +225,6 @@ MUST_USE bool lookup_nested_type(const TypeDefinition *enclosing, const char *na
 
 // type.c
 
-// A zeroed type with its details and state.
-Type *type_allocate(const void *owner, TypeKind kind, uint32_t vtable_capacity);
 // The variables that a TypeDef or MethodDef row declares, made anew.
 TypeList variables_create(Assembly *assembly, uint32_t owner_token);
 // A new type with the identity that all of a definition's types share.
@@ -398,8 +396,6 @@ MUST_USE bool verify_generic_definition(Type *generic, Error *error);
 
 // names.c
 
-// The full name in a TypeDef or TypeRef row: "Namespace.Outer+Inner".
-const char *token_type_name(Arena *arena, const Image *image, uint32_t token);
 // These fill the error and return false. The reason follows "Could not load type 'T' from assembly 'A'".
 bool refuse_type_token(const Assembly *assembly, uint32_t token, const char *reason, Error *error);
 bool refuse_missing_type(const Assembly *referrer, uint32_t token, const Assembly *searched, Error *error);

@@ -42,7 +42,8 @@ static void append_token(Text *text, const Image *image, uint32_t token, uint32_
     append(text, name);
 }
 
-const char *token_type_name(Arena *arena, const Image *image, uint32_t token) {
+// The full name in a TypeDef or TypeRef row: "Namespace.Outer+Inner".
+static const char *token_type_name(Arena *arena, const Image *image, uint32_t token) {
     Text text = {.arena = arena};
     append_token(&text, image, token, 0);
     return finish(&text);

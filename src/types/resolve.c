@@ -90,7 +90,7 @@ bool scope_resolve_method(const Scope *scope, uint32_t token, Method **result, E
     return resolve_member(scope, token, named, &owner, &member, error) && type_method(owner, member, result, error);
 }
 
-bool scope_resolve_field(const Scope *scope, uint32_t token, Field **result, Error *error) {
+static bool scope_resolve_field(const Scope *scope, uint32_t token, Field **result, Error *error) {
     Type *named, *owner;
     uint32_t member;
     return resolve_named_class(scope, token, &named, error) &&

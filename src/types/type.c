@@ -1,7 +1,8 @@
 // type.c: makes types, named but not loaded, and keeps the constructed ones unique.
 #include "types/internal.h"
 
-Type *type_allocate(const void *owner, TypeKind kind, uint32_t vtable_capacity) {
+// A zeroed type with its details and state.
+static Type *type_allocate(const void *owner, TypeKind kind, uint32_t vtable_capacity) {
     size_t size = sizeof(TypeDetails) + sizeof(Type) + vtable_capacity * sizeof(CodeAddress);
     TypeDetails *details = region_beside(owner, size, _Alignof(Type));
     Type *type = (Type *)(details + 1);

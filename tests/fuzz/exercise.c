@@ -4,8 +4,8 @@
 #include "code/method_code.h"
 #include "host/cache/cache_file.h"
 #include "host/config/properties.h"
-#include "inspect/il_listing.h"
 #include "inspect/explain/source_map.h"
+#include "inspect/il_listing.h"
 #include "interop/conversion.h"
 #include "interop/delegate_stubs.h"
 #include "jit/jit.h"
@@ -150,7 +150,8 @@ void exercise_symbols(Assembly *assembly) {
     for (uint32_t row = 1; row <= metadata_row_count(assembly->image, TABLE_METHOD_DEF); row++) {
         Method *method;
         MethodBody *body;
-        if (scope_resolve_method(&(Scope){.assembly = assembly}, token_make(TABLE_METHOD_DEF, row), &method, &ignored) &&
+        if (scope_resolve_method(&(Scope){.assembly = assembly}, token_make(TABLE_METHOD_DEF, row), &method,
+                                 &ignored) &&
             method_body(method, &body, &ignored))
             exercise_sources(&map, method);
     }
@@ -162,7 +163,8 @@ bool exercise_cache(const char *assembly_path, const char *path) {
     if (application.path == NULL)
         CHECK(application_open(&application, assembly_path, &ignored));
     struct stat status;
-    return cache_file_load(path, cache_file_key(&application, CACHE_APPLICATION), &application, &status) == CACHE_LOADED;
+    return cache_file_load(path, cache_file_key(&application, CACHE_APPLICATION), &application, &status) ==
+           CACHE_LOADED;
 }
 
 void exercise_configuration(const char *assembly_path) {

@@ -26,7 +26,8 @@ static inline CodeAddress *interrupted_address(ucontext_t *context) {
 
 // The kernel calls a handler as if from the C library's way back, and puts the context right above that return address.
 // So this gives the context of another handler if the word is the start of its frame, and otherwise mostly NULL.
-__attribute__((no_sanitize_address)) static inline ucontext_t *context_of_frame(uintptr_t *word, const ucontext_t *own_context) {
+__attribute__((no_sanitize_address)) static inline ucontext_t *context_of_frame(uintptr_t *word,
+                                                                                const ucontext_t *own_context) {
     return *word == ((const uintptr_t *)own_context)[-1] ? (ucontext_t *)(word + 1) : NULL;
 }
 

@@ -226,7 +226,6 @@ static bool expand_create_instance(Expansion *expansion) {
     return factory != NULL ? import_call_to(expansion->importer, factory, false) : decline(expansion);
 }
 
-// The IL reads the generic dictionary, which a Type does not have.
 // As type_underlying_kind.
 static bool expand_underlying_kind(Expansion *expansion) {
     Importer *importer = expansion->importer;
@@ -239,6 +238,7 @@ static bool expand_underlying_kind(Expansion *expansion) {
     return true;
 }
 
+// The IL reads the generic dictionary, which a Type does not have.
 static bool expand_is_nullable_for(Expansion *expansion) {
     Importer *importer = expansion->importer;
     Builder *builder = expansion->builder;
