@@ -70,6 +70,9 @@ static void empty_side(Graph *graph, Block *head, uint32_t edge) {
             Scalar type = node_input(node, 0)->type;
             node->inputs[0] = build_if_taken(&builder, edge, node->inputs[0], build_integer(&builder, type, 0));
             node->inputs[1] = build_if_taken(&builder, edge, node_input(node, 1), build_integer(&builder, type, 1));
+        } else if (node->opcode == OP_ELEMENT_ADDRESS && node_input(node, 1)->type == SCALAR_I32) {
+            // An I32 index promises not to be negative, which only the branch made sure of.
+            node->inputs[1] = build_unary(&builder, OP_ZERO_EXTEND, SCALAR_I64, node->inputs[1]);
         } else if (is_element_access(node)) {
             // Loads have a word of their own, so that they never wait for a store.
             Node *word = build_local_address(&builder, spare, node->opcode == OP_LOAD ? sizeof(uint64_t) : 0);
