@@ -101,8 +101,16 @@ class Statements:
         if world.chance(0.2):
             return statement(f"if ($ {world.choice(['<', '>', '<='])} $) $ = $;", amount, target, target, amount)
         if world.chance(0.15):
-            return statement("if ($) $ += $;", self._condition(scope), target, world.choice([amount, "1"]))
-        return statement(f"$ {world.choice('+++-^|&*' if type_name in BITS else '+-*')}= $;", target, amount)
+            addition = self._compound(type_name, target, "+", world.choice([amount, "1"]))
+            return statement("if ($) { $ }", self._condition(scope), addition)
+        return self._compound(type_name, target, world.choice("+++-^|&*" if type_name in BITS else "+-*"), amount)
+
+    def _compound(self, type_name: str, target: Code, operator: str, amount: Code | str) -> Code:
+        """dotnet can read a field after the amount, against the IL, which shows when both throw."""
+        if not target.template.startswith("$."):
+            return statement(f"$ {operator}= $;", target, amount)
+        name = self.world.name("u")
+        return statement(f"{{ {type_name} {name} = $; $ {operator}= {name}; }}", amount, target)
 
     def observation(self, scope: Scope, _depth: int) -> Code:
         """Adds to the digest, which is all that the program prints."""
