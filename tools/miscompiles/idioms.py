@@ -159,4 +159,36 @@ LOOPS = [
     "for (; @ != null; @ = @.Next) Note(@.Value); }",
     "{ # @ = `#`; Note(`#[]`.Where(v => v > @).Select(v => (#)(v + @)).Aggregate(@, (s, v) => (#)(s - v))); }",
     "{ int @ = `int`; foreach (int v@ in Enumerable.Range(0, size).Select(v => v * @++).Skip(1)) Note(v@); }",
+    # Branches that go both ways.
+    "{ var (a@, b@) = (`#[]`, `#[]`); int n@ = Draw(IsWild ? 3 : 1) * -2; for (int i@ = 0; i@ < size; i@++) "
+    "{ # v@ = a@[i@]; if (Draw(2) == 0) b@[n@++] = v@; a@[i@] = b@[(n@ + 2) & 7]; } Note(n@); }",
+    "{ var a@ = `#[]`; int n@ = 0; for (int i@ = 0; i@ < size; i@++) "
+    "if (Draw(3) == 0) { a@[n@] = a@[i@]; n@++; } Note(n@); }",
+    "{ # s@ = `#`; for (int i@ = 0; i@ < size; i@++) "
+    "s@ += (Draw(IsWild ? 9 : 6) - 1) switch { 0 => (#)3, 1 or 2 => (#)100, 3 => (#)0, 4 => (#)7, _ => (#)1 }; "
+    "Note(s@); }",
+    "{ (# s@, # t@) = (`#`, `#`); for (int i@ = 0; i@ < size; i@++) switch (Draw(IsWild ? 5 : 3)) "
+    "{ case 0: s@ += t@; break; case 1: s@ -= (#)2; break; case 2: t@ = s@; break; default: Note(s@); break; "
+    "} Note(s@); }",
+    "{ # s@ = `#`; foreach (# v@ in `#[]`) { int d@ = Draw(12); if (d@ > 5 && (d@ & 1) == 0 || d@ % 3 == 0) s@ = v@; "
+    "if (d@ < 4 || v@ > s@) s@++; } Note(s@); }",
+    "{ var a@ = `#[]`; # x@ = a@[Draw(size)]; int low@ = 0, high@ = size; "
+    "while (low@ <= high@) { int m@ = (low@ + high@) / 2; "
+    "if (a@[m@] < x@) low@ = m@ + 1; else if (a@[m@] > x@) high@ = m@ - 1; else break; } Note(low@); }",
+    # Counters of 64 bits, and hashes.
+    "{ var (a@, b@) = (`#[]`, `#[]`); for (long i@ = Draw(IsWild ? 3 : 1) * -1; i@ < size; i@++) b@[i@] += a@[i@]; }",
+    "unsafe { long h@ = `long`; fixed (#* a@ = `#[]`.AsSpan(0, size)) for (#* p@ = a@; p@ < a@ + size; p@++) "
+    "h@ = h@ * 31 + (int)*p@; Note(h@); }",
+    # Fields in loops, of objects that hold one another.
+    "{ Holder<#> a@ = new(), b@ = new() { Next = a@ }, c@ = `bool` ? a@ : new(); "
+    "foreach (# v@ in `#[]`) { a@.Value += v@; "
+    "if (Draw(16) == 0) b@.Pass(); c@.Value++; b@.Next.Value -= c@.Value; } Note(a@.Value); Note(b@.Value); }",
+    "{ Holder<#> a@ = new(), b@ = new() { Next = a@ }; try { foreach (# v@ in `#[]`) { b@.Next.Value += v@; "
+    "if (Draw(4) == 0) b@.Next = Draw(2) == 0 ? a@ : new(); if (`bool`) a@.Value++; } } finally { Note(a@.Value); } }",
+    # Chains of iterators, some of which throw or stop early.
+    "{ int k@ = `int`; foreach (int v@ in Take(Map(Count(k@, size), v => v * k@), Draw(size + 2))) Note(v@); }",
+    "{ # s@ = 0; foreach (# v@ in Map(Filter(Closing(`#[]`, size), v => v > (#)3), v => (#)(v + v))) s@ += v@; "
+    "Note(s@); }",
+    "for (int i@ = 0; i@ < 3; i@++) try { foreach (int v@ in Filter(Map(Count(IsWild ? -2 : 1, 5), v => 60 / v), "
+    "v => v != 30)) { Note(v@); if (`bool`) break; } } catch (DivideByZeroException) { Note(i@); }",
 ]

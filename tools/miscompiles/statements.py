@@ -69,7 +69,7 @@ class Statements:
                     (1.5, self.enumeration),
                     (1, self.wrapping_loop),
                     (1.5, self.scan),
-                    (2.5, self.algorithm),
+                    (6, self.algorithm),
                 ]
         return self.world.favourite(rules)(scope, depth - 1)
 

@@ -35,6 +35,15 @@ record struct Pair<T>(T First, T Second)
     public readonly Pair<T> Swapped() => new(Second, First);
 }
 
+sealed class Holder<T>
+{
+    public T Value;
+    public Holder<T> Next;
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public void Pass() => (Value, Next.Value) = (Next.Value, Value);
+}
+
 sealed class Link(int value, Link next) : IWorker
 {
     public readonly int Value = value;
@@ -196,6 +205,31 @@ static class Support
     public static IEnumerable<int> Count(int first, int count)
     {
         for (int i = 0; i < count; i++) yield return first + i;
+    }
+
+    public static IEnumerable<T> Closing<T>(T[] values, int count)
+    {
+        try { for (int i = 0; i < count; i++) yield return values[i]; }
+        finally { Note(count); }
+    }
+
+    public static IEnumerable<U> Map<T, U>(IEnumerable<T> source, Func<T, U> change)
+    {
+        foreach (T item in source) yield return change(item);
+    }
+
+    public static IEnumerable<T> Filter<T>(IEnumerable<T> source, Func<T, bool> keeps)
+    {
+        foreach (T item in source) if (keeps(item)) yield return item;
+    }
+
+    public static IEnumerable<T> Take<T>(IEnumerable<T> source, int count)
+    {
+        foreach (T item in source)
+        {
+            if (count-- == 0) yield break;
+            yield return item;
+        }
     }
 
     // Resetting gives the statics new values and new objects, and once the warm-up is over, other shapes too.
