@@ -127,8 +127,11 @@ static bool is_not_null_before_loop(const Planner *planner, Node *object) {
     return facts_prove_not_null(planner->facts, place_on_edge(planner->loop->preheader, planner->loop->header), object);
 }
 
-// After inversion, the loop's test has a copy before the loop, with the same loads.
+// After inversion, the loop's test has a copy before the loop, with the same loads. Native memory is only sure to be
+// there still if nothing that could free it has run since.
 static bool was_read_before_loop(const Planner *planner, Node *load) {
+    Location location = load->opcode == OP_LOAD ? location_of(load) : (Location){0};
+    bool may_be_freed = load->opcode == OP_LOAD && !location_is_managed(&location);
     int searched = 0;
     for (const Block *block = planner->loop->preheader; block != NULL; block = block->dominator) {
         for (Node *node = block->last; node != NULL; node = node->previous) {
@@ -137,7 +140,9 @@ static bool was_read_before_loop(const Planner *planner, Node *load) {
             if (node->opcode == load->opcode && node->payload[0] == load->payload[0] &&
                 node_input(node, 0) == node_input(load, 0))
                 return true;
+            TRY(!may_be_freed || (node_effects(node) & EFFECT_WRITES) == 0 || is_plain_access(node));
         }
+        TRY(!may_be_freed || (block->predecessors.count == 1 && !block_is_handler(block)));
     }
     return false;
 }

@@ -48,6 +48,11 @@ Location location_of(Node *access) {
     return location;
 }
 
+bool location_is_managed(const Location *location) {
+    return location->local != NULL || location->alias != ALIAS_UNKNOWN ||
+           (location->base != NULL && node_is_allocation(address_root(location->base)));
+}
+
 static bool share_base(const Location *one, const Location *other) {
     return one->base == other->base && one->local == other->local && one->index == other->index &&
            one->scale == other->scale;

@@ -17,6 +17,8 @@ typedef struct {
 // Whether the node is a load or store, of memory or a Local, that is neither volatile nor bound to stay.
 bool is_plain_access(const Node *node);
 Location location_of(Node *access);
+// Whether it cannot be native memory, which any call may unmap.
+bool location_is_managed(const Location *location);
 bool locations_are_same(const Location *one, const Location *other);
 bool locations_are_in_different_objects(const Location *one, const Location *other);
 // Both must be meant for one moment, or else the base and index of `read` must not have changed in between.

@@ -5,6 +5,8 @@
 // keeps the fields that it uses in registers. Every store stays, so handlers, exits and callees see nothing of this.
 #include "jit/opt/memory_state.h"
 
+#include <math.h>
+
 enum { MAXIMUM_MERGED_EDGES = 8, MAXIMUM_EARLY_LOADS = 8 };
 
 // Shares of a join's runs: the most that may load a value again, and the least that must use it.
@@ -133,9 +135,10 @@ static void merge_cell(Memory *memory, Block *block, Cell *cell) {
         return;
     }
     if (is_missing) {
-        // An access before the ways parted shows that the address is good on all of them.
+        // An access before the ways parted shows that a managed address is good on all of them.
         const Cell *earlier = find_cell(&memory->at_end[block->dominator->id], &location);
-        if (earlier == NULL || block->frequency <= COLD_FREQUENCY || !can_load_again(memory, &location, block))
+        if (earlier == NULL || !location_is_managed(&location) || block->frequency <= COLD_FREQUENCY ||
+            !can_load_again(memory, &location, block))
             return;
         location.exact_class = earlier->location.exact_class;
         make_costly(memory, &location, &content, block->frequency * USING_SHARE);
@@ -230,7 +233,9 @@ static bool note_wear(State *state, Wear *wear, Node *write, float most_reloads)
         const Location *cell = &state->cells[index]->location;
         if (wear[index].reloads <= most_reloads && write_reaches(state, written, state->cells[index])) {
             wear[index].is_changed = true;
-            if (written == NULL || !locations_are_same(written, cell) || written->scalar != cell->scalar)
+            if (written == NULL && !location_is_managed(cell))
+                wear[index].reloads = INFINITY;
+            else if (written == NULL || !locations_are_same(written, cell) || written->scalar != cell->scalar)
                 wear[index].reloads += write->block->frequency;
         }
         any_lasts |= wear[index].reloads <= most_reloads;

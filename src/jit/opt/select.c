@@ -218,22 +218,33 @@ static Node *build_choice(Builder *builder, Scalar type, Node *one, Node *other)
     return one == other ? one : BUILD(builder, OP_SELECT, type, node_input(builder->before, 0), one, other);
 }
 
-// Returns whether anything but the jump is left.
-static bool move_cheap_nodes(Block *side, Node *position) {
-    while (side != NULL && is_cheap_anywhere(side->first))
+// They are listed before anything moves, since which fields are safe depends on what stands above the branch.
+static NodeList list_bound_nodes(Graph *graph, const Block *side) {
+    NodeList nodes = {0};
+    if (side == NULL)
+        return nodes;
+    for (Node *node = next_bound_node(side->first); node != side->last; node = next_bound_node(node->next))
+        LIST_PUSH(graph->arena, nodes, node);
+    return nodes;
+}
+
+// Moves what comes before one of the side's bound nodes, or after the last.
+static void move_cheap_nodes(Block *side, const NodeList *bound, uint32_t index, Node *position) {
+    while (side != NULL && side->first != (index < bound->count ? bound->items[index] : side->last))
         node_move_before(position, side->first);
-    return side != NULL && side->first != side->last;
 }
 
 static void convert(Graph *graph, const Diamond *diamond) {
     Node *branch = diamond->head->last;
     Builder builder = builder_before(graph, branch);
-    for (;;) {
-        move_cheap_nodes(diamond->sides[1], branch);
-        if (!move_cheap_nodes(diamond->sides[0], branch))
+    NodeList ones = list_bound_nodes(graph, diamond->sides[0]), others = list_bound_nodes(graph, diamond->sides[1]);
+    CHECK(ones.count == others.count);
+    for (uint32_t pair = 0;; pair++) {
+        move_cheap_nodes(diamond->sides[1], &others, pair, branch);
+        move_cheap_nodes(diamond->sides[0], &ones, pair, branch);
+        if (pair == ones.count)
             break;
-        CHECK(diamond->sides[0] != NULL && diamond->sides[1] != NULL);
-        Node *one = diamond->sides[0]->first, *other = diamond->sides[1]->first;
+        Node *one = ones.items[pair], *other = others.items[pair];
         for (uint32_t index = 0; index < one->input_count; index++)
             one->inputs[index] =
                 build_choice(&builder, node_input(one, index)->type, one->inputs[index], node_input(other, index));
