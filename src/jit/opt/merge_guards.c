@@ -137,6 +137,9 @@ static void move_body(Builder *builder, const Chain *chain, const Arm *arm) {
             node->flags = 0;
             node->known_class = NULL;
         }
+        // To select.c, a load that names a field shows the class of its object.
+        if (node->opcode == OP_LOAD)
+            node->memory.field = NULL;
         node_remove(node);
         node_append(builder->block, node);
     }
