@@ -46,6 +46,7 @@ bool blend_floats(Graph *graph) {
             if (node->opcode != OP_SELECT || !scalar_is_float(node->type) || (node->flags & NODE_PREDICTABLE) != 0 ||
                 is_float_extremum(node))
                 continue;
+            explain(graph, node, REASON_FLOATS_BLENDED, "%s", "");
             Builder builder = builder_before(graph, node);
             Node *inputs[] = {node_input(node, 2), node_input(node, 1),
                               build_mask(&builder, node_input(node, 0), node->type)};

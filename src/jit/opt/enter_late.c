@@ -32,6 +32,7 @@ static void enter_late(Graph *graph, Block *head) {
     Node *entry = head->last;
     Region *region = entry->region;
     Block *test = block_successor(head, 0);
+    explain(graph, entry, REASON_REGION_ENTERED_LATE, "%s", "");
     test->region = head->region;
     for (uint32_t edge = 0; edge < test->successors.count; edge++) {
         if (!region_encloses(region, block_successor(test, edge)->region))

@@ -37,6 +37,7 @@ static bool reorder_tests(Graph *graph, Block *head, uint32_t edge) {
     float equal_share = edge_frequency(second, way) / head->frequency;
     TRY(equal_share < MOST_FOUND_SHARE);
     float first_share = MINIMUM(edge_frequency(head, 1 - edge) / (head->frequency * (1 - equal_share)), 1);
+    explain(graph, branch, REASON_EQUALITY_FIRST, "%s", "");
     node_move_before(branch, second->first);
     Block *found = edge_split(graph, second, way);
     edge_redirect(graph, head, 1 - edge, found);

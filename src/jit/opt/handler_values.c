@@ -86,6 +86,7 @@ static bool show_class(Graph *graph, Node *reload, Type *exact_class) {
         next = next->next;
     TRY(next->opcode != OP_ASSUME || (next->flags & NODE_EXACT_CLASS) == 0);
     Builder builder = builder_before(graph, reload);
+    explain(graph, reload, REASON_HANDLER_KNOWS_OBJECT, "%s", "");
     Node *copy = node_clone(graph, reload);
     node_insert_before(reload, copy);
     node_replace(reload, build_assumption(&builder, copy, NODE_EXACT_CLASS, exact_class));
@@ -108,6 +109,7 @@ static bool study_variable(Graph *graph, Arena *scratch, const NodeList *accesse
         note_value(&variable, node_input(variable.stores.items[index], 0), NULL, PHI_DEPTH);
     TRY(variable.object != NULL);
     if (holds_one_object(&variable)) {
+        explain(graph, first_reload, REASON_HANDLER_KNOWS_OBJECT, "%s", "");
         replace_with_flag(graph, &variable);
         return true;
     }

@@ -4,6 +4,8 @@
 // explain Program.Chain has: allocation removed.*<Filter>
 // explain Program.Chain has: allocation removed.*<Map>
 // explain Program.Chain has: allocation removed.*<Take>
+// explain Program.Chain has: try region entered later
+// explain Program.Chain has: handler specialized
 // explain Program.ChainThatThrows has: allocation removed.*<Map>
 // explain Program.OwnLambda has: guarded: .*<OwnLambda>.*100%
 // explain Reader.Sum has: load removed: the value is known: position

@@ -6,6 +6,8 @@
 // explain Program.Keep has: store made without a branch
 // explain Program.Descend has: branch replaced by a select
 // explain Program.Areas has: bodies
+// explain Program.Areas has: floats selected without a branch
+// explain Program.Search has: tests reordered
 // explain Program.Search has: branch replaced by a select
 using System;
 using System.Runtime.CompilerServices;
