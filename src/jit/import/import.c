@@ -135,8 +135,12 @@ bool import_method(Graph *graph, Error *error) {
     Importer state, *importer = &state;
     TRY(begin(importer, graph, graph->method, error));
     graph->is_native_entry = importer->body != NULL && is_called_from_c(graph->method, importer->signature);
-    if (graph->is_native_entry)
+    if (graph->is_native_entry) {
         graph->speculation = SPECULATE_NEVER;
+        // Hurried code samples on entry, where a thread that C made is not yet attached.
+        graph->is_hurried = false;
+    }
+
     TRY(declare_variables(importer));
     Node *return_buffer = NULL;
     if (!graph->is_native_entry) {
