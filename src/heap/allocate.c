@@ -51,10 +51,17 @@ static Object *allocate_old(Shape shape, size_t size, bool needs_zeros, bool is_
     return object;
 }
 
+// Eden's budget keeps small objects within the heap's limit. A large one checks for itself, since collections for
+// other reasons may keep eden from ever filling.
+static bool eden_lacks_room(size_t size) {
+    return policy_eden_is_full(MAXIMUM(size, LARGEST_BLOCK)) ||
+           (size > HEAP_INLINE_ALLOCATION_LIMIT && policy_exceeds_limit(size));
+}
+
 // Returns with the heap lock held and room in eden's budget, or fails without it.
 static bool lock_eden(size_t size) {
     heap_lock();
-    while (policy_eden_is_full(MAXIMUM(size, LARGEST_BLOCK))) {
+    while (eden_lacks_room(size)) {
         bool has_room = collect_for_allocation(COLLECT_EDEN, size);
         heap_unlock_after_collection();
         if (!has_room)

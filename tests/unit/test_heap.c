@@ -275,6 +275,28 @@ static void the_limit_refuses_and_the_heap_recovers(UNUSED void **state) {
     assert_true(heap_refresh_limit(0, 0));
 }
 
+static void add_buffers_between_collections(void *bytes) {
+    for (int attempt = 0; attempt < 64; attempt++) {
+        heap_collect(COLLECT_EDEN);
+        Array *link = heap_new_array(cells_type, 2), *buffer = heap_new_array(bytes_type, MEGABYTE);
+        if (link == NULL || buffer == NULL)
+            continue;
+        store(&cells_of(link)[0], statics[0]);
+        store(&cells_of(link)[1], &buffer->header);
+        statics[0] = &link->header;
+        *(size_t *)bytes += MEGABYTE;
+    }
+}
+
+static void the_limit_holds_for_buffers_that_never_fill_eden(UNUSED void **state) {
+    assert_true(heap_refresh_limit(48 * MEGABYTE, 0));
+    size_t bytes = 0;
+    run_elsewhere(add_buffers_between_collections, &bytes);
+    assert_in_range(bytes, 16 * MEGABYTE, 48 * MEGABYTE);
+    statics[0] = NULL;
+    assert_true(heap_refresh_limit(0, 0));
+}
+
 static void a_no_gc_holds_for_the_bytes_asked(UNUSED void **state) {
     assert_int_equal(no_gc_start(40 * MEGABYTE), NO_GC_STARTED);
     uint64_t count = heap_collection_count(0), allocated = heap_allocated_by_thread();
@@ -392,6 +414,7 @@ int main(void) {
         HEAP_TEST(a_sparse_heap_is_compacted_and_given_back),
         HEAP_TEST(reused_memory_is_zero),
         HEAP_TEST(the_limit_refuses_and_the_heap_recovers),
+        HEAP_TEST(the_limit_holds_for_buffers_that_never_fill_eden),
         HEAP_TEST(a_no_gc_holds_for_the_bytes_asked),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
