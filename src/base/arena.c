@@ -1,5 +1,6 @@
 #include "base/arena.h"
 
+#include "base/memory.h"
 #include "base/statistics.h"
 
 #include <stdarg.h>
@@ -37,7 +38,7 @@ void *arena_allocate_in_new_chunk(Arena *arena, size_t size) {
     size_t chunk_size = is_oversized ? sizeof(ArenaChunk) + size : usual_size;
     ArenaChunk *chunk = is_mapped ? map_chunk(chunk_size) : malloc(chunk_size);
     if (chunk == NULL)
-        fatal("out of memory: the system refused %zu bytes", chunk_size);
+        chunk = memory_from_reserve(chunk_size);
     *chunk = (ArenaChunk){arena->chunks, total + chunk_size, is_mapped ? chunk_size : 0};
     arena->chunks = chunk;
 
@@ -55,9 +56,9 @@ void arena_release(Arena *arena) {
     for (ArenaChunk *chunk = arena->chunks, *previous; chunk != NULL; chunk = previous) {
         previous = chunk->previous;
         if (chunk->mapped_size != 0)
-            munmap(chunk, chunk->mapped_size);
+            memory_unmap(chunk, chunk->mapped_size);
         else
-            free(chunk);
+            memory_free(chunk);
     }
     *arena = (Arena){0};
 }

@@ -38,6 +38,16 @@ char *file_read(Arena *arena, const char *path, size_t limit, size_t *size) {
     return bytes;
 }
 
+void file_read_start(const char *path, char *text, size_t capacity) {
+    ssize_t length = 0;
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file >= 0) {
+        length = read(file, text, capacity - 1);
+        close(file);
+    }
+    text[MAXIMUM(length, 0)] = '\0';
+}
+
 static int remove_one(const char *path, UNUSED const struct stat *status, UNUSED int kind, UNUSED struct FTW *place) {
     return remove(path) != 0 && errno != ENOENT;
 }

@@ -126,21 +126,25 @@ void region_release(void) {
     memset(restored, 0, sizeof restored);
 }
 
-// Returns whether the ranges are smaller than usual, which a cache file could not say.
+bool region_holds_images(void) {
+    return capacities[REGION_IMAGES] > SYSTEM_PAGE_SIZE;
+}
+
+// Returns whether the ranges are smaller than usual, which a cache file could not say. That for images is the first not
+// to fit, and it is only there for the cache.
 static bool shrink_to_address_space(void) {
-    static bool has_shrunk;
     for (;;) {
         size_t size = total_capacity(REGION_SAVED_DATA, REGION_IMAGES);
         if (address_space_share(size, LOW_RANGES_DIVISOR) == size)
             break;
         for (RegionRange range = 0; range < REGION_IMAGES; range++)
             capacities[range] /= 2;
-        has_shrunk = true;
     }
-    size_t images = address_space_share(capacities[REGION_IMAGES], IMAGES_DIVISOR);
-    has_shrunk |= images != capacities[REGION_IMAGES];
-    capacities[REGION_IMAGES] = images;
-    return has_shrunk;
+    if (address_space_share(capacities[REGION_IMAGES], IMAGES_DIVISOR) == capacities[REGION_IMAGES] &&
+        region_holds_images())
+        return false;
+    capacities[REGION_IMAGES] = SYSTEM_PAGE_SIZE;
+    return true;
 }
 
 static bool reserve_at_random(void) {

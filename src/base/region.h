@@ -35,6 +35,8 @@ void region_initialize(void);
 // and not writable: write through region_writable. REGION_IMAGES gives inaccessible pages to map a file over.
 void *region_allocate(RegionRange range, size_t size, size_t alignment);
 
+// False if address space is short. Nothing is saved then, so images may lie anywhere.
+bool region_holds_images(void);
 bool region_contains(RegionRange range, uintptr_t address);
 uintptr_t region_start(RegionRange range);
 

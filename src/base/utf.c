@@ -43,6 +43,12 @@ static size_t convert(Converter *converter, const void *input, size_t input_size
     return (size_t)(to - (char *)output);
 }
 
+void utf_load_converters(void) {
+    char output[1];
+    convert(&widener, "", 0, output);
+    convert(&narrower, "", 0, output);
+}
+
 uint16_t *utf16_from_utf8(Arena *arena, const char *text, size_t byte_count, size_t *length) {
     uint16_t *units = ARENA_ZEROED(arena, uint16_t, byte_count + 1);
     size_t count = 0;

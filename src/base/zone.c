@@ -6,11 +6,9 @@
 #include "base/lock.h"
 #include "base/region_layout.h"
 
-#include <errno.h>
 #include <sys/mman.h>
 
 enum { FIRST_DATA_CHUNK = 2048, LARGEST_SHARED_CHUNK = 64 << 10, SIZE_CLASS_COUNT = 32 };
-#define LOW_ADDRESSES ((uintptr_t)1 << 31)
 
 typedef struct ZoneCleanup {
     struct ZoneCleanup *next;
@@ -21,7 +19,7 @@ typedef struct ZoneCleanup {
 typedef LIST_OF(uintptr_t) AddressList;
 
 uint32_t *zone_owners;
-uintptr_t zone_limit;
+size_t zone_span;
 
 static Lock dependency_lock;
 // Guards all that follows, and each zone's spaces, chunks and cleanups.
@@ -32,19 +30,17 @@ static Zone *zones[ZONE_KIND_COUNT];
 static uint64_t last_serial;
 
 static void reserve_owners(void) {
-    zone_owners = mmap(NULL, LOW_ADDRESSES / ZONE_GRANULE * sizeof(uint32_t), PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (zone_owners == MAP_FAILED)
-        fatal("cannot reserve memory for collectible code: %s", strerror(errno));
     // The start of a transient range serves as an owner that stays.
     region_allocate(REGION_TRANSIENT_DATA, 1, 1);
     region_allocate(REGION_TRANSIENT_CODE, 1, 1);
-    STORE_RELEASE(zone_limit, LOW_ADDRESSES);
+    size_t size = region_transient_size / ZONE_GRANULE * sizeof *zone_owners;
+    zone_owners = region_allocate(REGION_TRANSIENT_DATA, size, sizeof *zone_owners);
+    STORE_RELEASE(zone_span, region_transient_size);
 }
 
 static void set_owner(const ZoneChunk *chunk, uintptr_t owner) {
     for (size_t offset = 0; offset < chunk->size; offset += ZONE_GRANULE)
-        STORE_RELEASE(zone_owners[(chunk->start + offset) / ZONE_GRANULE], (uint32_t)owner);
+        STORE_RELEASE(zone_owners[(chunk->start - region_transient_start + offset) / ZONE_GRANULE], (uint32_t)owner);
 }
 
 static AddressList *free_list(RegionRange range, size_t size) {

@@ -63,17 +63,18 @@ struct Zone {
 
 enum { ZONE_GRANULE = 256, ZONE_FREE = 1 };
 
-// For each granule below the limit: the address of its zone, ZONE_FREE, or zero if it has never been a zone's. The
-// limit is zero until the first zone is made.
+// For each granule of the transient ranges: the address of its zone, ZONE_FREE, or zero if it has never been a zone's.
+// The span is their size, but zero until the first zone is made.
 extern uint32_t *zone_owners;
-extern uintptr_t zone_limit;
+extern size_t zone_span;
 
 static inline bool zones_exist(void) {
-    return LOAD_ACQUIRE(zone_limit) != 0;
+    return LOAD_ACQUIRE(zone_span) != 0;
 }
 
 static inline uint32_t zone_owner_at(uintptr_t address) {
-    return UNLIKELY(address < LOAD_ACQUIRE(zone_limit)) ? LOAD_ACQUIRE(zone_owners[address / ZONE_GRANULE]) : 0;
+    size_t offset = address - region_transient_start;
+    return UNLIKELY(offset < LOAD_ACQUIRE(zone_span)) ? LOAD_ACQUIRE(zone_owners[offset / ZONE_GRANULE]) : 0;
 }
 
 // The zone that holds a record or some code; NULL for any other address.

@@ -30,11 +30,10 @@ static void ring_alarms(void) {
     }
 }
 
-static void *serve_requests(UNUSED void *argument) {
-    ThreadControl *control = thread_control_for_finalizer();
-    thread_change_state(control, THREAD_BACKGROUND, THREAD_UNSTARTED);
-    STORE_RELEASE(finalizer_thread, thread_attach_with_control(control));
+static void serve_requests(UNUSED void *argument) {
+    STORE_RELEASE(finalizer_thread, current_thread);
     pthread_setname_np(pthread_self(), ".NET Finalizer");
+    wait_for_change(&request_count, 0);
     Method *run_finalizers = corelib_method("System.GC", "RunFinalizers", 0);
     for (;;) {
         uint32_t requests = LOAD_ACQUIRE(request_count);
@@ -50,21 +49,31 @@ static void *serve_requests(UNUSED void *argument) {
             futex_wait(&request_count, requests, NO_DEADLINE);
         thread_leave_native();
     }
-    return NULL;
+}
+
+bool finalizer_thread_start(void) {
+    static pthread_mutex_t start_lock;
+    static ThreadControl *control;
+    static bool is_started;
+    pthread_mutex_lock(&start_lock);
+    if (control == NULL) {
+        control = thread_control_for_finalizer();
+        thread_change_state(control, THREAD_BACKGROUND, THREAD_UNSTARTED);
+    }
+    bool result = is_started = is_started || thread_spawn_attached(control, serve_requests, NULL, 0);
+    pthread_mutex_unlock(&start_lock);
+    return result;
 }
 
 static uint32_t request_pass(void) {
-    static bool is_started;
     uint32_t request = __atomic_add_fetch(&request_count, 1, __ATOMIC_SEQ_CST);
-    if (__atomic_exchange_n(&is_started, true, __ATOMIC_SEQ_CST))
-        futex_wake_all(&request_count);
-    else if (!thread_spawn(serve_requests, NULL, 0))
-        fatal("cannot start the finalizer thread");
+    futex_wake_all(&request_count);
     return request;
 }
 
 void finalizer_thread_wake(void) {
     request_pass();
+    finalizer_thread_start();
 }
 
 static void wait_for_pending_finalizers(void) {
@@ -72,6 +81,10 @@ static void wait_for_pending_finalizers(void) {
         return;
     if (finalizer_pending_count() == 0 && LOAD_ACQUIRE(request_count) == 0)
         return;
+    if (!finalizer_thread_start()) {
+        raise_error(ERROR_OUT_OF_MEMORY, NULL);
+        return;
+    }
     uint32_t request = request_pass();
     for (uint32_t served; (int32_t)((served = LOAD_ACQUIRE(served_count)) - request) < 0;)
         wait_for_change(&served_count, served);
@@ -92,7 +105,8 @@ static CodeAddress take_next_object(Object **object) {
 }
 
 static void register_again(Object **object) {
-    finalizer_register_again(*object);
+    if (!finalizer_register_again(*object))
+        raise_error(ERROR_OUT_OF_MEMORY, NULL);
 }
 
 NATIVE_ENTRIES(finalizers, {"GCInterface_GetNextFinalizableObject", take_next_object},

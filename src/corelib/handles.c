@@ -1,19 +1,29 @@
-// handles.c: GCHandle and DependentHandle. The quick ways never decline, so CoreLib never takes the ones with a
-// transition.
+// handles.c: GCHandle and DependentHandle. CoreLib takes the ways with a transition when the quick ones decline, and
+// only those can throw.
 #include "corelib/corelib.h"
 #include "heap/handle.h"
 #include "heap/heap.h"
 
 static Handle *allocate_handle(Object *target, int32_t kind) {
-    return handle_new(kind, target);
+    return handle_make_room(kind) ? handle_new(kind, target) : NULL;
+}
+
+static Handle *allocate_dependent(Object *target, Object *dependent) {
+    return handle_make_room(HANDLE_DEPENDENT) ? handle_new_dependent(target, dependent) : NULL;
+}
+
+static Handle *raise_if_refused(Handle *handle) {
+    if (handle == NULL)
+        raise_error(ERROR_OUT_OF_MEMORY, NULL);
+    return handle;
 }
 
 static Handle *allocate_handle_slowly(Object **target, int32_t kind) {
-    return handle_new(kind, *target);
+    return raise_if_refused(allocate_handle(*target, kind));
 }
 
 static Handle *allocate_dependent_slowly(Object **target, Object **dependent) {
-    return handle_new_dependent(*target, *dependent);
+    return raise_if_refused(allocate_dependent(*target, *dependent));
 }
 
 static bool free_handle(Handle *handle) {
@@ -44,7 +54,7 @@ NATIVE_ENTRIES(handles, {"GCHandle._InternalAlloc", allocate_handle},
                {"GCHandle_InternalAllocWithGCTransition", allocate_handle_slowly},
                {"GCHandle._InternalFree", free_handle}, {"GCHandle_InternalFreeWithGCTransition", handle_free},
                {"GCHandle.InternalSet", handle_set}, {"GCHandle.InternalCompareExchange", handle_compare_exchange},
-               {"DependentHandle.InternalAlloc", handle_new_dependent},
+               {"DependentHandle.InternalAlloc", allocate_dependent},
                {"DependentHandle_InternalAllocWithGCTransition", allocate_dependent_slowly},
                {"DependentHandle.InternalFree", free_handle},
                {"DependentHandle_InternalFreeWithGCTransition", handle_free},

@@ -25,7 +25,6 @@ enum { LONGEST_SPIN = 8 };
 enum { OS_NAME_CAPACITY = 16 };
 
 typedef struct {
-    ThreadControl *control;
     Handle *object;
     char name[OS_NAME_CAPACITY];
 } StartRequest;
@@ -41,6 +40,10 @@ static void bind_object(Object *thread, ThreadControl *control) {
 }
 
 static void initialize_thread(Object **thread) {
+    if (!handle_make_room(HANDLE_WEAK_THROUGH_RESURRECTION)) {
+        raise_error(ERROR_OUT_OF_MEMORY, NULL);
+        return;
+    }
     ThreadControl *control = thread_control_new();
     control->thread_object = handle_new(HANDLE_WEAK_THROUGH_RESURRECTION, *thread);
     bind_object(*thread, control);
@@ -84,21 +87,18 @@ static void copy_name(char name[OS_NAME_CAPACITY], const uint16_t *units) {
 }
 
 static void adopt_request(StartRequest *request) {
-    Thread *thread = thread_attach_with_control(request->control);
-    thread->managed_thread = request->object->target;
+    current_thread->managed_thread = request->object->target;
     handle_free(request->object);
     if (request->name[0] != '\0')
         pthread_setname_np(pthread_self(), request->name);
     free(request);
 }
 
-static void *run_thread(void *request) {
+static void run_thread(void *request) {
     adopt_request(request);
     Method *callback = corelib_method(THREAD_CLASS, "StartCallback", 0);
     thread_wipe_dead_stack(); // glibc reuses the stacks of threads that have ended.
     engine_call_root(callback, ARGUMENTS((uintptr_t)current_thread->managed_thread));
-    thread_detach();
-    return NULL;
 }
 
 // CoreLib holds the object's lock meanwhile.
@@ -110,11 +110,11 @@ static void start_thread(ThreadControl *control, int32_t stack_size, UNUSED int3
     }
     StartRequest *request = malloc(sizeof *request);
     if (request != NULL) {
-        *request = (StartRequest){control, handle_new(HANDLE_STRONG, ((Handle *)control->thread_object)->target), ""};
+        *request = (StartRequest){handle_new(HANDLE_STRONG, ((Handle *)control->thread_object)->target), ""};
         copy_name(request->name, name);
         thread_control_retain(control);
         thread_change_state(control, 0, THREAD_UNSTARTED);
-        if (thread_spawn(run_thread, request, stack_size))
+        if (thread_spawn_attached(control, run_thread, request, stack_size))
             return;
         thread_change_state(control, THREAD_UNSTARTED, 0);
         thread_control_release(control);

@@ -133,8 +133,8 @@ static inline Object *allocate(Shape shape, size_t size) {
 
 Object *heap_new_object(Type *type) {
     Object *object = allocate((Shape){type, 0}, type->allocation_size);
-    if (UNLIKELY((type->flags & TYPE_FLAG_HAS_FINALIZER) != 0) && object != NULL)
-        finalizer_register(object);
+    if (UNLIKELY((type->flags & TYPE_FLAG_HAS_FINALIZER) != 0) && object != NULL && !finalizer_register(object))
+        return NULL;
     return object;
 }
 

@@ -120,7 +120,6 @@ static void *mark_in_background(UNUSED void *argument) {
 // If the system refuses a thread, the pacing makes the pauses do all the marking.
 void background_prepare(void) {
     static bool is_started;
-    marker_prepare(&marker);
     if (!is_started)
         is_started = thread_spawn(mark_in_background, NULL, 1);
 }
@@ -213,6 +212,7 @@ static void mark_roots(void) {
 
 void background_begin(size_t runway) {
     take_marker();
+    marker_reset(&marker, space.task_stack);
     pace = (typeof(pace)){.used_at_start = old.used, .runway = runway, .expected_bytes = old.object_bytes};
     shared.marked_bytes = 0;
     watch(space.size);
@@ -270,7 +270,7 @@ bool background_advance(void) {
 void background_abandon(void) {
     take_marker();
     stop_marking();
-    marker = (Marker){.top = marker.memory, .bottom = marker.memory, .memory = marker.memory};
+    marker_reset(&marker, space.task_stack);
     old_forget_marks();
     give_marker_back();
 }

@@ -20,8 +20,10 @@ static bool is_weak_reference(const Type *type) {
            (text_equals(type->name, "WeakReference`1") || text_equals(type->name, "WeakReference"));
 }
 
-void finalizer_register(Object *object) {
+bool finalizer_register(Object *object) {
+    TRY(handle_make_room(HANDLE_FINALIZABLE));
     handle_new(is_weak_reference(object_type(object)) ? HANDLE_WEAK_REFERENCE : HANDLE_FINALIZABLE, object);
+    return true;
 }
 
 void finalizer_suppress(Object *object) {
@@ -35,9 +37,8 @@ static bool take_suppression(Object *object) {
             SYNC_FINALIZER_SUPPRESSED) != 0;
 }
 
-void finalizer_register_again(Object *object) {
-    if (!take_suppression(object))
-        finalizer_register(object);
+bool finalizer_register_again(Object *object) {
+    return take_suppression(object) || finalizer_register(object);
 }
 
 Object *finalizer_take_next(void) {

@@ -4,9 +4,10 @@
 #include "heap/object.h"
 
 // In managed mode, for objects whose class has a finalizer.
-void finalizer_register(Object *object);
+// Both ways of registering return false if there is no room for another handle.
+bool finalizer_register(Object *object);
 void finalizer_suppress(Object *object);
-void finalizer_register_again(Object *object);
+bool finalizer_register_again(Object *object);
 
 // The next object to finalize, or NULL. Those with critical finalizers come last.
 Object *finalizer_take_next(void);

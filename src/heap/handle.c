@@ -1,7 +1,11 @@
 // Making, changing and freeing handles. A pool fills one group before the next, so new handles lie together.
+#include "heap/collector.h"
+#include "heap/finalizer.h"
 #include "heap/handle_groups.h"
+#include "threads/control.h"
 
 #define FULL_GROUP UINT64_MAX
+enum { RUNTIME_SHARE = 8, FINALIZER_PATIENCE_MILLISECONDS = 1000 };
 
 HandleTable handle_table;
 
@@ -55,6 +59,33 @@ static HandleGroup *open_group(HandlePool pool) {
     group->pool = pool;
     push_group(&open_groups[pool], group);
     return group;
+}
+
+static bool has_room(GcHandleKind kind) {
+    return LIKELY(LOAD_ACQUIRE(handle_table.group_count) < group_capacity - group_capacity / RUNTIME_SHARE) ||
+           LOAD_ACQUIRE(empty_groups) != NULL || LOAD_ACQUIRE(open_groups[pool_of(kind)]) != NULL;
+}
+
+// Returns whether any object has been finalized meanwhile. The finalizer thread may be waiting for this one, or be it.
+static bool give_finalizers_time(void) {
+    size_t pending = finalizer_pending_count();
+    for (int wait = 0; pending != 0 && wait < FINALIZER_PATIENCE_MILLISECONDS; wait++) {
+        wait_for_objects(NULL, 0, 1, WAIT_UNINTERRUPTIBLE);
+        if (finalizer_pending_count() != pending)
+            return true;
+    }
+    return false;
+}
+
+bool handle_make_room(GcHandleKind kind) {
+    // The first collection finds the objects to finalize, and the second gives their groups to the other pools.
+    for (int collections = 0; !has_room(kind);) {
+        if (give_finalizers_time())
+            continue;
+        TRY(collections++ < 2);
+        heap_collect(COLLECT_ALL);
+    }
+    return true;
 }
 
 Handle *handle_new_locked(GcHandleKind kind, Object *target) {

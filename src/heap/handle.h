@@ -29,7 +29,9 @@ typedef struct Handle {
     GcHandleKind kind;
 } Handle;
 
-// All of these need managed mode. A full table is fatal.
+// All of these need managed mode. A full table is fatal, so the program's own handles stop short of that: it gets one
+// only if this returns true, which may take a collection.
+MUST_USE bool handle_make_room(GcHandleKind kind);
 Handle *handle_new(GcHandleKind kind, Object *target);
 Handle *handle_new_dependent(Object *target, Object *dependent);
 void handle_set(Handle *handle, Object *target);

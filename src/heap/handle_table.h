@@ -6,6 +6,7 @@
 #include "heap/trace.h"
 
 void handles_initialize(void);
+void sync_blocks_initialize(void);
 
 // As handle_new and handle_free, for a caller that holds the heap lock.
 Handle *handle_new_locked(GcHandleKind kind, Object *target);

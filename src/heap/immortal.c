@@ -1,6 +1,7 @@
 #include "heap/immortal.h"
 
 #include "base/lock.h"
+#include "base/memory.h"
 #include "base/region.h"
 #include "base/table.h"
 #include "base/zone.h"
@@ -9,7 +10,6 @@
 #include "threads/thread.h"
 #include "types/known.h"
 
-#include <stdlib.h>
 #include <xxhash.h>
 
 enum { FIRST_CAPACITY = 256 };
@@ -91,9 +91,7 @@ static bool is_taken(const InternEntry *entry) {
 
 static void grow_table(void) {
     size_t new_capacity = MAXIMUM(capacity * 2, FIRST_CAPACITY);
-    InternEntry *grown = calloc(new_capacity, sizeof *grown);
-    if (grown == NULL)
-        fatal("out of memory for %zu interned strings", entry_count);
+    InternEntry *grown = memory_allocate(new_capacity * sizeof *grown);
     for (size_t index = 0; index < capacity; index++) {
         if (!is_taken(&entries[index]))
             continue;
@@ -102,7 +100,7 @@ static void grow_table(void) {
             place++;
         grown[place & (new_capacity - 1)] = entries[index];
     }
-    free(entries);
+    memory_free(entries);
     entries = grown;
     capacity = new_capacity;
 }

@@ -189,10 +189,12 @@ static uint32_t useful_marker_count(void) {
     return useful <= 1 ? 1 : MINIMUM(useful, processor_count());
 }
 
+// Any marker may come to hold all the tasks, and a limited address space has no room for more such stacks.
 void mark_prepare_helpers(void) {
-    for (; marker_count < useful_marker_count(); marker_count++) {
-        marker_prepare(&markers[marker_count]);
-        if (!thread_spawn(help_to_mark, &markers[marker_count], 1))
+    for (; marker_count < useful_marker_count() && !address_space_is_limited(); marker_count++) {
+        Marker *helper = &markers[marker_count];
+        marker_reset(helper, helper->memory ?: address_space_take(0, space_marker_stack_size()));
+        if (helper->memory == NULL || !thread_spawn(help_to_mark, helper, 1))
             return;
     }
 }
@@ -254,7 +256,7 @@ static void sweep_young_object(Object *object) {
 }
 
 void mark_and_sweep(size_t evacuation_budget, size_t filled_below) {
-    marker_prepare(&markers[0]);
+    marker_reset(&markers[0], space.task_stack);
     is_parallel = marker_count > 1 && useful_marker_count() > 1;
     is_evacuating = old_begin_marking(evacuation_budget, filled_below);
     mark_pinned_residents();

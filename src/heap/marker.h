@@ -25,9 +25,8 @@ typedef struct {
     uint32_t block_bytes;
 } Marker;
 
-static inline void marker_prepare(Marker *marker) {
-    if (marker->memory == NULL)
-        marker->top = marker->bottom = marker->memory = space_reserve_stack();
+static inline void marker_reset(Marker *marker, Task *stack) {
+    *marker = (Marker){.top = stack, .bottom = stack, .memory = stack};
 }
 
 static inline bool marker_has_tasks(const Marker *marker) {
@@ -109,5 +108,5 @@ ALWAYS_INLINE void marker_run(Marker *marker, size_t count, SlotVisitor *visit, 
 static inline void marker_hand_in(Marker *marker) {
     old.object_bytes += marker->object_bytes;
     old.large_bytes += marker->large_bytes;
-    *marker = (Marker){.top = marker->memory, .bottom = marker->memory, .memory = marker->memory};
+    marker_reset(marker, marker->memory);
 }

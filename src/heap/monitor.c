@@ -7,6 +7,7 @@
 #include "heap/monitor.h"
 
 #include "heap/handle_table.h"
+#include "heap/policy.h"
 #include "threads/control.h"
 #include "threads/suspend.h"
 
@@ -63,14 +64,16 @@ static int32_t thin_owner(uint32_t word) {
     return (word & (SYNC_HASHED | SYNC_INFLATED)) == 0 ? word & OWNER_MASK : 0;
 }
 
+void sync_blocks_initialize(void) {
+    sync_blocks = space_reserve_table(&sync_block_capacity, sizeof(SyncBlock), TABLE_DIVISOR, "the monitors");
+}
+
 static uint32_t take_free_index(void) {
-    if (sync_blocks == NULL)
-        sync_blocks = space_reserve_table(&sync_block_capacity, sizeof(SyncBlock), TABLE_DIVISOR, "the monitors");
     uint32_t index = first_free_index;
     if (index != 0)
         first_free_index = sync_blocks[index].next_free;
     else if ((index = sync_block_count++) == sync_block_capacity)
-        fatal("the program uses more than %zu monitors", sync_block_capacity);
+        fatal("the program holds more than %zu monitors at once", sync_block_capacity);
     return index;
 }
 
@@ -79,6 +82,9 @@ static SyncBlock *inflate(Object *object) {
     if (is_inflated(word))
         return block_of(word);
     heap_lock();
+    // A full collection takes back the blocks that no thread is using.
+    if (first_free_index == 0 && sync_block_count == sync_block_capacity)
+        collect_locked(COLLECT_ALL, false);
     word = LOAD_ACQUIRE(object->sync);
     if (!is_inflated(word)) {
         uint32_t index = take_free_index();
@@ -92,7 +98,7 @@ static SyncBlock *inflate(Object *object) {
         } while (!swap_word(object, &word, (word & SYNC_FINALIZER_SUPPRESSED) | SYNC_INFLATED | index));
         word = index;
     }
-    heap_unlock();
+    heap_unlock_after_collection();
     return block_of(word);
 }
 

@@ -19,7 +19,6 @@ typedef struct {
     uintptr_t young_start;
 } SlotStack;
 
-static Object ***stack_bottom;
 static SlotStack stack;
 static Bump survivor_chunk;
 static size_t survivor_budget;
@@ -96,7 +95,7 @@ static inline bool is_copy(const Object *object) {
 
 static void copy_reachable(void) {
     SlotStack slots = stack;
-    Object ***bottom = stack_bottom;
+    Object ***bottom = space.slot_stack;
     while (slots.top != bottom) {
         Object **slot = *--slots.top;
         Object *object = *slot;
@@ -214,9 +213,7 @@ static void scan_dirty_cards(void) {
 }
 
 ScavengeResult scavenge(ScavengeRequest request) {
-    if (stack_bottom == NULL)
-        stack_bottom = space_reserve_stack();
-    stack = (SlotStack){stack_bottom, space.start};
+    stack = (SlotStack){space.slot_stack, space.start};
     survivor_budget = request.survivor_budget;
     result = (ScavengeResult){.eden_bytes = young.eden.used};
 

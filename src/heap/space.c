@@ -4,6 +4,7 @@
 #include "base/statistics.h"
 #include "heap/handle_table.h"
 #include "heap/old.h"
+#include "heap/trace.h"
 #include "heap/young.h"
 
 #include <sys/mman.h>
@@ -23,13 +24,10 @@ void *space_reserve_table(size_t *capacity, size_t entry_size, size_t divisor, c
     return reserve_memory(*capacity * entry_size, purpose);
 }
 
-// Only a stack that a limit on address space has cut short can overflow, and then it faults.
-void *space_reserve_stack(void) {
-    enum { GUARD_SIZE = 4096 };
-    size_t size = YOUNG_SIZE;
-    char *memory = space_reserve_table(&size, 1, TABLE_DIVISOR, "the collector's stack");
-    CHECK(mprotect(memory + size - GUARD_SIZE, GUARD_SIZE, PROT_NONE) == 0);
-    return memory;
+static void reserve_stacks(void) {
+    size_t size = space.young_capacity + space_marker_stack_size();
+    space.slot_stack = reserve_memory(size, "the collector's stacks");
+    space.task_stack = (char *)space.slot_stack + space.young_capacity;
 }
 
 uint64_t *space_reserve_bitmap(size_t size) {
@@ -65,9 +63,12 @@ void heap_initialize(void) {
     space.cards = reserve_memory(2 * card_count, "the heap's cards");
     space.stale_cards = space.cards + card_count;
     space.watched_size = YOUNG_SIZE;
+    reserve_stacks();
     young_initialize();
     old_initialize();
     handles_initialize();
+    sync_blocks_initialize();
+    heap_verify_initialize();
     thread_hooks.attached = set_barrier_constants;
 }
 

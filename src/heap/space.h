@@ -5,6 +5,7 @@
 // Invariants:
 //   - Outside a collection, all of the heap's records change under the heap lock. The collector holds that lock from
 //     before it stops the other threads, so it finds none of them half changed.
+//   - All that a collection needs is reserved at the start. It does without the threads that the system refuses.
 //   - A slot of an old object that refers to a young object lies in a dirty card, unless that object is settled (see
 //     young.h), or a thread is between the store and its barrier.
 #pragma once
@@ -42,6 +43,9 @@ typedef struct {
     // A bit for each 8 bytes of the whole range. `starts` has the old objects that the last full collection kept or
     // that came later. `marks` is empty outside a full collection, at whose end the two change places.
     uint64_t *starts, *marks;
+    // The collector's work that is still to do: a minor collection's, with a word for each slot of the young space, and
+    // that of a marking, blocking or in the background.
+    void *slot_stack, *task_stack;
     uint64_t start_time;
     _Alignas(SHARING_DISTANCE) pthread_mutex_t lock;
 } Space;
@@ -67,8 +71,11 @@ uint64_t *space_reserve_bitmap(size_t size);
 // Asks for huge pages after the prefix of a part of the heap.
 void space_use_huge_pages(uintptr_t start, size_t size);
 
-// For the collector's work that is still to do: room for a word for each object or slot that can be waiting.
-void *space_reserve_stack(void);
+// A word for each object of a heap at its limit, which is half the range: one takes two words, and the reference to it
+// a third.
+static inline size_t space_marker_stack_size(void) {
+    return (space.size - YOUNG_SIZE) / 4;
+}
 
 static inline bool is_in_heap(const void *address) {
     return (uintptr_t)address - space.start < space.size;

@@ -42,5 +42,6 @@ void mark_prepare_helpers(void);
 // After a scavenge, marks the whole heap, evacuating the blocks that old_begin_marking chooses, and sweeps it.
 void mark_and_sweep(size_t evacuation_budget, size_t filled_below);
 
+void heap_verify_initialize(void);
 // Checks every reference in the heap and the roots, and the cards. A fault is fatal.
 void heap_verify(void);

@@ -1,4 +1,5 @@
 // The heap verifier. It comes after a collection, when eden is empty.
+#include "base/options.h"
 #include "base/region.h"
 #include "base/zone.h"
 #include "heap/background.h"
@@ -69,9 +70,12 @@ static void flip_start(Object *object) {
 
 static void trace_nothing(void) {}
 
-void heap_verify(void) {
-    if (young_starts == NULL)
+void heap_verify_initialize(void) {
+    if (IS_CHECKED_BUILD || options.verify)
         young_starts = space_reserve_bitmap(YOUNG_SIZE);
+}
+
+void heap_verify(void) {
     young_visit_objects(flip_start);
     young_visit_objects(verify_object);
     verify_old_objects();

@@ -3,6 +3,8 @@
 #include "base/options.h"
 
 enum { SMALLEST_CHUNK = 16 };
+// Of a limited address space: enough for every handle to pin a young object.
+enum { RESIDENTS_DIVISOR = 48 };
 // A stack of 1 GB could not pin more.
 static size_t pin_capacity = 1 << 27, resident_capacity = 1 << 25, chunk_capacity = 1 << 22;
 
@@ -22,7 +24,8 @@ static void area_initialize(Area *area, uintptr_t start, size_t size, Chunk *chu
 
 void young_initialize(void) {
     Chunk *chunks = space_reserve_table(&chunk_capacity, 3 * sizeof(Chunk), 4 * TABLE_DIVISOR, "the nursery");
-    young.residents = space_reserve_table(&resident_capacity, 2 * sizeof(Resident), TABLE_DIVISOR, "pinned objects");
+    young.residents =
+        space_reserve_table(&resident_capacity, 2 * sizeof(Resident), RESIDENTS_DIVISOR, "pinned objects");
     spare_residents = young.residents + resident_capacity;
     pins = space_reserve_table(&pin_capacity, 2 * sizeof *pins, TABLE_DIVISOR, "pinned objects");
     spare_pins = pins + pin_capacity;
@@ -189,7 +192,7 @@ static uint32_t merge_residents(Resident *merged) {
             Object *object = find_in_chunks(address, &walked);
             if (object == NULL || (count > 0 && merged[count - 1].object == object))
                 continue;
-            if (count + young.resident_count >= resident_capacity)
+            if (count + young.resident_count - index >= resident_capacity)
                 fatal("more than %zu young objects are pinned", resident_capacity);
             merged[count++] = (Resident){object, object_size(object), true, !area_contains(&young.eden, object)};
         }

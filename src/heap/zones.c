@@ -120,7 +120,7 @@ void zones_begin_marking(void) {
         for (Zone *zone = zone_list(kind); zone != NULL; zone = zone->next)
             if (zone->is_held)
                 mark_zone(zone);
-    visit_stack_words(mark_address, 0, zone_limit);
+    visit_stack_words(mark_address, region_transient_start, zone_span);
     for (Zone *zone = zone_list(ZONE_WITH_ROOTS); zone != NULL; zone = zone->next)
         mark_if_mapping_is_used(zone);
 }

@@ -1,9 +1,12 @@
 #include "host/host.h"
 
+#include "base/memory.h"
 #include "base/options.h"
 #include "base/region.h"
+#include "base/utf.h"
 #include "corelib/corelib.h"
 #include "corelib/environment.h"
+#include "corelib/finalizer_thread.h"
 #include "corelib/managed_threads.h"
 #include "corelib/reflection/reflection.h"
 #include "engine/engine.h"
@@ -104,7 +107,14 @@ static void keep_freed_memory(void) {
     free(block);
 }
 
+// These otherwise wait for their first use, when a limited address space may be used up.
+static void prepare_for_limit(void) {
+    utf_load_converters();
+    finalizer_thread_start();
+}
+
 static bool start_runtime(CacheMode cache_mode, Error *error) {
+    memory_initialize();
     keep_freed_memory();
     TRY(cache_start(cache_mode, &application, error));
     TRY(!options.perf_map || perf_map_open(error));
@@ -115,6 +125,8 @@ static bool start_runtime(CacheMode cache_mode, Error *error) {
     thread_attach();
     engine_initialize();
     deferred_startup_initialize(&application);
+    if (address_space_is_limited())
+        prepare_for_limit();
     return true;
 }
 

@@ -172,8 +172,9 @@ static bool reserve_pages(const void *owner, Image *image, Error *error) {
     if (image->identity.size > LARGEST_IMAGE)
         return refuse(image->path, ERROR_BAD_IMAGE, "it is larger than 1 GB", error);
     size_t size = align_up(image->identity.size, SYSTEM_PAGE_SIZE);
-    image->base = is_transient(owner) ? mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
-                                      : region_allocate(REGION_IMAGES, size, SYSTEM_PAGE_SIZE);
+    image->base = is_transient(owner) || !region_holds_images()
+                      ? mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+                      : region_allocate(REGION_IMAGES, size, SYSTEM_PAGE_SIZE);
     if (image->base == MAP_FAILED)
         return error_set_kind(error, ERROR_OUT_OF_MEMORY);
     if (zone_of(owner) != NULL)

@@ -1,5 +1,6 @@
 #include "inspect/heap_report.h"
 
+#include "base/memory.h"
 #include "base/table.h"
 #include "heap/census.h"
 #include "heap/monitor.h"
@@ -9,7 +10,8 @@
 #include <stdlib.h>
 
 // No process has room for as many types as the table has slots.
-enum { TABLE_SIZE = 1 << 23, TYPES_SHOWN = 30, MONITORS_SHOWN = 30 };
+// The ranges that hold types take a share of a limited address space, so the table needs only a share too.
+enum { LARGEST_TABLE_SIZE = 32 * MEGABYTE, SLOTS_DIVISOR = 512, TYPES_SHOWN = 30, MONITORS_SHOWN = 30 };
 
 typedef struct {
     const Type *type;
@@ -24,6 +26,7 @@ typedef struct {
 static struct {
     uint32_t *slots; // Each is a position in `tallies`, plus one.
     Tally *tallies;
+    size_t slot_count;
     uint32_t type_count;
     size_t hashed_count, block_count, monitor_count;
     Monitor monitors[MONITORS_SHOWN];
@@ -31,7 +34,7 @@ static struct {
 
 static Tally *tally_of(const Type *type) {
     for (uint32_t hash = hash_combine(0, (uintptr_t)type);; hash++) {
-        uint32_t *slot = &census.slots[hash % TABLE_SIZE];
+        uint32_t *slot = &census.slots[hash % census.slot_count];
         if (*slot == 0) {
             census.tallies[census.type_count].type = type;
             *slot = ++census.type_count;
@@ -90,8 +93,9 @@ static void print_monitor(Arena *arena, const Monitor *monitor) {
 }
 
 void heap_report_print(void) {
-    census.slots = reserve_memory(TABLE_SIZE * sizeof *census.slots, "the heap report");
-    census.tallies = reserve_memory(TABLE_SIZE * sizeof *census.tallies, "the heap report");
+    census.slot_count = address_space_share(LARGEST_TABLE_SIZE, SLOTS_DIVISOR) / sizeof *census.slots;
+    census.slots = memory_allocate(census.slot_count * sizeof *census.slots);
+    census.tallies = memory_allocate(census.slot_count * sizeof *census.tallies);
     heap_census(count_object);
     Arena arena = {0};
     print_types(&arena);

@@ -1,9 +1,8 @@
 #include "interop/callbacks.h"
 
-#include <stdlib.h>
-
 #include "arch/x64/callback_thunk.h"
 #include "base/lock.h"
+#include "base/memory.h"
 #include "base/region.h"
 #include "code/method_code.h"
 #include "heap/handle.h"
@@ -45,11 +44,9 @@ static void rebuild_table(void) {
             table.count += is_live;
         }
     }
-    free(table.buckets);
+    memory_free(table.buckets);
     table.bucket_count = MAXIMUM(FIRST_BUCKET_COUNT, 2 * table.count);
-    table.buckets = calloc(table.bucket_count, sizeof(Callback *));
-    if (table.buckets == NULL)
-        fatal("out of memory");
+    table.buckets = memory_allocate(table.bucket_count * sizeof(Callback *));
     for (Callback *next; live != NULL; live = next) {
         next = live->next;
         link_callback(&table.buckets[live->hash % table.bucket_count], live);

@@ -1,8 +1,7 @@
 #include "threads/control.h"
 
+#include "base/memory.h"
 #include "base/statistics.h"
-
-#include <stdlib.h>
 
 enum { SIGNAL_WOKEN = 1, SIGNAL_INTERRUPTED = 2, SIGNAL_ASLEEP = 4 };
 enum { FINALIZER_ID = 2, FIRST_CROWD = 256, CROWD_GROWTH = 16 };
@@ -14,8 +13,8 @@ static uint32_t foreground_count;
 
 static ThreadControl *reset_control(ThreadControl *control, int32_t id) {
     if (control == NULL)
-        control = malloc(sizeof *control);
-    if (control == NULL || id > THREAD_LARGEST_ID)
+        control = memory_allocate(sizeof *control);
+    if (id > THREAD_LARGEST_ID)
         fatal("cannot keep track of %d threads", id);
     *control = (ThreadControl){
         .managed_id = id, .references = 1, .state = THREAD_UNSTARTED, .ended = {.kind = WAITABLE_MANUAL_EVENT}};

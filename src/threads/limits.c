@@ -1,6 +1,7 @@
 #include "threads/limits.h"
 
-#include <fcntl.h>
+#include "base/file.h"
+
 #include <limits.h>
 #include <sched.h>
 #include <stdio.h>
@@ -17,22 +18,11 @@ const char *runtime_variable(const char *name) {
     return getenv(full_name);
 }
 
-// Reads the start of a file. A missing file is empty.
-static void read_text(const char *path, char *text, size_t capacity) {
-    ssize_t length = 0;
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file >= 0) {
-        length = read(file, text, capacity - 1);
-        close(file);
-    }
-    text[MAXIMUM(length, 0)] = '\0';
-}
-
 // The positive number at a position among those on a file's first line; 0 for "max", -1 or a missing file.
 static uint64_t read_number(const char *folder, const char *name, int position) {
     char path[PATH_MAX + 64], text[128];
     (void)snprintf(path, sizeof path, "%s/%s", folder, name);
-    read_text(path, text, sizeof text);
+    file_read_start(path, text, sizeof text);
     long long number = 0;
     char *cursor = text;
     for (int index = 0; index <= position; index++)
@@ -66,7 +56,7 @@ static uint64_t cgroup_limit(const char *root, const char *controller,
                              uint64_t (*read_limit)(const char *folder, bool is_unified)) {
     char memberships[PATH_MAX / 2], folder[PATH_MAX];
     (void)snprintf(folder, sizeof folder, "%s/proc/self/cgroup", root);
-    read_text(folder, memberships, sizeof memberships);
+    file_read_start(folder, memberships, sizeof memberships);
     bool is_unified;
     const char *path = find_cgroup(memberships, controller, &is_unified);
     int root_length = snprintf(folder, sizeof folder, "%s/sys/fs/cgroup/%s", root, is_unified ? "." : controller);
@@ -137,7 +127,7 @@ size_t memory_load(void) {
         return read_number("/proc/self", "statm", 1) * SYSTEM_PAGE_SIZE;
     static const char label[] = "MemAvailable:";
     char text[256];
-    read_text("/proc/meminfo", text, sizeof text);
+    file_read_start("/proc/meminfo", text, sizeof text);
     const char *line = strstr(text, label);
     return line == NULL ? 0 : physical_memory() - (strtoull(line + strlen(label), NULL, 10) << 10);
 }

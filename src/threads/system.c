@@ -29,25 +29,12 @@ void futex_expect_sleepers(size_t count) {
         prctl(FUTEX_HASH, SET_SLOTS, count, 0UL, 0UL);
 }
 
-static void *reserve_near(uintptr_t address, size_t size) {
-    void *memory =
-        mmap((void *)address, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (memory == MAP_FAILED)
-        return NULL;
-    // Where huge pages are the default, each table and each thread would take one at its first touch.
-    madvise(memory, size, MADV_NOHUGEPAGE);
-    // Writing gigabytes of zeros to a core file would make an abort take minutes.
-    if (size >= (size_t)1 << 30)
-        madvise(memory, size, MADV_DONTDUMP);
-    return memory;
-}
-
 static NO_RETURN void refuse_reservation(size_t size, const char *purpose) {
     fatal("cannot reserve %zu MB of address space for %s: %s; check `ulimit -v`", size >> 20, purpose, strerror(errno));
 }
 
 void *reserve_memory(size_t size, const char *purpose) {
-    void *memory = reserve_near(0, size);
+    void *memory = address_space_take(0, size);
     if (memory == NULL)
         refuse_reservation(size, purpose);
     return memory;
@@ -60,19 +47,11 @@ uintptr_t reserve_around_boundary(size_t before, size_t after, size_t alignment,
     for (uintptr_t boundary = ((uintptr_t)memory + before) / alignment * alignment; boundary > before + alignment;
          boundary -= alignment) {
         munmap(memory, size);
-        memory = reserve_near(boundary - before, size);
+        memory = address_space_take(boundary - before, size);
         if (memory == NULL)
             break;
         if ((uintptr_t)memory == boundary - before)
             return boundary;
     }
     refuse_reservation(size, purpose);
-}
-
-void release_pages(void *start, size_t size) {
-    uintptr_t first = align_up((uintptr_t)start, SYSTEM_PAGE_SIZE);
-    uintptr_t end = ((uintptr_t)start + size) / SYSTEM_PAGE_SIZE * SYSTEM_PAGE_SIZE;
-    // The kernel refuses locked pages.
-    if (first < end && madvise((void *)first, end - first, MADV_DONTNEED) != 0)
-        memset((void *)first, 0, end - first);
 }

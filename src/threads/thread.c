@@ -1,9 +1,11 @@
 #include "threads/thread.h"
 
 #include "base/address_space.h"
+#include "base/memory.h"
 #include "threads/control.h"
 #include "threads/suspend.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -18,6 +20,9 @@ _Static_assert(sizeof(Thread) <= THREAD_STATICS_OFFSET, "the statics follow the 
 
 // Baseline frames are larger than stock's, so recursion that fits there needs a multiple of its stack here.
 enum { STACK_FACTOR = 8, STACK_DIVISOR = 128, STACK_GUARD_SIZE = 64 << 10 };
+// Of a limited address space, as divisors: stacks are of stock's size once only the first is left, and threads leave
+// the second to libraries and malloc.
+enum { LEFT_BY_LARGE_STACKS = 8, LEFT_BY_THREADS = 64 };
 enum { SMALLEST_STOCK_STACK = 128 << 10, USUAL_STOCK_STACK = 8 << 20, LARGEST_STOCK_STACK = 1 << 30 };
 // The frames from a thread's main loop down to a wait take well under this many bytes.
 enum { DEEPEST_WAIT = 4096 };
@@ -54,13 +59,11 @@ static void find_stack_bounds(Thread *thread) {
     thread->stack_high = (uintptr_t)low + size;
 }
 
-Thread *thread_attach_with_control(ThreadControl *control) {
+static void attach(Thread *thread) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     CHECK(current_thread == NULL);
-    Thread *thread = reserve_memory(THREAD_MAPPING_SIZE, "a thread");
     thread->self = thread;
-    thread->control = control;
-    thread->managed_id = control->managed_id;
+    thread->managed_id = thread->control->managed_id;
     thread->os_thread = pthread_self();
     find_stack_bounds(thread);
 
@@ -71,13 +74,15 @@ Thread *thread_attach_with_control(ThreadControl *control) {
     set_thread_register(thread);
     current_thread = thread;
     threads_add_current();
-    return thread;
 }
 
 Thread *thread_attach(void) {
     ThreadControl *control = thread_control_new();
     thread_change_state(control, control->managed_id == 1 ? 0 : THREAD_BACKGROUND, THREAD_UNSTARTED);
-    return thread_attach_with_control(control);
+    Thread *thread = address_space_take(0, THREAD_MAPPING_SIZE) ?: memory_from_reserve(THREAD_MAPPING_SIZE);
+    thread->control = control;
+    attach(thread);
+    return thread;
 }
 
 void thread_detach(void) {
@@ -101,7 +106,7 @@ void thread_detach(void) {
     stack_t signal_stack;
     if (sigaltstack(NULL, &signal_stack) == 0 && signal_stack.ss_sp == (char *)thread + SIGNAL_STACK_OFFSET)
         CHECK(sigaltstack(&earlier_signal_stack, NULL) == 0);
-    munmap(thread, THREAD_MAPPING_SIZE);
+    memory_unmap(thread, THREAD_MAPPING_SIZE);
 }
 
 static size_t stack_size_for(size_t stock_size) {
@@ -110,7 +115,7 @@ static size_t stack_size_for(size_t stock_size) {
         stock_size = limit.rlim_cur == RLIM_INFINITY ? USUAL_STOCK_STACK : MINIMUM(limit.rlim_cur, LARGEST_STOCK_STACK);
     stock_size = align_up(MAXIMUM(stock_size, SMALLEST_STOCK_STACK), STACK_GUARD_SIZE);
     size_t size = address_space_share(stock_size * STACK_FACTOR, STACK_DIVISOR);
-    return MAXIMUM(size, stock_size);
+    return size > stock_size && address_space_leaves(size, LEFT_BY_LARGE_STACKS) ? size : stock_size;
 }
 
 int thread_run_on_large_stack(int (*function)(void *), void *argument) {
@@ -140,13 +145,43 @@ void thread_become_helper(const char *name) {
 }
 
 bool thread_spawn(void *(*function)(void *), void *argument, size_t stack_size) {
+    size_t size = stack_size_for(stack_size);
+    TRY(address_space_leaves(size, LEFT_BY_THREADS));
     pthread_attr_t attributes;
     pthread_t thread;
     pthread_attr_init(&attributes);
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
     pthread_attr_setguardsize(&attributes, STACK_GUARD_SIZE);
-    pthread_attr_setstacksize(&attributes, stack_size_for(stack_size));
+    pthread_attr_setstacksize(&attributes, size);
     int result = pthread_create(&thread, &attributes, function, argument);
     pthread_attr_destroy(&attributes);
     return result == 0;
+}
+
+static void *run_attached(void *argument) {
+    Thread *thread = argument;
+    attach(thread);
+    if (thread->attachment != NULL)
+        sem_post(thread->attachment);
+    thread->start_function(thread->start_argument);
+    thread_detach();
+    return NULL;
+}
+
+bool thread_spawn_attached(ThreadControl *control, void (*function)(void *), void *argument, size_t stack_size) {
+    Thread *thread = address_space_take(0, THREAD_MAPPING_SIZE);
+    TRY(thread != NULL);
+    thread->control = control;
+    thread->start_function = function;
+    thread->start_argument = argument;
+    // glibc needs malloc to tell a thread where its stack is, so the caller must not use up the rest before then.
+    sem_t attachment;
+    sem_init(&attachment, 0, 0);
+    thread->attachment = address_space_is_limited() ? &attachment : NULL;
+    bool is_started = thread_spawn(run_attached, thread, stack_size);
+    if (!is_started)
+        munmap(thread, THREAD_MAPPING_SIZE);
+    else if (address_space_is_limited())
+        TEMP_FAILURE_RETRY(sem_wait(&attachment));
+    return is_started;
 }

@@ -14,6 +14,7 @@
 #include "types/member.h"
 
 #include <pthread.h>
+#include <semaphore.h>
 
 typedef struct EntryFrame EntryFrame; // The engine's record of a call from C into managed code.
 typedef struct ThreadControl ThreadControl;
@@ -40,6 +41,10 @@ typedef struct Thread {
     ThreadControl *control;
     struct Thread *next, *previous;
     pthread_t os_thread;
+    // For thread_spawn_attached.
+    void (*start_function)(void *);
+    void *start_argument;
+    sem_t *attachment;
     // While set, the stop signal does nothing; the thread tests stop_requested after clearing it.
     uint32_t defers_stop;
     uintptr_t parked_stack_pointer;  // Not zero while the thread waits for the end of a collection.
@@ -73,16 +78,18 @@ extern ThreadHooks thread_hooks;
 // The first thread gets managed id 1 and is a foreground thread; later ones are background threads. A thread that ends
 // while attached is detached then, so a foreign thread that calls in needs nothing more. Comes after heap_initialize.
 Thread *thread_attach(void);
-// The same for a thread that managed code created, which takes over one reference to `control`.
-Thread *thread_attach_with_control(ThreadControl *control);
 // In either mode.
 void thread_detach(void);
 
 // Calls the function on this thread, on a stack several times as large as stock gives Main. Attach inside it.
 int thread_run_on_large_stack(int (*function)(void *), void *argument);
 // Starts a detached, unattached thread. `stack_size` is what stock would be asked for, or zero. False if the system
-// refuses.
+// refuses, or too little address space would be left.
 MUST_USE bool thread_spawn(void *(*function)(void *), void *argument, size_t stack_size);
+// The same for a thread that is attached while it runs the function. If it starts, it takes over one reference to
+// `control`.
+MUST_USE bool thread_spawn_attached(ThreadControl *control, void (*function)(void *), void *argument,
+                                    size_t stack_size);
 
 // Zeroes the stack just below the caller. Frames have slots that they never write, and on a thread that then sleeps,
 // what earlier calls left there would keep objects and collectible code alive.

@@ -42,6 +42,12 @@ class Process(CommandTest):
         self.assertEqual(self.run_app("tasks", under=limit, DOTNET_PROCESSOR_COUNT=2), ["2", str(2 * LIST_SUM)])
         self.assertEqual(self.run_app("exhaust", under=limit), ["True", "5000000"])
 
+    def test_a_program_goes_on_after_it_has_used_up_its_address_space(self):
+        self.app = self.install("address-space.cs", "limited")
+        for way in ("threads", "native", "handles", "monitors", "marker"):
+            output = self.run_app(way, under=["prlimit", f"--as={1 << 30}"], DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1)
+            self.assertEqual(output, [way, "True", "400000", "True", "7"])
+
     def test_one_processor_is_enough(self):
         one = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
         self.assertEqual(self.run_app("tasks", under=one), ["1", str(2 * LIST_SUM)])

@@ -90,23 +90,13 @@ static inline Cell **cells_of(void *array) {
 }
 
 typedef struct {
-    void (*function)(void *);
-    void *argument;
     ThreadControl *control;
 } TestThread;
 
-static inline void *run_test_thread(void *argument) {
-    TestThread *thread = argument;
-    thread_attach_with_control(thread->control);
-    thread->function(thread->argument);
-    thread_detach();
-    return NULL;
-}
-
 static inline void start_thread(TestThread *thread, void (*function)(void *), void *argument) {
-    *thread = (TestThread){function, argument, thread_control_new()};
+    thread->control = thread_control_new();
     thread_control_retain(thread->control);
-    CHECK(thread_spawn(run_test_thread, thread, 0));
+    CHECK(thread_spawn_attached(thread->control, function, argument, 0));
 }
 
 static inline void join_thread(TestThread *thread) {

@@ -5,6 +5,7 @@
 #include "base/lock.h"
 #include "base/region.h"
 
+#include "base/memory.h"
 #include "corelib/corelib.h"
 #include <errno.h>
 #include <limits.h>
@@ -35,9 +36,7 @@ static LoadContext *context_of(BriskContext *context) {
 
 static void remember_folder(const LoadContext *context, const char *file) {
     size_t length = (size_t)(basename(file) - file);
-    Folder *folder = calloc(1, sizeof *folder + length + 1);
-    if (folder == NULL)
-        fatal("out of memory");
+    Folder *folder = memory_allocate(sizeof *folder + length + 1);
     folder->context = context;
     memcpy(folder->path, file, length);
     lock_acquire(&folders_lock);
@@ -47,7 +46,7 @@ static void remember_folder(const LoadContext *context, const char *file) {
     if (*link == NULL)
         *link = folder;
     else
-        free(folder);
+        memory_free(folder);
     lock_release(&folders_lock);
 }
 
@@ -56,7 +55,7 @@ static void forget_folders(const LoadContext *context) {
     for (Folder **link = &folders, *folder; (folder = *link) != NULL;) {
         if (folder->context == context) {
             *link = folder->next;
-            free(folder);
+            memory_free(folder);
         } else {
             link = &folder->next;
         }

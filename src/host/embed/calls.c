@@ -1,6 +1,7 @@
 // calls.c: how a call of the API enters the runtime and leaves it, and how its failure reaches the host.
 #include "host/embed/embed.h"
 
+#include "base/memory.h"
 #include "heap/handle.h"
 
 #include <stdlib.h>
@@ -58,11 +59,9 @@ void api_report(ApiCall *call) {
     api_report_error(call->report, &call->error);
 }
 
-char *api_copy_text(const char *text) {
-    char *copy = text == NULL ? NULL : strdup(text);
-    if (copy == NULL && text != NULL)
-        fatal("out of memory");
-    return copy;
+static char *copy_text(const char *text) {
+    size_t size = strlen(text) + 1;
+    return memcpy(memory_allocate(size), text, size);
 }
 
 // IL can throw any object, and an exception's Message can throw too.
@@ -84,11 +83,8 @@ void api_report_error(BriskError **report, const Error *error) {
     const char *name =
         exception != NULL ? type_full_name(&arena, object_type(exception)) : error_exception_name(error->kind);
     const char *message = exception != NULL ? message_of(&arena, exception) : error->message;
-    *report = malloc(sizeof **report);
-    if (*report == NULL)
-        fatal("out of memory");
-    **report =
-        (BriskError){api_copy_text(name), api_copy_text(*message != '\0' ? message : name), api_handle(exception)};
+    *report = memory_allocate(sizeof **report);
+    **report = (BriskError){copy_text(name), copy_text(*message != '\0' ? message : name), api_handle(exception)};
     arena_release(&arena);
 }
 
@@ -96,9 +92,9 @@ void brisk_error_clear(BriskError **error) {
     if (error == NULL || *error == NULL)
         return;
     brisk_release((*error)->exception);
-    free((char *)(*error)->type_name);
-    free((char *)(*error)->message);
-    free(*error);
+    memory_free((char *)(*error)->type_name);
+    memory_free((char *)(*error)->message);
+    memory_free(*error);
     *error = NULL;
 }
 

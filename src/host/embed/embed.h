@@ -46,8 +46,6 @@ CacheMode api_choose_cache_mode(void);
 void api_set_started(void);
 // Does nothing if `report` is NULL. A pending exception needs managed mode, and is taken.
 void api_report_error(BriskError **report, const Error *error);
-// A copy for the host to free; NULL gives NULL.
-char *api_copy_text(const char *text);
 
 static inline Object *api_object(const BriskObject *handle) {
     return handle == NULL ? NULL : *(Object *const *)handle;

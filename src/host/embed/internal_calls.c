@@ -38,10 +38,10 @@ static bool add_registration(const char *name, BriskFunction function, Error *er
     Registration *added = ARENA_NEW(&registrations, Registration);
     *added = (Registration){normalized(&registrations, name), function};
     Registration **found = tsearch(added, &by_name, compare_names);
-    if (found == NULL)
-        fatal("out of memory");
-    bool agrees = (*found)->function == function;
+    bool agrees = found != NULL && (*found)->function == function;
     lock_release(&lock);
+    if (found == NULL)
+        return error_set_kind(error, ERROR_OUT_OF_MEMORY);
     return agrees || error_set(error, ERROR_ARGUMENT, "%s has another function already", name);
 }
 

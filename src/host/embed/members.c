@@ -21,7 +21,7 @@ BriskType *brisk_find_type(BriskAssembly *assembly, const char *name, BriskError
 
 char *brisk_type_name(BriskType *type) {
     Arena arena = {0};
-    char *name = type == NULL ? NULL : api_copy_text(type_full_name(&arena, (Type *)type));
+    char *name = type == NULL ? NULL : strdup(type_full_name(&arena, (Type *)type));
     arena_release(&arena);
     return name;
 }

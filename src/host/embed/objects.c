@@ -72,7 +72,10 @@ char *brisk_to_text(BriskObject *object, BriskError **error) {
         !API_DID(
             engine_call_virtual(corelib_method("System.Object", "ToString", 0), ARGUMENTS(text), &text, &call.error)))
         return NULL;
-    return api_copy_text(string_to_utf8(&call.arena, (String *)text));
+    if (text == 0)
+        return NULL;
+    char *copy = strdup(string_to_utf8(&call.arena, (String *)text));
+    return API_DID(copy != NULL || error_set_kind(&call.error, ERROR_OUT_OF_MEMORY)) ? copy : NULL;
 }
 
 bool brisk_same(BriskObject *left, BriskObject *right) {
