@@ -18,6 +18,9 @@ from pathlib import Path
 from toolchain import ToolchainError
 
 SHOWN_LINES = 12
+# When dotnet optimizes a method depends on timing, and stack traces, lifetimes and its own faults depend on that. As
+# the oracle it waits for hours (the milliseconds are hexadecimal), so only loops are optimized, at fixed counts.
+STEADY_STOCK = {"DOTNET_TC_CallCountingDelayMs": "FFFFFF"}
 
 
 @dataclass(frozen=True)
@@ -37,10 +40,10 @@ class Check:
     run: Callable[[], str]
 
 
-def run_process(command: list[str | Path], timeout: float) -> Outcome:
+def run_process(command: list[str | Path], timeout: float, settings: dict[str, str] | None = None) -> Outcome:
     """Runs a command in an empty folder, keeping brisk out of the user's cache. A timeout kills its children too."""
     uses_cache = any(str(word).startswith("--cache=") for word in command)
-    environment = {**os.environ, "BRISK_OPTIONS": "" if uses_cache else "--no-cache"}
+    environment = {**os.environ, **(settings or {}), "BRISK_OPTIONS": "" if uses_cache else "--no-cache"}
     with tempfile.TemporaryDirectory() as folder:
         with subprocess.Popen(
             command,

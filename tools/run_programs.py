@@ -15,7 +15,17 @@ from functools import partial
 from pathlib import Path
 
 import toolchain
-from checks import SHOWN_LINES, Check, Outcome, describe_status, difference, differences, run_checks, run_process
+from checks import (
+    SHOWN_LINES,
+    STEADY_STOCK,
+    Check,
+    Outcome,
+    describe_status,
+    difference,
+    differences,
+    run_checks,
+    run_process,
+)
 from toolchain import ToolchainError
 
 # The last two add to these options: `cache` runs thrice on one cache file, and `explain` checks recorded decisions.
@@ -55,7 +65,7 @@ def stock_outcome(source: Path, timeout: float) -> Outcome:
     record = toolchain.compile_cached(source).with_suffix(".stock.json")
     if record.exists():
         return Outcome(**json.loads(record.read_text()))
-    outcome = run_process([toolchain.find_sdk().dotnet, *invocation(source)], timeout)
+    outcome = run_process([toolchain.find_sdk().dotnet, *invocation(source)], timeout, STEADY_STOCK)
     if outcome.status is None:
         raise ToolchainError(f"dotnet did not finish within {timeout:g} s")
     with tempfile.NamedTemporaryFile("w", dir=record.parent, delete=False) as scratch:
@@ -67,7 +77,8 @@ def stock_outcome(source: Path, timeout: float) -> Outcome:
 def compare(source: Path, options: list[str], settings: Settings) -> str:
     """Runs brisk once, and says how it differs from dotnet."""
     expected = stock_outcome(source, settings.timeout)
-    command: list[str | Path] = [settings.brisk, *settings.options, *options, *invocation(source)]
+    options = [*settings.options, *options, *toolchain.directive_words(source, "options")]
+    command: list[str | Path] = [settings.brisk, *options, *invocation(source)]
     actual = run_process(command, settings.timeout)
     problems = differences(expected, actual)
     if toolchain.directives(source, "compare-stderr"):

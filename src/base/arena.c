@@ -50,9 +50,14 @@ void *arena_allocate_in_new_chunk(Arena *arena, size_t size) {
     return is_mapped ? memory : memset(memory, 0, size);
 }
 
+__thread size_t arena_bytes_released;
+
 void arena_release(Arena *arena) {
-    if (arena->chunks != NULL)
-        statistic_add(STATISTIC_SCRATCH_BYTES, arena->chunks->total - (size_t)(arena->end - arena->next));
+    if (arena->chunks != NULL) {
+        size_t used = arena->chunks->total - (size_t)(arena->end - arena->next);
+        statistic_add(STATISTIC_SCRATCH_BYTES, used);
+        arena_bytes_released += used;
+    }
     for (ArenaChunk *chunk = arena->chunks, *previous; chunk != NULL; chunk = previous) {
         previous = chunk->previous;
         if (chunk->mapped_size != 0)

@@ -18,6 +18,7 @@
     X(OPTIMIZED_BYTES, "optimized code bytes", false)             \
     X(OPTIMIZED_TIME, "optimized compile time", true)             \
     X(SCRATCH_BYTES, "scratch bytes used", false)                 \
+    X(OWN_SCRATCH_BYTES, "of those, for the program", false)      \
     X(EXITS, "deoptimizations", false)                            \
     X(RESUMPTIONS, "baseline resumptions compiled", false)        \
     X(OPTIMIZED_DROPPED, "optimized bodies dropped", false)       \
@@ -33,6 +34,8 @@ typedef enum { STATISTICS(AS_ENUM) STATISTIC_COUNT } Statistic;
 #undef AS_ENUM
 
 extern uint64_t statistics[STATISTIC_COUNT];
+// This thread's part of STATISTIC_SCRATCH_BYTES.
+extern __thread size_t arena_bytes_released;
 
 static inline void statistic_add(Statistic statistic, uint64_t amount) {
     __atomic_fetch_add(&statistics[statistic], amount, __ATOMIC_RELAXED);

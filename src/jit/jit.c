@@ -8,6 +8,7 @@
 #include "jit/import/import.h"
 #include "jit/opt/exposure.h"
 #include "jit/opt/passes.h"
+#include "types/assembly.h"
 #include "types/body.h"
 
 // How many of a method's exits may turn out to be taken before it is compiled without them. That makes it converge.
@@ -87,6 +88,7 @@ static uint64_t compile_clock(void) {
 
 static bool compile_and_count(Job job, const CodeInfo **result, Error *error) {
     uint64_t start = compile_clock();
+    size_t earlier_scratch = arena_bytes_released;
     Arena arena = {0};
     bool succeeded;
     uint32_t known_count;
@@ -98,6 +100,8 @@ static bool compile_and_count(Job job, const CodeInfo **result, Error *error) {
     TRY(succeeded);
     bool is_baseline = job.tier == TIER_BASELINE;
     statistic_add(count_of(&job), 1);
+    if (!job.method->owner->assembly->image->is_precompiled)
+        statistic_add(STATISTIC_OWN_SCRATCH_BYTES, arena_bytes_released - earlier_scratch);
     statistic_add(STATISTIC_IL_BYTES, job.method->body != NULL ? job.method->body->il_size : 0);
     statistic_add(is_baseline ? STATISTIC_BASELINE_BYTES : STATISTIC_OPTIMIZED_BYTES, (*result)->size);
     statistic_add(is_baseline ? STATISTIC_BASELINE_TIME : STATISTIC_OPTIMIZED_TIME, compile_clock() - start);

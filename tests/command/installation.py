@@ -16,8 +16,7 @@ class InstallationTest(CommandTest):
 
     def as_new_user(self, *command):
         """Runs in an empty home folder with a bare environment, and without privileges."""
-        home = self.folder / "home"
-        home.mkdir(exist_ok=True)
+        home = self.cache_folder.parents[1]
         dropping = []
         if os.geteuid() == 0:
             self.folder.chmod(0o755)

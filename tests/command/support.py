@@ -1,8 +1,10 @@
 """What the tests of the `brisk` command share."""
 
+import fcntl
 import json
 import os
 import shutil
+import struct
 import subprocess
 import tempfile
 import time
@@ -10,10 +12,23 @@ import unittest
 from pathlib import Path
 
 import toolchain
+from checks import STEADY_STOCK
 
 BRISK = toolchain.BUILD / "brisk"
 PROGRAMS = Path(__file__).parent / "programs"
 CORE = "Microsoft.NETCore.App"
+# A `struct flock` that covers the whole file: type, whence, start, length and process.
+LOCK_RECORD = struct.Struct("hhqqi4x")
+
+
+def is_being_saved(cache_folder):
+    """Every saver holds a shared lock on its folder, which the run takes before it ends."""
+    folder = os.open(cache_folder, os.O_RDONLY)
+    try:
+        obstacle = fcntl.fcntl(folder, fcntl.F_OFD_GETLK, LOCK_RECORD.pack(fcntl.F_WRLCK, 0, 0, 0, 0))
+    finally:
+        os.close(folder)
+    return LOCK_RECORD.unpack(obstacle)[0] != fcntl.F_UNLCK
 
 
 class CommandTest(unittest.TestCase):
@@ -21,7 +36,8 @@ class CommandTest(unittest.TestCase):
 
     def setUp(self):
         self.folder = Path(tempfile.mkdtemp()).resolve()
-        self.cache_folder = self.folder / "cache/brisk"
+        self.cache_folder = self.folder / "home/.cache/brisk"
+        (self.folder / "home").mkdir()
         self.addCleanup(shutil.rmtree, self.folder)
         self.addCleanup(self.wait_for_saves)
 
@@ -30,6 +46,11 @@ class CommandTest(unittest.TestCase):
         assembly = toolchain.compile_cached(PROGRAMS / name)
         shutil.copytree(assembly.parent, self.folder / folder, dirs_exist_ok=True)
         return self.folder / folder / assembly.name
+
+    def write_executable(self, path, content):
+        """Linux refuses to run a file that is open for writing, as ours would be in another test's new child."""
+        subprocess.run(["install", "-D", "/dev/stdin", path], input=content, check=True)
+        return path
 
     def environment(self, **changes):
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("BRISK_")}
@@ -43,12 +64,12 @@ class CommandTest(unittest.TestCase):
             time.sleep(0.01)
 
     def wait_for_saves(self):
-        """A save goes on after the run, and `brisk cache list` waits for it."""
-        if self.cache_folder.exists():
-            self.brisk("cache", "list")
+        if os.access(self.cache_folder, os.R_OK):
+            self.wait_until(lambda: not is_being_saved(self.cache_folder))
 
-    def run_command(self, *command, timeout=120, **environment):
-        return subprocess.run(
+    def run_command(self, *command, timeout=120, waits_for_saves=True, **environment):
+        """A save goes on after its run. Without the wait, chance would decide whether the next run is warm."""
+        result = subprocess.run(
             command,
             cwd=self.folder,
             env=self.environment(**environment),
@@ -58,6 +79,9 @@ class CommandTest(unittest.TestCase):
             errors="replace",
             timeout=timeout,
         )
+        if waits_for_saves:
+            self.wait_for_saves()
+        return result
 
     def brisk(self, *arguments, **environment):
         return self.run_command(BRISK, *arguments, **environment)
@@ -69,7 +93,7 @@ class CommandTest(unittest.TestCase):
         return result.stdout
 
     def assert_as_stock(self, *arguments, **environment):
-        expected = self.run_command(toolchain.find_sdk().dotnet, *arguments, **environment)
+        expected = self.run_command(toolchain.find_sdk().dotnet, *arguments, **STEADY_STOCK, **environment)
         actual = self.brisk(*arguments, **environment)
         self.assertEqual(actual.stdout, expected.stdout, actual.stderr)
         self.assertEqual(actual.returncode, expected.returncode, actual.stderr)

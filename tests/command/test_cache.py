@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -84,11 +83,10 @@ class CacheFile(CommandTest):
 
     def test_another_build_of_brisk_rebuilds(self):
         self.compiled()
-        other = Path(shutil.copy(BRISK, self.folder))
-        content = bytearray(other.read_bytes())
+        content = bytearray(BRISK.read_bytes())
         identity = re.search(rb"\d+ \d+\0", (BRISK.parent / "objects/identity.o").read_bytes())[0]
         content[content.index(identity)] ^= 1
-        other.write_bytes(content)
+        other = self.write_executable(self.folder / "brisk", content)
         result = self.run_command(other, "--stats", "--cache", self.cache, self.app)
         self.assertRegex(result.stderr, r"baseline methods +[1-9]")
 
@@ -96,7 +94,7 @@ class CacheFile(CommandTest):
         with ThreadPoolExecutor(20) as pool:
             list(pool.map(lambda _: self.compiled(), range(20)))
         self.assertEqual(self.compiled(), 0)
-        self.assertEqual(sorted(path.name for path in self.folder.iterdir()), ["app", "saved code"])
+        self.assertEqual(sorted(path.name for path in self.folder.iterdir()), ["app", "home", "saved code"])
 
     def test_a_file_of_another_kind_is_never_replaced(self):
         self.cache.write_text("my notes")

@@ -21,7 +21,6 @@ class CacheFolder(CommandTest):
         result = self.brisk("--stats", *arguments, **environment)
         self.assertEqual(result.returncode, 0, result.stderr)
         self.assertNotIn("brisk:", result.stderr)
-        self.wait_for_saves()
         return int(re.search(r"baseline methods +(\d+)", result.stderr)[1])
 
     def names(self):
@@ -40,7 +39,8 @@ class CacheFolder(CommandTest):
         self.assertIn(self.compiled(self.app), range(1, cold // 4))
 
     def test_a_file_takes_nothing_that_only_other_programs_need(self):
-        self.compiled(self.app, "json")
+        # A run that ends while its compiler thread holds a lock leaves the saving to the next.
+        self.wait_until(lambda: self.compiled(self.app, "json") and "probe.dll" in self.names())
         other = self.install("probe.cs", "elsewhere")
         for _ in range(2):
             self.compiled(other)
@@ -50,7 +50,8 @@ class CacheFolder(CommandTest):
 
     def test_simultaneous_first_runs(self):
         with ThreadPoolExecutor(20) as pool:
-            self.assertEqual(list(pool.map(lambda _: self.output(self.app), range(20))), ["ready\n"] * 20)
+            outputs = pool.map(lambda _: self.output(self.app, waits_for_saves=False), range(20))
+            self.assertEqual(list(outputs), ["ready\n"] * 20)
         self.wait_for_saves()
         self.assertEqual(self.names(), ["Microsoft.NETCore.App", "probe.dll"])
         self.compiled(self.app)
@@ -62,7 +63,6 @@ class CacheFolder(CommandTest):
         self.compiled(self.app, "sources")
         for _ in range(2):
             self.assertEqual(self.output(self.app, "loaded"), cold)
-            self.wait_for_saves()
 
     def test_no_cache_writes_and_reads_nothing(self):
         cold = self.compiled("--no-cache", self.app)
@@ -71,7 +71,7 @@ class CacheFolder(CommandTest):
         self.assertEqual(self.compiled("--no-cache", self.app), cold)
 
     def test_list_and_clear(self):
-        self.output(self.app)
+        self.output(self.app, waits_for_saves=False)
         self.assertRegex(self.output("cache", "list"), r"MB .* probe\.dll-\w+\.cache\n")
         self.assertEqual(self.output("cache", "clear"), "")
         self.assertEqual(self.names(), [])
@@ -100,7 +100,7 @@ class CacheFolder(CommandTest):
     def test_root_leaves_another_users_home_alone(self):
         if os.geteuid() != 0:
             self.skipTest("only root can make the other user's folder")
-        home = self.folder / "home"
+        home = self.folder / "another home"
         home.mkdir()
         os.chown(home, 12345, -1)
         self.assertEqual(self.output(self.app, XDG_CACHE_HOME="", HOME=home), "ready\n")
@@ -112,8 +112,8 @@ class CacheFolder(CommandTest):
         folder = os.open(self.cache_folder, os.O_RDONLY)
         self.addCleanup(os.close, folder)
         fcntl.flock(folder, fcntl.LOCK_EX)
-        self.assertEqual(self.run_command("flock", "lock", BRISK, self.app).stdout, "ready\n")
-        self.assertEqual(self.run_command("flock", "--nonblock", "lock", "true").returncode, 0)
+        self.assertEqual(self.run_command("flock", "lock", BRISK, self.app, waits_for_saves=False).stdout, "ready\n")
+        self.assertEqual(self.run_command("flock", "--nonblock", "lock", "true", waits_for_saves=False).returncode, 0)
         fcntl.flock(folder, fcntl.LOCK_UN)
         self.wait_for_saves()
         self.assertEqual(self.names(), ["Microsoft.NETCore.App", "probe.dll"])
@@ -123,7 +123,6 @@ class CacheFolder(CommandTest):
         for prelude in ("ulimit -c 0", "trap '' XFSZ"):
             result = self.run_command("sh", "-c", f'{prelude}; ulimit -f 200; exec "$@"', "sh", BRISK, self.app)
             self.assertEqual((result.returncode, result.stdout, result.stderr), (0, "ready\n", ""))
-            self.wait_for_saves()
             self.assertEqual(list(self.cache_folder.glob("*.cache")), [])
             self.assertLessEqual(len(self.names()), 2)
         self.assertGreater(self.compiled(self.app), 0)

@@ -34,23 +34,20 @@ class DropIn(CommandTest):
     def test_a_launcher(self):
         template = (toolchain.find_sdk().compiler.parents[2] / "AppHostTemplate/apphost").read_bytes()
         placeholder = hashlib.sha256(b"foobar").hexdigest().encode()
-        launcher = self.app.with_suffix("")
-        launcher.write_bytes(template.replace(placeholder, self.app.name.encode().ljust(len(placeholder), b"\0")))
-        launcher.chmod(0o755)
-        self.assert_replaces_stock(launcher)
+        launcher = template.replace(placeholder, self.app.name.encode().ljust(len(placeholder), b"\0"))
+        self.assert_replaces_stock(self.write_executable(self.app.with_suffix(""), launcher))
 
     def test_an_installation_with_a_space_in_its_path(self):
         prefix = self.folder / "my tools"
         shutil.copytree(BRISK.parent / "lib", prefix / "lib", ignore=shutil.ignore_patterns("*.a", "libbrisk.so"))
-        (prefix / "bin").mkdir()
-        self.assert_replaces_stock(self.dotnet, self.app, brisk=shutil.copy(BRISK, prefix / "bin"))
+        brisk = self.write_executable(prefix / "bin/brisk", BRISK.read_bytes())
+        self.assert_replaces_stock(self.dotnet, self.app, brisk=brisk)
         shutil.rmtree(prefix / "lib")
-        self.assert_refused(self.run_command(prefix / "bin/brisk", "exec", "true"), "libbrisk-coreclr.so")
+        self.assert_refused(self.run_command(brisk, "exec", "true"), "libbrisk-coreclr.so")
 
     def test_a_later_run_starts_from_the_cache(self):
         def compiled():
             report = self.brisk("exec", "--stats", self.dotnet, self.app).stderr
-            self.wait_for_saves()
             return int(re.search(r"baseline methods +(\d+)", report)[1])
 
         cold = compiled()

@@ -31,11 +31,16 @@ class HugeMethods(CommandTest):
         self.check_results(self.write(1500))
 
     def test_growth(self):
-        """Every pass takes memory from arenas, so their total shows repeated work too."""
+        """Every pass takes memory from arenas, so their total shows repeated work too.
+
+        The class library's share is left out: its hashes are seeded by chance, so what gets hot in it varies.
+        """
         for assemblies in zip(self.write(100), self.write(700), self.write(5600), strict=True):
             # Under stress, each of these loops would get a continuation at once.
             if not assemblies[0].name.startswith("long-loops"):
-                tiny, usual, large = (self.statistic("scratch bytes used", TIERS, 4, file) for file in assemblies)
+                tiny, usual, large = (
+                    self.statistic("of those, for the program", TIERS, 4, file) for file in assemblies
+                )
                 self.assertLess(large - tiny, 2 * 8 * (usual - tiny), assemblies[0].name)
 
     def test_a_loop_must_pay_for_the_scan_of_its_method(self):

@@ -33,9 +33,7 @@ class Scripts(CommandTest):
         self.assertEqual(self.output("app.cs"), "one\n")
 
     def test_a_shebang_implicit_usings_and_source_generators(self):
-        script = self.folder / "tool"
-        script.write_text("#!/usr/bin/env brisk\n" + SCRIPT)
-        script.chmod(0o755)
+        script = self.write_executable(self.folder / "tool", f"#!/usr/bin/env brisk\n{SCRIPT}".encode())
         result = self.run_command(script, "a1", "--22", PATH=f"{BRISK.parent}:{os.environ['PATH']}")
         self.assertEqual((result.returncode, result.stdout, result.stderr), (3, f"3 {script}\n", ""))
 

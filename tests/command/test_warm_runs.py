@@ -18,7 +18,6 @@ class WarmRuns(CommandTest):
         options = ["--stress=tier", "--verify", "--cache", self.cache] if options is None else options
         result = self.brisk("--stats", *options, self.app, *arguments, **environment)
         self.assertEqual((result.returncode, result.stdout), (0, expected + LAST_LINE), result.stderr)
-        self.wait_for_saves()
         return {label: int(count) for label, count in re.findall(r"^ +(\S.*?) +(\d+)$", result.stderr, re.MULTILINE)}
 
     def plug_ins(self):
@@ -43,7 +42,8 @@ class WarmRuns(CommandTest):
             self.fold(factor)
 
     def test_a_folded_number_is_not_written(self):
-        secret = 1_987_651
+        # No address has these bytes in it: the third is too high for a low one, and the second is odd.
+        secret = 0x9B5743
         self.fold(secret)
         self.assertNotIn(secret.to_bytes(4, "little"), self.cache.read_bytes())
 

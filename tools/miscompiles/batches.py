@@ -22,7 +22,7 @@ SUPPORT = Path(__file__).with_name("support.cs")
 SERVER = Path(__file__).with_name("compiler.cs")
 COMPILER_SETTINGS = {"DOTNET_TieredPGO": "0", "DOTNET_gcConcurrent": "0", "DOTNET_GCgen0size": "4000000"}
 # A program is endless if it uses up this much processor time alone. A busy machine is then not taken for a hang.
-CPU_SECONDS = 2
+CPU_SECONDS = 10
 ENDLESS = "endless"
 # Stock's unoptimized code is the simplest oracle that it has.
 ORACLE_SETTINGS = {"DOTNET_JITMinOpts": "1", "DOTNET_TieredCompilation": "0"}

@@ -29,6 +29,8 @@
 
 enum {
     SNAPSHOT_ATTEMPTS = 20,
+    // A file that the user has asked for is worth some seconds, in case a thread with a lock is waiting for a core.
+    NAMED_SNAPSHOT_ATTEMPTS = 300,
     MICROSECONDS_BETWEEN_ATTEMPTS = 200,
     // Checking a larger one would cost a small program more than it saves.
     LARGEST_FRAMEWORKS_FILE = 16 << 20,
@@ -284,7 +286,8 @@ static int save_additions(bool waits) {
         (mode == CACHE_AUTOMATIC && access(cache_folder, W_OK) != 0))
         return CHILD_DONE;
     int outcome = attempt_to_save(waits);
-    for (int attempt = 1; outcome == CHILD_FOUND_LOCKS_HELD && attempt < SNAPSHOT_ATTEMPTS; attempt++) {
+    int attempts = mode == CACHE_NAMED_FILE ? NAMED_SNAPSHOT_ATTEMPTS : SNAPSHOT_ATTEMPTS;
+    for (int attempt = 1; outcome == CHILD_FOUND_LOCKS_HELD && attempt < attempts; attempt++) {
         usleep(MICROSECONDS_BETWEEN_ATTEMPTS * attempt);
         outcome = attempt_to_save(waits);
     }

@@ -24,7 +24,8 @@ static const char *stray_target(uintptr_t word, const RegionLayout *layout) {
         return word % 8 == 0 ? "transient data" : NULL;
     // The kernel puts programs, libraries and mappings in the upper half of the 47-bit user space.
     // The padding after a 32-bit count can hold the upper half of such an address, left over from the stack.
-    if (word >> 46 != 1 || (uint32_t)word < LARGEST_COUNT)
+    // A code offset in a side table can look the same, after a 16-bit index that is all ones for "none".
+    if (word >> 46 != 1 || (uint32_t)word < LARGEST_COUNT || (uint16_t)(word >> 16) == UINT16_MAX)
         return NULL;
     unsigned char residence;
     void *page = (void *)(word & ~(uintptr_t)(SYSTEM_PAGE_SIZE - 1));

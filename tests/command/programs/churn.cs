@@ -68,6 +68,8 @@ static class Program
                 continue;
             GC.Collect();
             GC.WaitForPendingFinalizers();
+            // This gives back the nursery, whose size depends on the speed of the machine.
+            GC.Collect(2, GCCollectionMode.Aggressive, blocking: true, compacting: true);
             Console.WriteLine(Environment.WorkingSet / 1e6);
         }
         return 0;

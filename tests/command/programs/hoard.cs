@@ -24,7 +24,7 @@ static class Hoard
             Thread.Sleep(1);
     }
 
-    static void Main(string[] arguments)
+    static void Fill()
     {
         for (int index = 0; index < 50000; index++)
         {
@@ -32,6 +32,14 @@ static class Hoard
             dropped = new Dropped();
         }
         dropped = null;
+    }
+
+    static void Main(string[] arguments)
+    {
+        // A thread of its own leaves no stale word on a stack.
+        var filler = new Thread(Fill);
+        filler.Start();
+        filler.Join();
         Monitor.Enter(door);
         Monitor.Enter(door);
         Monitor.Enter(latch);

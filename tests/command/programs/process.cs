@@ -6,7 +6,6 @@ using System.IO;
 using System.IO.Pipes;
 using System.Linq;
 using System.Runtime;
-using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using System.Threading;
 using System.Threading.Tasks;
@@ -27,12 +26,17 @@ static class Program
 
     static object held;
 
-    [MethodImpl(MethodImplOptions.NoInlining)]
+    // A thread of its own leaves no stale word on a stack.
     static void Hold<T>(int count, Func<int, T> make)
     {
-        var items = new T[count];
-        for (int index = 0; index < count; index++) items[index] = make(index);
-        held = items;
+        var maker = new Thread(() =>
+        {
+            var items = new T[count];
+            for (int index = 0; index < count; index++) items[index] = make(index);
+            held = items;
+        });
+        maker.Start();
+        maker.Join();
     }
 
     static long Megabytes<T>(Func<int, T> make)
@@ -54,7 +58,8 @@ static class Program
 
     static void Exhaust()
     {
-        var kept = new List<byte[]>();
+        // It never grows, so there is no earlier array for a stale word to keep.
+        var kept = new List<byte[]>(20_000);
         try
         {
             for (;;) kept.Add(new byte[10_000]);

@@ -44,7 +44,7 @@ static class Program
     }
 
     [MethodImpl(MethodImplOptions.NoInlining)]
-    static long Scaled(int index) => index * Settings.Factor + Settings.Table.Length + Settings.Shape.Corners();
+    static long Scaled(long index) => index * Settings.Factor + Settings.Table.Length + Settings.Shape.Corners();
 
     [MethodImpl(MethodImplOptions.NoInlining)]
     static string Greet() => Greeter.Greet();

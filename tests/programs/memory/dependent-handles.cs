@@ -2,14 +2,23 @@
 using System;
 using System.Linq;
 using System.Runtime;
-using System.Runtime.CompilerServices;
+using System.Threading;
 
 static class Program
 {
     static object root;
 
+    // A thread of its own leaves no stale word on a stack. One would keep the whole ring.
+    static T Apart<T>(Func<T> work)
+    {
+        T result = default;
+        var thread = new Thread(() => result = work());
+        thread.Start();
+        thread.Join();
+        return result;
+    }
+
     // Each link is made before the one that keeps its target, and the last refers back to the first.
-    [MethodImpl(MethodImplOptions.NoInlining)]
     static DependentHandle[] Chain(int length)
     {
         object[] links = [.. Enumerable.Range(0, length).Select(index => (object)new[] { index })];
@@ -17,12 +26,11 @@ static class Program
         return [.. Enumerable.Range(0, length).Select(index => new DependentHandle(links[index], links[(index + length - 1) % length]))];
     }
 
-    [MethodImpl(MethodImplOptions.NoInlining)]
-    static int Alive(DependentHandle[] handles) => handles.Count(handle => handle.TargetAndDependent is (int[], int[]));
+    static int Alive(DependentHandle[] handles) => Apart(() => handles.Count(handle => handle.TargetAndDependent is (int[], int[])));
 
     static void Main()
     {
-        DependentHandle[] handles = Chain(50);
+        DependentHandle[] handles = Apart(() => Chain(50));
         for (int generation = 0; generation <= 2; generation++)
         {
             GC.Collect(generation);

@@ -1,6 +1,8 @@
 // The usual pattern: drop an object in a method that returns, collect once, wait for finalizers, and it is gone.
 // A frame starts clean only if its profile shows that it runs long, which the five loop trips of stress-tier cannot.
 // test: skip stress-tier
+// Which words are stale depends on when each method is optimized.
+// test: options --stress=foreground
 using System;
 using System.Collections.Generic;
 using System.Linq;

@@ -1,5 +1,7 @@
 // What keeps a collectible context alive, and that it goes once nothing does. The program is its own plug-in. Later
 // contexts use the memory of earlier ones, behind call sites and casts that have seen those.
+// Which words on a stack are stale depends on when each method is optimized.
+// test: options --stress=foreground
 using System;
 using System.Collections.Generic;
 using System.IO;
