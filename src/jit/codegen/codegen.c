@@ -31,5 +31,6 @@ const CodeInfo *codegen_emit(Graph *graph) {
         reuse_flags(&machine);
     if (!is_optimized || !pass_is_enabled("allocate") || !allocate_registers(&machine))
         allocate_registers_quickly(&machine);
+    arrange_blocks(&machine);
     return emit_method(&machine);
 }

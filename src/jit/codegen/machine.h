@@ -161,7 +161,6 @@ typedef struct MachineBlock {
     Instruction **edge_moves;
     bool is_handler, is_filter;
     // For the emitter:
-    bool is_skipped;
     uint32_t position, calls_before;
     struct MachineBlock *destination; // Where a jump to it really goes.
     struct MachineBlock *loop_end;    // The last block that jumps back to it, if it is worth aligning.
@@ -220,6 +219,20 @@ static inline MachineBlock *machine_block(const Machine *machine, const Block *b
     return &machine->blocks[block->id];
 }
 
+// NULL past the end of the layout.
+static inline MachineBlock *block_at(const Machine *machine, uint32_t position) {
+    return position < machine->layout.count ? machine_block(machine, machine->layout.items[position]) : NULL;
+}
+
+static inline const Instruction *moves_on_edge(const MachineBlock *from, uint32_t index) {
+    return from->edge_moves == NULL ? NULL : from->edge_moves[index];
+}
+
+// Once the blocks are arranged.
+static inline MachineBlock *edge_target(const Machine *machine, const MachineBlock *from, uint32_t index) {
+    return machine_block(machine, from->block->successors.items[index])->destination;
+}
+
 static inline Instruction *instruction_create(Machine *machine, Form form, uint32_t operand_count) {
     Instruction *instruction = arena_allocate(machine->arena, sizeof(Instruction) + operand_count * sizeof(Operand));
     instruction->form = form;
@@ -242,6 +255,9 @@ void edge_set_moves(Machine *machine, MachineBlock *from, uint32_t successor_ind
 int32_t frame_local_position(Frame *frame, const Local *local);
 int32_t frame_add_local(Frame *frame, uint32_t size, uint32_t alignment);
 int32_t frame_add_spill_slot(Frame *frame, Scalar type);
+// The expected count of taken jumps if a branch's conditional jump is for this edge and the other edge's code follows
+// it.
+float branch_cost(const Machine *machine, const MachineBlock *block, uint32_t taken, const MachineBlock *next);
 
 // The stages, in order.
 void schedule_loop_steps(Graph *graph);
@@ -252,4 +268,6 @@ void reuse_flags(Machine *machine);
 void allocate_registers_quickly(Machine *machine);
 // Returns false, having changed nothing, if the method is too large for it.
 bool allocate_registers(Machine *machine);
+// Leaves in the layout the blocks that are emitted, in their final order.
+void arrange_blocks(Machine *machine);
 const CodeInfo *emit_method(Machine *machine);

@@ -1,5 +1,5 @@
-// Chooses the order of the blocks: likely successors follow their block, a loop's warm blocks stay together with its
-// test at the bottom, and cold blocks go last.
+// Chooses the order of the blocks: likely successors follow their block, a loop's warm blocks stay together, and
+// cold blocks go last. codegen/arrange.c refines it.
 #include "jit/opt/loops.h"
 #include "jit/opt/passes.h"
 
@@ -57,24 +57,9 @@ static Block *best_successor(const Block *block, const Loop *loop) {
     return best;
 }
 
-// If the loop ends in a jump back to a header that tests for the exit, the header moves to the bottom.
-static void rotate(Layout *layout, const Loop *loop, uint32_t start) {
-    Block **blocks = layout->placed.items + start;
-    uint32_t count = layout->placed.count - start;
-    ASSERT(blocks != NULL && count != 0);
-    const Block *last = blocks[count - 1];
-    int exit = loop_exit_index(loop, loop->header);
-    if (count < 2 || last->last->opcode != OP_JUMP || block_successor(last, 0) != loop->header || exit < 0 ||
-        block_successor(loop->header, 1 - exit) != blocks[1])
-        return;
-    memmove((void *)blocks, (const void *)(blocks + 1), (count - 1) * sizeof(Block *));
-    blocks[count - 1] = loop->header;
-}
-
 // Places the warm blocks of a loop, or with NULL of the method.
 static void place_loop(Layout *layout, const Loop *loop) {
     const BlockList *blocks = loop != NULL ? &loop->blocks : &layout->graph->blocks;
-    uint32_t start = layout->placed.count;
     for (uint32_t index = 0; index < blocks->count; index++) {
         Block *block = blocks->items[index];
         while (block != NULL && block->mark == WAITING) {
@@ -87,8 +72,6 @@ static void place_loop(Layout *layout, const Loop *loop) {
             block = best_successor(layout->placed.items[layout->placed.count - 1], loop);
         }
     }
-    if (loop != NULL)
-        rotate(layout, loop, start);
 }
 
 bool lay_out_blocks(Graph *graph) {
