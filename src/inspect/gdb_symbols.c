@@ -4,6 +4,7 @@
 #include "inspect/gdb_symbols.h"
 
 #include "base/lock.h"
+#include "threads/thread.h"
 
 #include <elf.h>
 #include <signal.h>
@@ -49,7 +50,8 @@ bool gdb_symbols_are_awaited(void) {
     return *(const volatile uint8_t *)__jit_debug_register_code == BREAKPOINT_INSTRUCTION;
 }
 
-// A signal that arrives while gdb steps over its breakpoint makes it read the same notice twice.
+// A signal that arrives while gdb steps over its breakpoint makes it read the same notice twice. Only native
+// mode keeps the collector's away.
 static void notify(Entry *entry, uint32_t action) {
     sigset_t all, earlier;
     sigfillset(&all);
@@ -57,7 +59,13 @@ static void notify(Entry *entry, uint32_t action) {
     pthread_sigmask(SIG_BLOCK, &all, &earlier);
     __jit_debug_descriptor.relevant = entry;
     __jit_debug_descriptor.action = action;
+    NativeScope scope;
+    bool is_managed = current_thread != NULL && current_thread->native_stack_pointer == 0;
+    if (is_managed)
+        thread_enter_native(&scope);
     __jit_debug_register_code();
+    if (is_managed)
+        thread_leave_native();
     pthread_sigmask(SIG_SETMASK, &earlier, NULL);
 }
 

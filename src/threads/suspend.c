@@ -5,20 +5,18 @@
 
 #include "arch/x64/signal_context.h"
 #include "base/statistics.h"
-#include "threads/foreign_signal.h"
+#include "threads/stop_signal.h"
 
 #include <errno.h>
 #include <linux/membarrier.h>
 #include <signal.h>
 
-#define STOP_SIGNAL SIGRTMIN
-
 enum { SPINS_BEFORE_SLEEPING = 300, POLL_NANOSECONDS = 1000000 };
+// glibc itself blocks every signal for moments. These polls take over ten seconds, and do not pass in a suspended
+// process.
+enum { MOST_UNREACHABLE_POLLS = 62 };
 // How much stack another signal's handler is taken to use at most.
 enum { HANDLER_REACH = 64 << 10 };
-
-// The runtime sends the address of this with its own signals.
-static struct sigaction earlier_stop_action;
 
 Thread *attached_threads;
 static pthread_mutex_t list_lock;
@@ -87,11 +85,7 @@ static bool is_on_alternate_stack(const ucontext_t *context) {
 }
 
 // It runs on the thread's own stack, where the kernel has put all the registers, so scanning the stack finds them.
-static void on_stop_signal(int number, siginfo_t *information, void *context) {
-    if (information->si_code != SI_QUEUE || information->si_value.sival_ptr != &earlier_stop_action) {
-        foreign_signal_pass_on(&earlier_stop_action, number, information, context);
-        return;
-    }
+static void on_stop_signal(ucontext_t *context) {
     Thread *thread = current_thread;
     if (thread == NULL || thread->defers_stop || thread->parked_stack_pointer != 0)
         return;
@@ -113,15 +107,14 @@ static void prepare_process(void) {
     // Registering is instant while the process has one thread, and takes milliseconds later.
     if (syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) != 0)
         fatal("the kernel refuses membarrier (%s); brisk needs Linux 4.14 or later", strerror(errno));
-    struct sigaction action = {.sa_sigaction = on_stop_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
-    CHECK(sigaction(STOP_SIGNAL, &action, &earlier_stop_action) == 0);
+    stop_signal_install(on_stop_signal);
 }
 
 void threads_add_current(void) {
     static bool is_process_prepared;
     sigset_t signals;
     sigemptyset(&signals);
-    sigaddset(&signals, STOP_SIGNAL);
+    sigaddset(&signals, SIGRTMIN);
     sigaddset(&signals, SIGSEGV); // A host's thread may have blocked every signal, and null checks are faults.
     pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
 
@@ -159,12 +152,6 @@ static bool note_if_stopped(Thread *thread) {
     return thread->scanned_stack_pointer != 0;
 }
 
-// It fails only while the user's queue of pending signals is full, and is then sent again.
-static void send_stop_signal(const Thread *thread) {
-    int status = pthread_sigqueue(thread->os_thread, STOP_SIGNAL, (union sigval){.sival_ptr = &earlier_stop_action});
-    CHECK(status == 0 || status == EAGAIN);
-}
-
 static void wait_until_stopped(Thread *thread) {
     for (int spin = 0; spin < SPINS_BEFORE_SLEEPING; spin++) {
         if (note_if_stopped(thread))
@@ -172,6 +159,7 @@ static void wait_until_stopped(Thread *thread) {
         spin_pause();
     }
     __atomic_store_n(&is_collector_asleep, 1, __ATOMIC_SEQ_CST);
+    int unreachable_polls = 0;
     for (uint64_t patience = POLL_NANOSECONDS, deadline = clock_now() + patience;;) {
         uint32_t seen = __atomic_load_n(&arrivals, __ATOMIC_SEQ_CST);
         if (note_if_stopped(thread))
@@ -179,7 +167,12 @@ static void wait_until_stopped(Thread *thread) {
         // The deadline is also for a thread that entered native mode and blocked the signal before it came.
         if (futex_wait(&arrivals, seen, deadline) || note_if_stopped(thread))
             continue;
-        send_stop_signal(thread);
+        unreachable_polls = stop_signal_send_again(thread) ? 0 : unreachable_polls + 1;
+        if (unreachable_polls == MOST_UNREACHABLE_POLLS)
+            fatal("thread %d cannot be stopped for a collection: native code has blocked SIGRTMIN and glibc's own "
+                  "signals "
+                  "on it, and returned",
+                  thread->managed_id);
         patience += patience / 8;
         deadline = clock_now() + patience;
     }
@@ -200,7 +193,7 @@ void threads_stop(void) {
     fence_all_threads();
     for (Thread *thread = attached_threads; thread != NULL; thread = thread->next)
         if (thread != self && !note_if_stopped(thread))
-            send_stop_signal(thread);
+            stop_signal_send(thread);
     for (Thread *thread = attached_threads; thread != NULL; thread = thread->next)
         if (thread != self)
             wait_until_stopped(thread);

@@ -39,7 +39,13 @@ static void detach_at_exit(UNUSED void *thread) {
     thread_detach();
 }
 
-static void create_exit_key(void) {
+static void renew_id_after_fork(void) {
+    if (current_thread != NULL)
+        current_thread->os_id = gettid();
+}
+
+static void register_handlers(void) {
+    CHECK(pthread_atfork(NULL, NULL, renew_id_after_fork) == 0);
     CHECK(pthread_key_create(&exit_key, detach_at_exit) == 0);
 }
 
@@ -65,11 +71,12 @@ static void attach(Thread *thread) {
     thread->self = thread;
     thread->managed_id = thread->control->managed_id;
     thread->os_thread = pthread_self();
+    thread->os_id = gettid();
     find_stack_bounds(thread);
 
     stack_t signal_stack = {.ss_sp = (char *)thread + SIGNAL_STACK_OFFSET, .ss_size = SIGNAL_STACK_SIZE};
     CHECK(sigaltstack(&signal_stack, &earlier_signal_stack) == 0);
-    pthread_once(&once, create_exit_key);
+    pthread_once(&once, register_handlers);
     CHECK(pthread_setspecific(exit_key, thread) == 0);
     set_thread_register(thread);
     current_thread = thread;

@@ -41,6 +41,8 @@ typedef struct Thread {
     ThreadControl *control;
     struct Thread *next, *previous;
     pthread_t os_thread;
+    pid_t os_id;
+    bool is_deaf; // SIGRTMIN does not reach it; see stop_signal.h.
     // For thread_spawn_attached.
     void (*start_function)(void *);
     void *start_argument;

@@ -58,6 +58,18 @@ class Process(CommandTest):
             output = self.run_app("interrupted", is_on_alternate_stack, BRISK_OPTIONS="--verify")
             self.assertEqual(output, ["0"])
 
+    def test_a_thread_is_stopped_although_the_signal_is_blocked_or_taken(self):
+        self.app = self.install("blocked-signals.cs", "blocked")
+        for way in ("block", "callback", "ignore", "swallow"):
+            self.assertEqual(self.run_app(way, BRISK_OPTIONS="--verify"), ["0", "kkkk"], way)
+        for option in ("--block-signal", "--ignore-signal=RTMIN"):
+            self.assertEqual(self.run_app("inherit", under=["env", option]), ["0", "kkkk"], option)
+
+    def test_a_thread_that_no_signal_reaches_is_named(self):
+        result = self.brisk("--no-cache", self.install("blocked-signals.cs", "blocked"), "raw")
+        self.assertEqual(result.returncode, -signal.SIGABRT)
+        self.assertIn("cannot be stopped for a collection", result.stderr)
+
     def test_a_closed_pipe_is_an_exception(self):
         self.assertEqual(self.assert_as_stock(self.app, "closed-pipe").stdout, "Broken pipe\n")
 
