@@ -3,6 +3,7 @@
 #include "corelib/corelib.h"
 #include "engine/dynamic_interfaces.h"
 #include "engine/engine.h"
+#include "heap/handle.h"
 #include "heap/immortal.h"
 #include "heap/values.h"
 #include "types/known.h"
@@ -132,7 +133,10 @@ static String *allocate_string(Type *type UNUSED, size_t length) {
 }
 
 static void intern(String **string) {
-    *string = string_intern_object(*string, true);
+    if (handle_make_room(HANDLE_STRONG))
+        *string = string_intern_object(*string, true);
+    else
+        raise_error(ERROR_OUT_OF_MEMORY, NULL);
 }
 
 static void find_interned(String **string) {

@@ -1,4 +1,4 @@
-"""What a large program gets from the optimizer."""
+"""What large programs and long loops get from the optimizer."""
 
 import re
 
@@ -19,3 +19,9 @@ class Hurrying(CommandTest):
         self.assertEqual(unhurried, 0)
         self.assertLess(full, all_in_full - 100)
         self.assertGreater(hurried + full, all_in_full)
+
+
+class Continuations(CommandTest):
+    def test_the_baseline_frame_keeps_no_node_that_the_loop_has_passed(self):
+        output = self.output("--no-cache", "--stress=foreground", self.install("walked-lists.cs"))
+        self.assertEqual(output.split(), ["True"] * 3)

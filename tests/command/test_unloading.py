@@ -19,5 +19,8 @@ class LevelMemory(CommandTest):
     def test_dynamic_methods(self):
         self.assert_level("methods", 100000)
 
+    def test_a_few_dynamic_methods_with_long_literals(self):
+        self.assert_level("literals", 400)
+
     def test_loading_one_file_again(self):
         self.assert_level("reloads", 100000)

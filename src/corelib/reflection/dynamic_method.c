@@ -204,11 +204,23 @@ bool dynamic_method_body(Method *method, MethodBody **result, Error *error) {
     return build_body(zone_of(method)->companion->target, method, result, error);
 }
 
+// A literal counts twice: as a copy, and as the string that is made of it.
+static size_t estimate_size(Object *resolver, const char *name) {
+    size_t size = USUAL_METHOD_SIZE + strlen(name);
+    size += (size_t)array_bytes(MANAGED_FIELD(Array *, resolver, RESOLVER, "m_code")).size * BYTES_PER_IL_BYTE;
+    size += (size_t)array_bytes(MANAGED_FIELD(Array *, resolver, RESOLVER, "m_localSignature")).size * sizeof(Type *);
+    uint32_t count;
+    Object **objects = scope_objects(resolver, &count);
+    for (uint32_t index = 0; index < count; index++) {
+        bool is_text = objects[index] != NULL && object_type(objects[index]) == known_type(KNOWN_STRING);
+        size += sizeof(BodyToken) + (is_text ? 2 * sizeof(uint16_t) * ((String *)objects[index])->length : 0);
+    }
+    return size;
+}
+
 // NULL for a method that stays. Before the first zone is made, a method can name nothing collectible.
-static Zone *choose_zone(Object *resolver, bool is_deferred) {
+static Zone *choose_zone(Object *resolver, size_t size, bool is_deferred) {
     static size_t staying_size;
-    size_t size = USUAL_METHOD_SIZE +
-                  (size_t)array_bytes(MANAGED_FIELD(Array *, resolver, RESOLVER, "m_code")).size * BYTES_PER_IL_BYTE;
     if (!is_deferred && !zones_exist() && __atomic_add_fetch(&staying_size, size, __ATOMIC_RELAXED) <= STAYING_BUDGET)
         return NULL;
     Zone *zone = unloading_create_zone(is_deferred ? ZONE_WITH_ROOTS : ZONE_PLAIN);
@@ -229,7 +241,7 @@ static bool create_method(Assembly *assembly, const char *name, Blob signature_b
     TRY(scope_read_signature(&(Scope){.assembly = assembly}, &reader, &signature, error));
     // A callee may not have its IL yet, or may call this method, so then the tokens wait until the body is needed.
     bool is_deferred = calls_dynamic_methods(resolver);
-    Zone *zone = choose_zone(resolver, is_deferred);
+    Zone *zone = choose_zone(resolver, estimate_size(resolver, name), is_deferred);
     DynamicRecord *record = NEW_BESIDE(joint_owner(zone, TRANSIENT_OWNER), DynamicRecord);
     record->resolver = handle_new_in_zone(zone, HANDLE_WEAK_THROUGH_RESURRECTION, resolver);
     if (zone != NULL)

@@ -1,5 +1,5 @@
 // Loads and drops code over and over, and prints the resident megabytes after each tenth of the cycles.
-// Arguments: "contexts", "assemblies", "methods" or "reloads", and the count of cycles.
+// Arguments: "contexts", "assemblies", "methods", "literals" or "reloads", and the count of cycles.
 using System;
 using System.Collections.Generic;
 using System.IO;
@@ -28,9 +28,9 @@ static class Program
         return ((IComparable)plugin).CompareTo(null) * number;
     }
 
-    static void Write(ILGenerator il, int number)
+    static void Write(ILGenerator il, int number, int width = 0)
     {
-        il.Emit(OpCodes.Ldstr, number.ToString());
+        il.Emit(OpCodes.Ldstr, number.ToString().PadLeft(width));
         il.Emit(OpCodes.Call, typeof(int).GetMethod("Parse", [typeof(string)]));
         il.Emit(OpCodes.Ret);
     }
@@ -43,10 +43,10 @@ static class Program
         return (int)type.CreateType().GetMethod("Get").Invoke(null, null);
     }
 
-    static int Method(int number)
+    static int Method(int number, int width)
     {
         var method = new DynamicMethod("Get", typeof(int), null);
-        Write(method.GetILGenerator(), number);
+        Write(method.GetILGenerator(), number, width);
         return method.CreateDelegate<Func<int>>()();
     }
 
@@ -58,7 +58,14 @@ static class Program
 
     static int Main(string[] arguments)
     {
-        Func<int, int> cycle = arguments[0] switch { "contexts" => Context, "assemblies" => Emitted, "methods" => Method, _ => Reload };
+        Func<int, int> cycle = arguments[0] switch
+        {
+            "contexts" => Context,
+            "assemblies" => Emitted,
+            "methods" => number => Method(number, 0),
+            "literals" => number => Method(number, 100_000),
+            _ => Reload,
+        };
         int count = int.Parse(arguments[1]);
         for (int number = 1; number <= count; number++)
         {

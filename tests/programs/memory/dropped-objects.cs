@@ -1,5 +1,7 @@
 // The usual pattern: drop an object in a method that returns, collect once, wait for finalizers, and it is gone.
-// A frame starts clean only if its profile shows that it runs long, which the five loop trips of stress-tier cannot.
+// Stacks are scanned conservatively, and zeroing every optimized frame would slow short calls down. So one starts clean only
+// if its profile shows that it runs long. The five loop trips of stress-tier cannot show that of BuildTable, whose slots
+// then keep the table of the call before until they are written.
 // test: skip stress-tier
 // Which words are stale depends on when each method is optimized.
 // test: options --stress=foreground

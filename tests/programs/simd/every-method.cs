@@ -2,9 +2,7 @@
 // each name. Each method is called once with every operand unknown, and again with its numbers as constants.
 // Generic methods take two element types each, or all of them with the argument "all"; "verbose" shows every result.
 // test: skip stress-gc      Nothing here depends on the heap, and the run is long.
-// test: skip stress-tier    Each stub runs only a few times.
-// test: skip stress-deopt   Likewise.
-// test: skip stress-deopt-gc
+// test: skip stress-deopt-gc  Likewise.
 // test: skip cache          Dynamic methods are never saved.
 using System;
 using System.Collections.Generic;
