@@ -1,6 +1,7 @@
 #include "base/arena.h"
 
 #include "base/memory.h"
+#include "base/options.h"
 #include "base/statistics.h"
 
 #include <stdarg.h>
@@ -14,13 +15,14 @@ struct ArenaChunk {
     size_t mapped_size; // Zero if it came from malloc.
 };
 
-// A small chunk is under malloc's threshold for mapping, so once released it is reused without page faults. An arena
-// that has grown large takes huge pages instead, which go straight back to the kernel.
+// Many arenas hold one short text, so the first chunk is of a size that malloc keeps for each thread. A small chunk is
+// under malloc's threshold for mapping, so once released it is reused without page faults. An arena that has grown
+// large takes huge pages instead, which go straight back to the kernel.
 // AddressSanitizer sees the edges of an allocation only if that is a chunk of its own, from malloc.
 #ifdef __SANITIZE_ADDRESS__
-enum { SMALL_CHUNK_SIZE = 0, LARGE_CHUNK_SIZE = 0 };
+enum { FIRST_CHUNK_SIZE = 0, SMALL_CHUNK_SIZE = 0, LARGE_CHUNK_SIZE = 0 };
 #else
-enum { SMALL_CHUNK_SIZE = 32 << 10, LARGE_CHUNK_SIZE = 8 << 20 };
+enum { FIRST_CHUNK_SIZE = 1 << 10, SMALL_CHUNK_SIZE = 32 << 10, LARGE_CHUNK_SIZE = 8 << 20 };
 #endif
 
 static ArenaChunk *map_chunk(size_t size) {
@@ -31,9 +33,15 @@ static ArenaChunk *map_chunk(size_t size) {
     return chunk;
 }
 
+static size_t usual_chunk_size(size_t total, size_t size) {
+    if (total == 0 && size < FIRST_CHUNK_SIZE / 4)
+        return FIRST_CHUNK_SIZE;
+    return total + size > LARGE_CHUNK_SIZE ? LARGE_CHUNK_SIZE : SMALL_CHUNK_SIZE;
+}
+
 void *arena_allocate_in_new_chunk(Arena *arena, size_t size) {
     size_t total = arena->chunks != NULL ? arena->chunks->total : 0;
-    size_t usual_size = total + size > LARGE_CHUNK_SIZE ? LARGE_CHUNK_SIZE : SMALL_CHUNK_SIZE;
+    size_t usual_size = usual_chunk_size(total, size);
     bool is_oversized = size >= usual_size / 4, is_mapped = usual_size > SMALL_CHUNK_SIZE;
     size_t chunk_size = is_oversized ? sizeof(ArenaChunk) + size : usual_size;
     ArenaChunk *chunk = is_mapped ? map_chunk(chunk_size) : malloc(chunk_size);
@@ -53,7 +61,7 @@ void *arena_allocate_in_new_chunk(Arena *arena, size_t size) {
 __thread size_t arena_bytes_released;
 
 void arena_release(Arena *arena) {
-    if (arena->chunks != NULL) {
+    if (options.stats && arena->chunks != NULL) {
         size_t used = arena->chunks->total - (size_t)(arena->end - arena->next);
         statistic_add(STATISTIC_SCRATCH_BYTES, used);
         arena_bytes_released += used;

@@ -50,8 +50,16 @@ void utf_load_converters(void) {
 }
 
 uint16_t *utf16_from_utf8(Arena *arena, const char *text, size_t byte_count, size_t *length) {
+    typedef uint8_t Bytes __attribute__((vector_size(8), aligned(1)));
+    typedef uint16_t Units __attribute__((vector_size(16), aligned(1)));
     uint16_t *units = ARENA_ZEROED(arena, uint16_t, byte_count + 1);
     size_t count = 0;
+    for (; count + sizeof(Bytes) <= byte_count; count += sizeof(Bytes)) {
+        Bytes bytes = *(const Bytes *)(text + count);
+        if ((uint64_t)(bytes & FIRST_NON_ASCII) != 0)
+            break;
+        *(Units *)(units + count) = __builtin_convertvector(bytes, Units);
+    }
     for (; count < byte_count && (uint8_t)text[count] < FIRST_NON_ASCII; count++)
         units[count] = (uint8_t)text[count];
     if (count < byte_count)

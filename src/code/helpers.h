@@ -26,6 +26,7 @@ enum {
     X(NEW_OBJECT, HELPER_THROWS)                /* Type * -> Object *; any type, finalizable too */                \
     X(NEW_ARRAY, HELPER_THROWS)                 /* vector Type *, int64 length -> Array * */                       \
     X(IS_INSTANCE, HELPER_IS_PURE)              /* Object * or null, Type * -> int32 0 or 1 */                     \
+    X(IS_INSTANCE_OF_HANDLE, HELPER_ANYTHING)   /* the same, for any type handle */                                \
     X(CHECK_CAST, HELPER_THROWS)                /* Object * or null, Type * */                                     \
     X(CHECK_UNBOX, HELPER_THROWS)               /* Object *, Type *; an enum passes for its underlying type */     \
     X(CHECK_ARRAY_STORE, HELPER_THROWS)         /* Array *, Object * or null */                                    \

@@ -57,8 +57,8 @@ static InstanceVerdict test_instance(Object *object, Type *type, bool must_match
     return type_may_claim(object_type(object), type) ? ask_object(object, type, must_match) : VERDICT_NOT_INSTANCE;
 }
 
-InstanceVerdict helper_is_instance(Object *object, Type *type) {
-    return test_instance(object, type, false);
+InstanceVerdict helper_is_instance(Object *object, uintptr_t type_handle) {
+    return test_instance(object, type_from_handle(type_handle), false);
 }
 
 uintptr_t helper_check_cast(Object *object, Type *type) {

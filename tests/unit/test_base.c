@@ -54,6 +54,21 @@ static void text_survives_both_conversions(UNUSED void **state) {
     arena_release(&arena);
 }
 
+static void a_wide_character_is_found_at_any_position(UNUSED void **state) {
+    enum { LETTERS = 26 };
+    Arena arena = {0};
+    for (int position = 0; position < LETTERS; position++) {
+        const char *letters = "abcdefghijklmnopqrstuvwxyz";
+        char *text = arena_format(&arena, "%.*s\xC3\xA9%s", position, letters, letters + position + 1);
+        size_t length;
+        const uint16_t *units = utf16_from_utf8(&arena, text, strlen(text), &length);
+        assert_int_equal(length, LETTERS);
+        for (int index = 0; index < LETTERS; index++)
+            assert_int_equal(units[index], index == position ? 0xE9 : letters[index]);
+    }
+    arena_release(&arena);
+}
+
 static void ill_formed_text_is_replaced(UNUSED void **state) {
     Arena arena = {0};
     const uint16_t expected[] = {0xFFFD, 'a', 0xFFFD, 0};
@@ -72,6 +87,7 @@ int main(void) {
         cmocka_unit_test(allocations_are_aligned_and_in_their_range),
         cmocka_unit_test(a_root_is_found_by_its_name),
         cmocka_unit_test(text_survives_both_conversions),
+        cmocka_unit_test(a_wide_character_is_found_at_any_position),
         cmocka_unit_test(ill_formed_text_is_replaced),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

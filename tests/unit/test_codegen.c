@@ -1,8 +1,8 @@
 // Builds seeded random programs as graphs, and checks that every way of compiling them agrees with evaluating them.
 #include "arch/x64/cpu.h"
+#include "base/options.h"
 #include "base/region.h"
 #include "jit/codegen/codegen.h"
-#include "jit/codegen/machine.h"
 #include "jit/ir/builder.h"
 
 #include <math.h>
@@ -532,13 +532,8 @@ static uint64_t evaluate(Graph *graph, const uint64_t *arguments) {
 typedef enum { BASELINE, OPTIMIZED, OPTIMIZED_QUICKLY } Way;
 
 static const CodeInfo *compile(Graph *graph, Way way) {
-    if (way != OPTIMIZED_QUICKLY)
-        return codegen_emit(graph);
-    graph_order_blocks(graph);
-    Machine machine = {.graph = graph, .arena = graph->arena, .layout = graph->blocks};
-    select_instructions(&machine);
-    allocate_registers_quickly(&machine);
-    return emit_method(&machine);
+    options.passes_off = way == OPTIMIZED_QUICKLY ? "allocate" : NULL;
+    return codegen_emit(graph);
 }
 
 static void check_program(uint64_t seed, Way way) {

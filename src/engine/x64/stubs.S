@@ -187,7 +187,7 @@ FALLIBLE stub_virtual_entry_point, helper_virtual_entry_point
         xor rax, [rdx + rcx * 8]
 .endm
 
-// It throws only what an IDynamicInterfaceCastable throws.
+// It throws only what an IDynamicInterfaceCastable throws. A handle that is not a Type's address misses the cache.
         .p2align 6
 ROUTINE stub_is_instance
         xor eax, eax

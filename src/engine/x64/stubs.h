@@ -81,6 +81,7 @@ NO_RETURN void stub_enter_handler(const Registers *registers, CodeAddress handle
     X(NEW_OBJECT, stub_new_object)                     \
     X(NEW_ARRAY, stub_new_array)                       \
     X(IS_INSTANCE, stub_is_instance)                   \
+    X(IS_INSTANCE_OF_HANDLE, stub_is_instance)         \
     X(CHECK_CAST, stub_check_cast)                     \
     X(CHECK_UNBOX, stub_check_unbox)                   \
     X(CHECK_ARRAY_STORE, stub_check_array_store)       \
@@ -119,7 +120,7 @@ NO_RETURN void unwind_throw_pending(uintptr_t first, uintptr_t second, Registers
 NO_RETURN void unwind_throw_invalid_cast(Object *object, Type *target, Registers *registers);
 
 typedef enum { VERDICT_THREW = -1, VERDICT_NOT_INSTANCE, VERDICT_INSTANCE } InstanceVerdict;
-InstanceVerdict helper_is_instance(Object *object, Type *type);
+InstanceVerdict helper_is_instance(Object *object, uintptr_t type_handle);
 
 // These give 0 when they have left an exception pending.
 Object *helper_new_object(Type *type);

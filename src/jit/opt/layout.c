@@ -8,6 +8,7 @@ enum { WAITING, PLACED, COLD };
 typedef struct {
     Graph *graph;
     BlockList placed;
+    Block *last_placed;
 } Layout;
 
 // A block is cold if it ends by throwing, or is only reached by edges that are cold or almost never taken.
@@ -68,8 +69,9 @@ static void place_loop(Layout *layout, const Loop *loop) {
             } else {
                 block->mark = PLACED;
                 LIST_PUSH(layout->graph->arena, layout->placed, block);
+                layout->last_placed = block;
             }
-            block = best_successor(layout->placed.items[layout->placed.count - 1], loop);
+            block = best_successor(layout->last_placed, loop);
         }
     }
 }
@@ -78,7 +80,7 @@ bool lay_out_blocks(Graph *graph) {
     find_loops(graph);
     FOR_EACH_BLOCK (graph, block)
         block->mark = is_cold(graph, block) ? COLD : WAITING;
-    Layout layout = {.graph = graph};
+    Layout layout = {.graph = graph, .last_placed = graph->entry};
     place_loop(&layout, NULL);
     uint32_t warm_count = layout.placed.count;
     FOR_EACH_BLOCK (graph, block) {

@@ -48,6 +48,10 @@ static class Program
         Show(() => (object)new Wrapper("rude") is INamed);
         Show(() => { ((IOther)willing).Run(); return "ran"; });
         Show(() => (typeof(INamed).IsInstanceOfType(willing), typeof(INamed).IsAssignableFrom(typeof(Wrapper))));
+        Show(() => (typeof(INamed).IsInstanceOfType(unwilling), typeof(INamed).IsInstanceOfType(null)));
+        Show(() => typeof(INamed).IsInstanceOfType(new Wrapper("rude")));
+        Show(() => (typeof(int*).IsInstanceOfType(willing), typeof(Func<>).GetGenericArguments()[0].IsInstanceOfType(willing)));
+        Show(() => (typeof(int?).IsInstanceOfType(1), typeof(Func<>).IsInstanceOfType(willing), typeof(void).IsInstanceOfType(1)));
         object[] array = new INamed[1];
         Show(() => array[0] = willing);
         Show(() => array[0] = unwilling);

@@ -254,6 +254,15 @@ static bool expand_is_nullable_for(Expansion *expansion) {
     return true;
 }
 
+static bool expand_is_instance_of_handle(Expansion *expansion) {
+    Builder *builder = expansion->builder;
+    Node *object = pop_node(expansion->importer), *handle = pop_node(expansion->importer);
+    Node *is_instance = BUILD_HELPER(builder, HELPER_IS_INSTANCE_OF_HANDLE, SCALAR_I32, object, handle);
+    push_node(expansion->importer,
+              BUILD(builder, OP_SELECT, SCALAR_REF, is_instance, object, build_object(builder, NULL)));
+    return true;
+}
+
 // CastResult.MaybeCast sends CoreLib to the runtime, which has its own cache.
 enum { MAYBE_CAST = 2 };
 
@@ -289,7 +298,9 @@ const IntrinsicClass type_intrinsics[] = {
         {"CreateDefaultEqualityComparer", expand_default_comparer, 0},
         {"CreateDefaultComparer", expand_default_comparer, 1})},
     {"System.Runtime.CompilerServices", "CastCache", INTRINSICS({"TryGet", expand_to_constant, MAYBE_CAST})},
-    {"System.Runtime.CompilerServices", "CastHelpers", INTRINSICS({"IsNullableForType", expand_is_nullable_for, 0})},
+    {"System.Runtime.CompilerServices", "CastHelpers", INTRINSICS(
+        {"IsInstanceOfAny", expand_is_instance_of_handle, 0},
+        {"IsNullableForType", expand_is_nullable_for, 0})},
     {"System.Runtime.CompilerServices", "MethodTable", INTRINSICS(
         {"GetPrimitiveCorElementType", expand_underlying_kind, 0})},
     // Reflection's invoke stubs call it only to keep their callee from being inlined, and drop the result.
