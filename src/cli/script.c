@@ -7,6 +7,7 @@
 #include "base/utf.h"
 #include "cli/script_compiler.h"
 #include "cli/seal.h"
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -33,6 +34,15 @@ bool script_is_named_by(const char *path) {
     return is_script;
 }
 
+// Replaces what the compiler refuses in the name of an assembly, or would take for a wildcard.
+static const char *assembly_name_for(const char *name) {
+    char *text = arena_text(&arena, *name != '\0' ? name : "_");
+    for (char *next = text; *next != '\0'; next++)
+        if (strchr("\"\\:*?", *next) != NULL || (isspace((unsigned char)*next) && (next == text || next[1] == '\0')))
+            *next = '_';
+    return text;
+}
+
 static bool read_script(const char *path, Script *script, Error *error) {
     char resolved[PATH_MAX];
     size_t size, unit_count;
@@ -47,6 +57,8 @@ static bool read_script(const char *path, Script *script, Error *error) {
                        .name = arena_format(&arena, "%.*s", length, name),
                        .text = utf8_from_utf16(&arena, units, unit_count),
                        .key = XXH3_64bits_withSeed(bytes, size, XXH3_64bits(resolved, strlen(resolved)))};
+    if (!script_has_directive(script, "#:")) // The SDK chooses the name itself.
+        script->name = assembly_name_for(script->name);
     return true;
 }
 

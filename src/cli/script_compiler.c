@@ -96,10 +96,22 @@ static bool find_in_sdk(const Script *script, const char *pattern, const char **
     return true;
 }
 
-// The quotes keep the compiler from splitting a path at a comma or semicolon.
+// The quotes keep the compiler from splitting a path at a comma or semicolon. It reads them as Windows does, where
+// backslashes are special only before a quote.
+static const char *quoted(const Script *script, const char *flag, const char *path) {
+    char *text = arena_allocate(script->arena, 2 * strlen(path) + 1), *next = text;
+    for (; *path != '\0'; path++) {
+        char after_backslashes = path[strspn(path, "\\")];
+        if (after_backslashes == '"' || after_backslashes == '\0')
+            *next++ = '\\';
+        *next++ = *path;
+    }
+    return arena_format(script->arena, "%s\"%s\"", flag, text);
+}
+
 static void add_files(const Script *script, TextList *words, const char *flag, TextList paths) {
     for (uint32_t index = 0; index < paths.count; index++)
-        LIST_PUSH(script->arena, *words, arena_format(script->arena, "%s\"%s\"", flag, paths.items[index]));
+        LIST_PUSH(script->arena, *words, quoted(script, flag, paths.items[index]));
 }
 
 // The program's input, output and options are not the compiler's.
@@ -151,12 +163,23 @@ static bool write_runtime_config(const Script *script, Error *error) {
     return succeeded;
 }
 
+// A wildcard anywhere in a path makes the compiler read the file's name as a pattern, which may match other files or
+// none. It then gets a copy.
+static bool find_source(const Script *script, const char **path, Error *error) {
+    *path = script->path;
+    if (strpbrk(script->path, "*?") == NULL || strpbrk(basename(script->path), "*?\"<>\\") == NULL)
+        return true;
+    *path = arena_format(script->arena, "%s/%s.source.cs", script->output, script->name);
+    return write_file(*path, script->text, error);
+}
+
 static bool build_with_csc(const Script *script, bool may_cache, Error *error) {
-    const char *compiler, *pack;
+    const char *compiler, *pack, *source;
     TRY(find_in_sdk(script, "sdk/10.0.*/Roslyn/bincore/csc.dll", &compiler, error));
     TRY(find_in_sdk(script, "packs/" CORE_FRAMEWORK_NAME ".Ref/10.0.*", &pack, error));
     const char *implicit_path = arena_format(script->arena, "%s/implicit.cs", script->output);
-    TRY(write_file(implicit_path, implicit_source, error) && write_runtime_config(script, error));
+    TRY(write_file(implicit_path, implicit_source, error) && write_runtime_config(script, error) &&
+        find_source(script, &source, error));
 
     TextList words = {0};
     LIST_PUSH(script->arena, words, "/proc/self/exe");
@@ -171,15 +194,19 @@ static bool build_with_csc(const Script *script, bool may_cache, Error *error) {
             add_files(script, &words, "-analyzer:",
                       find_files(script, pack,
                                  arena_format(script->arena, "analyzers/dotnet/cs/%s", generators[index].files)));
-    LIST_PUSH(script->arena, words, arena_format(script->arena, "-out:\"%s/%s.dll\"", script->output, script->name));
-    LIST_PUSH(script->arena, words, arena_format(script->arena, "\"%s\"", script->path));
-    LIST_PUSH(script->arena, words, arena_format(script->arena, "\"%s\"", implicit_path));
+    LIST_PUSH(script->arena, words,
+              quoted(script, "-out:", arena_format(script->arena, "%s/%s.dll", script->output, script->name)));
+    LIST_PUSH(script->arena, words, quoted(script, "", source));
+    LIST_PUSH(script->arena, words, quoted(script, "", implicit_path));
     return run_compiler(script, words, error);
 }
 
 // Packages, properties and projects are the SDK's business. Its default of ahead-of-time publishing would switch
 // reflection features off and download a compiler, neither of which a run on brisk needs.
 static bool build_with_sdk(const Script *script, Error *error) {
+    if (strchr(script->path, '"') != NULL)
+        return error_set(error, ERROR_ARGUMENT,
+                         "the SDK cannot build a script with a double quote in its path; rename %s", script->path);
     const char *command[] = {arena_format(script->arena, "%s/dotnet", script->root),
                              "build",
                              script->path,

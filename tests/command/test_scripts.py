@@ -25,6 +25,16 @@ class Scripts(CommandTest):
         script.write_text('Console.WriteLine("two");')
         self.assertEqual(self.output(script), "two\n")
 
+    def test_odd_characters_in_a_path(self):
+        folder = self.folder / '-@a"b\\"c,d;e=f\n\\'
+        folder.mkdir()
+        (folder / "neighbour.cs").write_text("This would not compile.")
+        for name, assembly in {'@a"b\\",c;d=e:\n-.cs': "@a_b__,c;d=e_\n-", "*.cs": "_"}.items():
+            (folder / name).write_text("Console.Write(typeof(Program).Assembly.GetName().Name);")
+            self.assertEqual(self.output("--", folder.relative_to(self.folder) / name), assembly)
+        (self.folder / 'a"b.cs').write_text("#:property AllowUnsafeBlocks=true\nreturn 0;")
+        self.assert_refused(self.brisk('a"b.cs'), "double quote")
+
     def test_a_damaged_result_is_compiled_again(self):
         (self.folder / "app.cs").write_text('Console.WriteLine("one");')
         self.assertEqual(self.run_command("env", "--ignore-signal=CHLD", BRISK, "app.cs").stdout, "one\n")
