@@ -11,6 +11,7 @@ import resource
 import shutil
 import subprocess
 import tempfile
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -24,6 +25,7 @@ REFLECT = ROOT / "tests/fuzz/reflect.cs"
 # Most programs have no PDB, and few attributes, so these get turns of their own.
 WITH_PDB = ROOT / "tests/command/programs/shapes.cs"
 WITH_ATTRIBUTES = ROOT / "tests/fuzz/attributes.cs"
+WITH_LOOPS = ROOT / "tests/programs/optimizer/deoptimization.cs"
 SECONDS_PER_REFLECTION = 120
 # Nothing that the runtime loads is freed, and its own handlers deal with faults in managed code. A stack trace for each
 # allocation, and a long quarantine, would take half of the time. The collector must find C variables on the real stack.
@@ -59,16 +61,34 @@ CONFIGURATIONS = {
 }
 
 
+# The bodies that all turns together have compiled, by kind.
+COMPILED: Counter[str] = Counter()
+
+
 def run(*command: str | Path) -> subprocess.CompletedProcess[str]:
     """Runs to the end, with the sanitizers set up."""
     environment = {**os.environ, **ENVIRONMENT}
     return subprocess.run(command, capture_output=True, text=True, errors="replace", env=environment, check=False)
 
 
+def compiled_bodies(output: str) -> Counter[str]:
+    """The counts with which the fuzzer ends."""
+    return Counter({kind: int(count) for kind, count in map(str.split, output.splitlines())})
+
+
+def unreached_tiers(build: Path) -> str:
+    """Names the kinds of bodies that a short turn never gets to compile."""
+    assembly = toolchain.compile_cached(WITH_LOOPS)
+    result = run(build / "fuzz", assembly, assembly, "0", "400")
+    counts = compiled_bodies(result.stdout)
+    return result.stderr if not counts else "".join(f"no {kind} body\n" for kind in counts if counts[kind] == 0)
+
+
 def fuzz_file(suffix: str, build: Path, assembly: Path, seeds: range) -> str:
     """Damages the assembly's file of that suffix. Returns what went wrong, with the command that repeats it."""
     command = [str(part) for part in (build / "fuzz", assembly, assembly.with_suffix(suffix), seeds.start, len(seeds))]
     result = run(*command)
+    COMPILED.update(compiled_bodies(result.stdout))
     return f"{result.stderr}{' '.join(command)}\n" if result.returncode != 0 else ""
 
 
@@ -171,6 +191,7 @@ def main() -> int:
         seed += target.inputs_per_turn
     for target in every:
         print(f"{target.name:20}{target.inputs:10} inputs in {target.seconds / 60:4.1f} minutes")
+    print("bodies compiled:", ", ".join(f"{count} {kind}" for kind, count in COMPILED.items()))
     print(f"{failures} turns failed, from seed {arguments.seed}")
     return 1 if failures else 0
 

@@ -78,7 +78,7 @@ def checks_of(part: str) -> list[Check]:
             )
             for target in fuzz.targets([ROOT / "tests/programs" / name for name in FUZZED_PROGRAMS])
             for source in target.sources
-        ]
+        ] + [Check("the fuzzer reaches every tier", partial(fuzz.unreached_tiers, BUILD / "checked"))]
     sources = toolchain.find_programs([ROOT / "tests/programs"])
     if part == "programs":
         return run_programs.program_checks(sources, list(run_programs.MODES), Settings(brisk, ["--verify"], TIMEOUT))

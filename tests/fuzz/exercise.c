@@ -1,7 +1,5 @@
 #include "exercise.h"
 
-#include "base/options.h"
-#include "code/method_code.h"
 #include "host/cache/cache_file.h"
 #include "host/config/properties.h"
 #include "inspect/explain/source_map.h"
@@ -9,23 +7,14 @@
 #include "interop/conversion.h"
 #include "interop/delegate_stubs.h"
 #include "jit/jit.h"
+#include "tiers.h"
 #include "types/generic.h"
 #include "types/known.h"
 
-// Optimizing costs far more than the rest, and more the larger the body. One above these sizes takes its chance.
-enum { OPTIMIZED_DAMAGED_BYTES = 100, OPTIMIZED_AFFECTED_BYTES = 10 };
 // One input in so many has every type and method exercised, or listed.
 enum { WHOLE_ONE_IN = 500, LISTED_ONE_IN = 16, MOST_ARGUMENTS = 8 };
 
 static Error ignored;
-static LoopSite *last_loop;
-
-// Only baseline code knows its loops, so the linker sends their creation through here.
-LoopSite *create_loop(Method *method, const LoopHost *host, uint32_t il_offset) __asm__("__real_loop_site_create");
-LoopSite *note_loop(Method *method, const LoopHost *host, uint32_t il_offset) __asm__("__wrap_loop_site_create");
-LoopSite *note_loop(Method *method, const LoopHost *host, uint32_t il_offset) {
-    return last_loop = create_loop(method, host, il_offset);
-}
 
 static TypeList draw_arguments(Mutant *mutant, uint32_t count) {
     static Type *arguments[MOST_ARGUMENTS];
@@ -90,17 +79,6 @@ static void exercise_sources(SourceMap *map, const Method *method) {
         source_map_find(map, method, method->body->il_size / 2);
 }
 
-static bool optimize(Mutant *mutant, Method *method) {
-    const CodeInfo *code;
-    uint32_t size = mutant->kind == DAMAGE_BODY ? OPTIMIZED_DAMAGED_BYTES : OPTIMIZED_AFFECTED_BYTES;
-    TRY(method->body != NULL && draw_below(&mutant->random, method->body->il_size) < size);
-    options.jit = draw_below(&mutant->random, 2) == 0 ? JIT_TIERED : JIT_OPTIMIZED;
-    bool is_compiled = jit_compile(method, TIER_OPTIMIZED, &code, &ignored);
-    options.jit = JIT_TIERED;
-    bool has_loop = last_loop != NULL && last_loop->method == method && last_loop->host->code != NULL;
-    return is_compiled && (!has_loop || jit_compile_continuation(last_loop, &code, &ignored));
-}
-
 static bool exercise_method(Mutant *mutant, Assembly *assembly, uint32_t token, SourceMap *map) {
     Method *method;
     TRY(scope_resolve_method(&(Scope){.assembly = assembly}, token, &method, &ignored));
@@ -108,13 +86,12 @@ static bool exercise_method(Mutant *mutant, Assembly *assembly, uint32_t token, 
     TRY(close_type(mutant, &owner) && type_method(owner, method->token, &method, &ignored));
     if (method->generic_parameter_count != 0)
         TRY(method_instantiate(method, draw_arguments(mutant, method->generic_parameter_count), &method, &ignored));
-    const CodeInfo *code;
-    bool is_compiled = method_code(method)->baseline != NULL || jit_compile(method, TIER_BASELINE, &code, &ignored);
+    compile_in_all_tiers(mutant, method);
     if (mutant->kind == DAMAGE_METADATA)
         exercise_sources(map, method);
     if (draw_below(&mutant->random, LISTED_ONE_IN) == 0 && !il_listing_print(assembly->image, method->name, &ignored))
         CHECK(ignored.message[0] != '\0');
-    return optimize(mutant, method) && is_compiled;
+    return true;
 }
 
 static void exercise_whole(Mutant *mutant, Assembly *assembly, SourceMap *map) {

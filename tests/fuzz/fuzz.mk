@@ -8,7 +8,7 @@ fuzzer: $(BUILD)/fuzz
 
 $(BUILD)/fuzz: $(FUZZ_OBJECTS) $(RUNTIME_OBJECTS)
 	@echo "link $@"
-	@$(CC) $(ALL_LDFLAGS) -Wl,--wrap=loop_site_create -o $@ $^ $(LIBRARIES)
+	@$(CC) $(ALL_LDFLAGS) -Wl,--wrap=loop_site_create,--wrap=emit_exit,--wrap=profile_observe -o $@ $^ $(LIBRARIES)
 
 sanitized:
 	@$(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized OPTIMIZATION='-O1 -DBRISK_CHECKED $(SANITIZERS)' \

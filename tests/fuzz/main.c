@@ -1,8 +1,10 @@
 // main.c: `fuzz APP.dll FILE FIRST COUNT` tries COUNT seeds from FIRST on, each damaging FILE: the assembly itself, or
 // its .json, .pdb or .cache file. A seed that crashes or hangs is named on standard error, and its input kept as
 // FILE.SEED. With `--write` after these, it tries nothing, but keeps each input and lists them for reflect.cs.
+// Otherwise it ends by printing how many bodies of each kind it has compiled.
 #include "base/file.h"
 #include "base/options.h"
+#include "base/statistics.h"
 #include "exercise.h"
 #include "host/host.h"
 #include "types/loader.h"
@@ -28,6 +30,12 @@ typedef struct {
     Assembly *assembly; // Undamaged.
     Uses uses;
 } Subject;
+
+// What the children share with their parent.
+typedef struct {
+    uint64_t seed;
+    uint64_t statistics[STATISTIC_COUNT];
+} Progress;
 
 // Writing over the old bytes spares the file system most of the work.
 static void write_file(const char *path, Blob contents) {
@@ -60,15 +68,18 @@ static void exercise(const Subject *subject, Mutant *mutant) {
         CHECK(!exercise_cache(subject->assembly_path, subject->path));
 }
 
-static NO_RETURN void try_seeds(const Subject *subject, uint64_t *seed, uint64_t end) {
-    for (; *seed < end; ++*seed) {
+static NO_RETURN void try_seeds(const Subject *subject, Progress *progress, uint64_t end) {
+    CHECK(freopen("/dev/null", "w", stdout) != NULL);
+    memcpy(statistics, progress->statistics, sizeof statistics);
+    for (; progress->seed < end; progress->seed++) {
         setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = PROCESSOR_SECONDS_PER_SEED}, NULL);
         Arena arena = {0};
-        Mutant mutant = mutate(&arena, subject, *seed);
+        Mutant mutant = mutate(&arena, subject, progress->seed);
         if (!is_unchanged(subject, &mutant))
             exercise(subject, &mutant);
         arena_release(&arena);
     }
+    memcpy(progress->statistics, statistics, sizeof statistics);
     _exit(0);
 }
 
@@ -129,24 +140,31 @@ static void open_subject(Subject *subject) {
     loader_hooks.assembly_loaded = NULL;
 }
 
+static void print_compiled(const uint64_t *counts) {
+    printf("baseline %lu\noptimized %lu\nhurried %lu\ncontinuation %lu\nresumption %lu\n",
+           counts[STATISTIC_BASELINE_METHODS], counts[STATISTIC_OPTIMIZED_METHODS], counts[STATISTIC_HURRIED_METHODS],
+           counts[STATISTIC_OPTIMIZED_LOOPS], counts[STATISTIC_RESUMPTIONS]);
+}
+
 static bool all_seeds_pass(const Subject *subject, uint64_t first, uint64_t end) {
-    uint64_t *seed = mmap(NULL, sizeof *seed, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    CHECK(seed != MAP_FAILED && freopen("/dev/null", "w", stdout) != NULL);
+    Progress *progress = mmap(NULL, sizeof *progress, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    CHECK(progress != MAP_FAILED);
     bool all_pass = true;
-    for (*seed = first; *seed < end;) {
+    for (progress->seed = first; progress->seed < end;) {
         pid_t child = fork();
         if (child == 0)
-            try_seeds(subject, seed, MINIMUM(end, *seed + SEEDS_PER_CHILD));
+            try_seeds(subject, progress, MINIMUM(end, progress->seed + SEEDS_PER_CHILD));
         int status;
         CHECK(child > 0 && waitpid(child, &status, 0) == child);
         if (status != 0)
-            report_failure(subject, (*seed)++, status);
+            report_failure(subject, progress->seed++, status);
         all_pass &= status == 0;
     }
     if (subject->format != FORMAT_ASSEMBLY)
         write_file(subject->path, subject->original);
     // Refusing damaged files would mean nothing if the sound one were refused too.
     CHECK(subject->format != FORMAT_CACHE || exercise_cache(subject->assembly_path, subject->path));
+    print_compiled(progress->statistics);
     return all_pass;
 }
 
