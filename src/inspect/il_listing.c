@@ -193,7 +193,8 @@ const char *il_listing_instruction(Arena *arena, const Method *method, const IlI
     char *operand;
     size_t size;
     Error ignored;
-    MetadataPrinter printer = {open_memstream(&operand, &size), method->owner->assembly->image, &ignored, 0};
+    MetadataPrinter printer = {
+        .output = open_memstream(&operand, &size), .image = method->owner->assembly->image, .error = &ignored};
     CHECK(printer.output != NULL);
     bool is_whole = print_operand(&printer, method->body->il, instruction);
     fclose(printer.output);

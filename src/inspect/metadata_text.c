@@ -45,6 +45,8 @@ static bool put(MetadataPrinter *printer, const char *text) {
 }
 
 static bool descend(MetadataPrinter *printer) {
+    if (printer->depth == 0)
+        printer->specification_count = 0;
     return ++printer->depth <= SIGNATURE_MAXIMUM_DEPTH ||
            error_set(printer->error, ERROR_BAD_IMAGE, "Types are nested more than %d deep.", SIGNATURE_MAXIMUM_DEPTH);
 }
@@ -231,15 +233,23 @@ static Member describe_member(const Image *image, uint32_t token) {
     }
 }
 
+// TypeSpecs that mention one another can stand for a text of exponential length.
+static bool print_specification(MetadataPrinter *printer, uint32_t token) {
+    enum { MOST_SPECIFICATIONS = 1000 };
+    if (++printer->specification_count > MOST_SPECIFICATIONS)
+        return error_set(printer->error, ERROR_BAD_IMAGE, "A signature refers to other signatures more than %d times.",
+                         MOST_SPECIFICATIONS);
+    Reader reader = reader_of(metadata_blob(printer->image, COLUMN_TYPE_SPEC_SIGNATURE, token_row(token)));
+    return print_signature_type(printer, &reader);
+}
+
 static bool print_row(MetadataPrinter *printer, uint32_t token) {
     switch (token_table(token)) {
     case TABLE_TYPE_DEF:
     case TABLE_TYPE_REF:
         return print_type_name(printer, token);
-    case TABLE_TYPE_SPEC: {
-        Reader reader = reader_of(metadata_blob(printer->image, COLUMN_TYPE_SPEC_SIGNATURE, token_row(token)));
-        return print_signature_type(printer, &reader);
-    }
+    case TABLE_TYPE_SPEC:
+        return print_specification(printer, token);
     case TABLE_MODULE_REF:
         fprintf(printer->output, "[.module %s]",
                 metadata_string(printer->image, COLUMN_MODULE_REF_NAME, token_row(token)));

@@ -10,7 +10,8 @@ typedef struct {
     FILE *output;
     const Image *image;
     Error *error;
-    int depth; // Of types within types.
+    int depth;               // Of types within types.
+    int specification_count; // The TypeSpecs within the outermost token or type.
 } MetadataPrinter;
 
 // A type, method, field, signature or string token.

@@ -216,35 +216,68 @@ bool scope_read_locals(const Scope *scope, Blob signature, const void *owner, Me
     return true;
 }
 
-static bool substitute_list(TypeList list, const Scope *scope, ListUser *use, void *context, Error *error) {
-    Arena arena = {0};
-    SCRATCH_ARRAY(Type *, types, list.count, &arena);
-    bool is_done = true;
-    for (uint32_t index = 0; is_done && index < list.count; index++)
-        is_done = type_substitute(list.types[index], scope, &types[index], error);
-    is_done = is_done && use((TypeList){types, list.count}, context, error);
-    arena_release(&arena);
-    return is_done;
+typedef struct {
+    const Type *before;
+    Type *after;
+} Replacement;
+
+// A type can hold another exponentially often, so each deep one is worked out only once.
+typedef struct {
+    const Scope *scope;
+    Arena arena;
+    LIST_OF(Replacement) done;
+} Substituter;
+
+static bool substitute(Substituter *substituter, Type *type, Type **result, Error *error);
+
+static bool substitute_list(Substituter *substituter, TypeList list, ListUser *use, void *context, Error *error) {
+    SCRATCH_ARRAY(Type *, types, list.count, &substituter->arena);
+    for (uint32_t index = 0; index < list.count; index++)
+        TRY(substitute(substituter, list.types[index], &types[index], error));
+    return use((TypeList){types, list.count}, context, error);
 }
 
-bool type_substitute(Type *type, const Scope *scope, Type **result, Error *error) {
-    *result = type;
-    if (!type_has(type, TRAIT_OPEN))
-        return true;
+static bool substitute_parts(Substituter *substituter, Type *type, Type **result, Error *error) {
     if (type_is_variable(type)) {
+        const Scope *scope = substituter->scope;
         TypeList arguments = type->kind == KIND_TYPE_VARIABLE ? scope->type_arguments : scope->method_arguments;
         if (type->variable_index < arguments.count)
             *result = arguments.types[type->variable_index];
     } else if (type->element != NULL) {
-        TRY(type_substitute(type->element, scope, result, error));
+        TRY(substitute(substituter, type->element, result, error));
         *result = wrap_element(type->kind, *result, type->rank);
     } else if (type->signature != NULL) {
         Signature pattern = *type->signature, *signature = &pattern;
-        TRY(type_substitute(pattern.result, scope, &pattern.result, error));
-        TRY(substitute_list(pattern.parameters, scope, intern_with_parameters, &signature, error));
+        TRY(substitute(substituter, pattern.result, &pattern.result, error));
+        TRY(substitute_list(substituter, pattern.parameters, intern_with_parameters, &signature, error));
         *result = type_function_pointer(signature);
     } else {
-        TRY(substitute_list(type->arguments, scope, instantiate_type, result, error));
+        TRY(substitute_list(substituter, type->arguments, instantiate_type, result, error));
     }
     return true;
+}
+
+static bool substitute(Substituter *substituter, Type *type, Type **result, Error *error) {
+    enum { SHALLOW = 2 };
+    *result = type;
+    if (!type_has(type, TRAIT_OPEN))
+        return true;
+    if (type->details->nesting <= SHALLOW)
+        return substitute_parts(substituter, type, result, error);
+    for (uint32_t index = substituter->done.count; index-- > 0;) {
+        if (substituter->done.items[index].before == type) {
+            *result = substituter->done.items[index].after;
+            return true;
+        }
+    }
+    TRY(substitute_parts(substituter, type, result, error));
+    LIST_PUSH(&substituter->arena, substituter->done, (Replacement){type, *result});
+    return true;
+}
+
+bool type_substitute(Type *type, const Scope *scope, Type **result, Error *error) {
+    Substituter substituter = {.scope = scope};
+    bool is_done = substitute(&substituter, type, result, error);
+    arena_release(&substituter.arena);
+    return is_done;
 }

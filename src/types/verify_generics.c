@@ -47,9 +47,17 @@ static bool verify_variance(Type *generic, Error *error) {
                                  " because it declares a covariant or contravariant type parameter and is not an "
                                  "interface or delegate.",
                                  error);
-    TypeList interfaces;
-    TRY(type_interfaces(generic, &interfaces, error));
-    bool fits = all_fit_position(interfaces, VARIABLE_COVARIANT);
+    // What those named require is checked with them. Substituted, it could be of exponential size.
+    const InterfaceEntry *entry;
+    TRY(definition_interfaces(generic->definition, &entry, error));
+    bool fits = true;
+    for (; fits && entry != NULL; entry = entry->next) {
+        Type *interface;
+        if (entry->via != NULL)
+            continue;
+        TRY(interface_entry_type(generic, entry, &interface, error));
+        fits = fits_position(interface, VARIABLE_COVARIANT);
+    }
     for (uint32_t index = 0; fits && index < type_method_count(generic); index++)
         fits = method_fits_variance(type_method_at(generic, index));
     return fits || REFUSE_DEFINITION(generic->definition,

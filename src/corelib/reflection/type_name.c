@@ -9,6 +9,9 @@
 // CoreLib's TypeNameFormatFlags.
 enum { FORMAT_NAMESPACE = 1, FORMAT_FULL_ARGUMENTS = 2, FORMAT_ASSEMBLY = 4 };
 
+// Nested instantiations can have names of exponential length.
+enum { LONGEST_NAME = 16 << 20 };
+
 typedef struct {
     Arena arena;
     LIST_OF(char) text;
@@ -78,6 +81,8 @@ static void write_function_pointer(NameWriter *writer, const Signature *signatur
 
 static void write_type(NameWriter *writer, const Type *type, uint32_t format) {
     bool is_qualified = (format & FORMAT_NAMESPACE) != 0;
+    if (writer->text.count > LONGEST_NAME)
+        return;
     if (type->element != NULL) {
         write_type(writer, type->element, format & ~FORMAT_ASSEMBLY);
         write_suffix(writer, type);
@@ -100,9 +105,14 @@ static void write_type(NameWriter *writer, const Type *type, uint32_t format) {
 
 static void finish(NameWriter *writer, String **result) {
     Error error;
-    if (!string_from_utf8_bytes(writer->text.count == 0 ? "" : writer->text.items, writer->text.count, result, &error))
-        engine_raise(&error);
+    bool is_made =
+        writer->text.count <= LONGEST_NAME
+            ? string_from_utf8_bytes(writer->text.count == 0 ? "" : writer->text.items, writer->text.count, result,
+                                     &error)
+            : error_set(&error, ERROR_OUT_OF_MEMORY, "The name of a type is longer than %d MB.", LONGEST_NAME >> 20);
     arena_release(&writer->arena);
+    if (!is_made)
+        engine_raise(&error);
 }
 
 static void construct_name(QCallTypeHandle type, uint32_t format, String **result) {
