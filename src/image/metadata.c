@@ -135,8 +135,10 @@ RowList metadata_find(const Image *image, MetadataColumn column, uint32_t token)
     if (!is_sorted_by(image, column))
         return row_index_find(image, column, cell);
     RowList list = {.first = count_rows_below(image, column, cell) + 1};
+    enum { LONGEST_COUNTED = 256 }; // Callers ask again and again, so counting more would take quadratic time.
     while (metadata_cell(image, column, list.first + list.count) == cell)
-        list.count++;
+        if (UNLIKELY(++list.count > LONGEST_COUNTED))
+            return row_index_find(image, column, cell);
     return list;
 }
 

@@ -31,12 +31,11 @@ static bool may_declare(const Assembly *assembly, uint32_t declaration, const Me
     return text_equals(metadata_string(assembly->image, COLUMN_MEMBER_REF_NAME, token_row(declaration)), method->name);
 }
 
-static bool mentions_method(const TypeDefinition *definition, const Method *method) {
+static bool mentions_method(TypeDefinition *definition, const Method *method) {
     const Image *image = definition_image(definition);
-    RowList rows = metadata_find(image, COLUMN_METHOD_IMPL_CLASS, definition->token);
-    for (uint32_t index = 0; index < rows.count; index++)
-        if (may_declare(definition->assembly,
-                        metadata_token(image, COLUMN_METHOD_IMPL_DECLARATION, row_list_at(rows, index)), method))
+    MemberSearch rows = method_impl_search(definition, method->name);
+    for (uint32_t row; (row = member_search_candidate(&rows)) != 0;)
+        if (may_declare(definition->assembly, metadata_token(image, COLUMN_METHOD_IMPL_DECLARATION, row), method))
             return true;
     return false;
 }
@@ -45,10 +44,10 @@ static bool mentions_method(const TypeDefinition *definition, const Method *meth
 static bool find_method_impl(Search *search, Type *type, const Type *interface, Method **result) {
     const Image *image = type->assembly->image;
     Scope scope = type_scope(type);
-    RowList rows = metadata_find(image, COLUMN_METHOD_IMPL_CLASS, type->token);
+    MemberSearch rows = method_impl_search(type->definition, search->declared->name);
     *result = NULL;
-    for (uint32_t index = 0; index < rows.count; index++) {
-        uint32_t row = row_list_at(rows, index), token = metadata_token(image, COLUMN_METHOD_IMPL_DECLARATION, row);
+    for (uint32_t row; (row = member_search_candidate(&rows)) != 0;) {
+        uint32_t token = metadata_token(image, COLUMN_METHOD_IMPL_DECLARATION, row);
         if (!may_declare(type->assembly, token, search->declared))
             continue;
         Method *declaration;

@@ -81,12 +81,22 @@ struct TypeDefinition {
 
     SlotLayout *slots;
     InterfaceMap *interfaces;
-    Table method_index, field_index; // From the hash of a name to rows.
+    Table method_index, field_index, method_impl_index; // From the hash of a name to rows.
 };
 
+// Ascending, and each offset once.
+typedef struct {
+    const uint32_t *offsets;
+    uint32_t count;
+} OffsetList;
+
 struct TypeDetails {
-    const uint32_t *field_offsets;            // By position among the declared fields, up to the last instance field.
-    const TypeList *interfaces, *constraints; // The latter of a variable.
+    const uint32_t *field_offsets; // By position among the declared fields, up to the last instance field.
+    const TypeList *interfaces;
+    union {
+        const TypeList *constraints; // Of a variable.
+        const OffsetList *byrefs;    // Of a struct with TRAIT_HAS_BYREFS.
+    };
     const Leaf *leaves;
     uint32_t *fields, *methods; // By position, the addresses of those made so far; `methods` only of an instantiation.
     uint32_t field_bytes;       // Inherited ones included; not padded in a class.
@@ -140,6 +150,8 @@ extern Lock loader_lock;
 // Base classes and the structs inside structs may nest this deep. The limit is also what ends a cycle.
 enum { LOADER_MAXIMUM_DEPTH = 1000 };
 extern __thread uint32_t loader_depth;
+
+enum { MOST_SLOTS = UINT16_MAX - 1 };
 
 static inline void *token_cached(const Assembly *assembly, uint32_t token) {
     return (void *)table_find(&assembly->details->tokens, token);
@@ -244,8 +256,9 @@ MUST_USE bool scope_instantiate_method(const Scope *scope, Blob instantiation, M
 // layout.c
 
 typedef struct {
-    const uint32_t *field_offsets, *reference_offsets;
-    uint32_t field_bytes, reference_count;
+    const uint32_t *field_offsets;
+    OffsetList references, byrefs;
+    uint32_t field_bytes;
     uint32_t traits; // TRAIT_HAS_BYREFS and TRAIT_TIGHTLY_PACKED.
     uint8_t alignment;
     TypeKind first_field_kind;
@@ -317,6 +330,16 @@ typedef struct {
 MemberSearch method_search(TypeDefinition *definition, const char *name);
 // The next row, or 0. A mask selects the methods whose attributes, under it, are the given ones.
 uint32_t member_search_next(MemberSearch *search, uint16_t attribute_mask, uint16_t attributes);
+
+// Goes through a definition's MethodImpl rows: those whose declaration has this name, and perhaps others.
+MemberSearch method_impl_search(TypeDefinition *definition, const char *name);
+
+// The next row that may have the name, or 0.
+static inline uint32_t member_search_candidate(MemberSearch *search) {
+    return search->cursor.storage != NULL          ? (uint32_t)table_next(&search->cursor)
+           : search->position < search->rows.count ? row_list_at(search->rows, search->position++)
+                                                   : 0;
+}
 
 static inline Pattern method_pattern(Assembly *assembly, uint32_t row, const Substitution *substitution) {
     return (Pattern){assembly, reader_of(metadata_blob(assembly->image, COLUMN_METHOD_DEF_SIGNATURE, row)),

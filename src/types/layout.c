@@ -10,7 +10,7 @@
 
 #include <stdlib.h>
 
-// A type lists each of its references for the collector, in memory that is never freed.
+// A type lists each of its references and byrefs, in memory that is never freed.
 enum { MOST_REFERENCES = 1 << 20 };
 enum { WORD = 8, LARGEST_INSTANCE = 0x7FFFFF0, LARGEST_PACKING = 128, UNPLACED = UINT32_MAX };
 
@@ -26,24 +26,35 @@ typedef struct {
     const Type *parent;
     Shape *shapes;
     uint32_t count;
-    uint32_t start;         // Where the parent's fields end.
-    uint64_t end;           // Where the fields placed so far end.
-    uint32_t alignment;     // The largest so far.
-    uint32_t packing, size; // From the ClassLayout row, or zero.
-    uint64_t reference_count;
-    bool has_byrefs;
+    uint32_t start;                        // Where the parent's fields end.
+    uint64_t end;                          // Where the fields placed so far end.
+    uint32_t alignment;                    // The largest so far.
+    uint32_t packing, size;                // From the ClassLayout row, or zero.
+    uint64_t reference_count, byref_count; // Overlapping ones count for each field.
 } Placement;
 
 static bool shape_is_reference(const Shape *shape) {
     return kind_scalar(shape->kind) == SCALAR_REF;
 }
 
-static uint32_t shape_reference_count(const Shape *shape) {
-    return shape->structure != NULL ? shape->structure->reference_count : shape_is_reference(shape);
+// The words of a field that hold one kind of pointer.
+typedef OffsetList PointerFinder(const Shape *shape);
+
+static OffsetList first_word_if(bool is_pointer) {
+    static const uint32_t zero;
+    return (OffsetList){&zero, is_pointer};
 }
 
-static bool shape_has_byrefs(const Shape *shape) {
-    return shape->kind == KIND_BYREF || (shape->structure != NULL && type_has(shape->structure, TRAIT_HAS_BYREFS));
+static OffsetList shape_references(const Shape *shape) {
+    const Type *structure = shape->structure;
+    return structure != NULL ? (OffsetList){structure->reference_offsets, structure->reference_count}
+                             : first_word_if(shape_is_reference(shape));
+}
+
+static OffsetList shape_byrefs(const Shape *shape) {
+    return shape->structure != NULL && type_has(shape->structure, TRAIT_HAS_BYREFS)
+               ? *shape->structure->details->byrefs
+               : first_word_if(shape->kind == KIND_BYREF);
 }
 
 // The kind of field that a signature shows without resolving anything; KIND_STRUCT if it takes more.
@@ -104,8 +115,8 @@ static bool read_shapes(Placement *placement, Error *error) {
         Shape *shape = &placement->shapes[placement->count++];
         *shape = (Shape){.position = position, .offset = UNPLACED};
         TRY(read_shape(type, row, shape, error));
-        placement->reference_count += shape_reference_count(shape);
-        placement->has_byrefs |= shape_has_byrefs(shape);
+        placement->reference_count += shape_references(shape).count;
+        placement->byref_count += shape_byrefs(shape).count;
         bool is_byref_like = shape->structure != NULL && type_has(shape->structure, TRAIT_BYREF_LIKE);
         if ((shape->kind == KIND_BYREF || is_byref_like) && !type_has(type, TRAIT_BYREF_LIKE))
             return error_set(error, ERROR_TYPE_LOAD,
@@ -229,7 +240,7 @@ static bool place_fields(Placement *placement, Layout *layout, Error *error) {
     layout->ends_in_buffer = declared_end > placement->end && placement->count != 0;
     placement->end =
         placement->size != 0 ? MAXIMUM(placement->end, declared_end) : align_up(placement->end, placement->alignment);
-    if (placement->reference_count != 0 || placement->has_byrefs) {
+    if (placement->reference_count != 0 || placement->byref_count != 0) {
         placement->alignment = MAXIMUM(placement->alignment, WORD);
         placement->end = align_up(placement->end, WORD);
     }
@@ -243,43 +254,47 @@ static int compare_offsets(const void *left, const void *right) {
     return (first > second) - (first < second);
 }
 
-static void list_references(const Placement *placement, uint32_t repeats, uint32_t stride, Layout *layout) {
-    uint32_t count = placement->parent != NULL ? placement->parent->reference_count : 0;
-    layout->reference_offsets = count != 0 ? placement->parent->reference_offsets : NULL;
-    layout->reference_count = count;
-    if (placement->reference_count == count)
-        return;
-
-    uint32_t *offsets = ZEROED_BESIDE(placement->type, uint32_t, placement->reference_count * repeats);
+// Adds the pointers of the type's own fields to the inherited ones. `total` counts both, in one of the repeats.
+static OffsetList list_pointers(const Placement *placement, PointerFinder *find, OffsetList inherited, uint64_t total) {
+    uint32_t count = inherited.count, repeats = MAXIMUM(placement->type->definition->inline_length, 1);
+    uint32_t *offsets = ZEROED_BESIDE(placement->type, uint32_t, total * repeats);
     if (count != 0)
-        memcpy(offsets, layout->reference_offsets, count * sizeof *offsets);
+        memcpy(offsets, inherited.offsets, count * sizeof *offsets);
     bool ascends = true;
     for (uint32_t repeat = 0; repeat < repeats; repeat++) {
         for (const Shape *shape = placement->shapes; shape < placement->shapes + placement->count; shape++) {
-            for (uint32_t index = 0; index < shape_reference_count(shape); index++, count++) {
-                uint32_t inner = shape->structure != NULL ? shape->structure->reference_offsets[index] : 0;
-                offsets[count] = repeat * stride + shape->offset + inner;
+            OffsetList inner = find(shape);
+            for (uint32_t index = 0; index < inner.count; index++, count++) {
+                offsets[count] = repeat * (uint32_t)placement->end + shape->offset + inner.offsets[index];
                 ascends &= count == 0 || offsets[count - 1] < offsets[count];
             }
         }
     }
-    layout->reference_offsets = offsets;
-    layout->reference_count = count;
     if (ascends)
-        return;
+        return (OffsetList){offsets, count};
     qsort(offsets, count, sizeof *offsets, compare_offsets);
-    layout->reference_count = 1;
+    uint32_t distinct_count = 1;
     for (uint32_t index = 1; index < count; index++)
         if (offsets[index] != offsets[index - 1])
-            offsets[layout->reference_count++] = offsets[index];
+            offsets[distinct_count++] = offsets[index];
+    return (OffsetList){offsets, distinct_count};
 }
 
-// The count of the layout's references that start before `offset`.
-static uint32_t references_before(const Layout *layout, uint32_t offset) {
-    uint32_t low = 0, high = layout->reference_count;
+static void list_references_and_byrefs(const Placement *placement, Layout *layout) {
+    const Type *parent = placement->parent;
+    if (parent != NULL && parent->reference_count != 0)
+        layout->references = (OffsetList){parent->reference_offsets, parent->reference_count};
+    if (placement->reference_count != layout->references.count)
+        layout->references = list_pointers(placement, shape_references, layout->references, placement->reference_count);
+    if (placement->byref_count != 0)
+        layout->byrefs = list_pointers(placement, shape_byrefs, (OffsetList){0}, placement->byref_count);
+}
+
+static uint32_t count_before(OffsetList list, uint32_t offset) {
+    uint32_t low = 0, high = list.count;
     while (low < high) {
         uint32_t middle = (low + high) / 2;
-        if (layout->reference_offsets[middle] < offset)
+        if (list.offsets[middle] < offset)
             low = middle + 1;
         else
             high = middle;
@@ -298,53 +313,25 @@ static bool refuse_overlap(const Placement *placement, uint32_t offset, Error *e
     return false;
 }
 
-// Fields that overlap in a loaded type agree on its byrefs, so the first one that covers the word tells.
-static bool holds_byref_at(Type *type, uint32_t offset) {
-    TRY(type->kind == KIND_STRUCT && type_has(type, TRAIT_HAS_BYREFS) && offset < type->size);
-    offset %= type->size / MAXIMUM(type->definition->inline_length, 1);
-    for (uint32_t index = 0; index < type_field_count(type); index++) {
-        Field *field;
-        Error ignored;
-        if (!type_field_at(type, index, &field, &ignored) || (field->attributes & FIELD_STATIC) != 0)
-            continue;
-        if (offset - field->offset < (field->type->kind == KIND_STRUCT ? field->type->size : 1))
-            return field->type->kind == KIND_BYREF || holds_byref_at(field->type, offset - field->offset);
-    }
-    return false;
-}
-
-static bool shape_has_byref_at(const Shape *shape, uint32_t offset) {
-    return shape->structure != NULL ? holds_byref_at(shape->structure, offset - shape->offset)
-                                    : shape->kind == KIND_BYREF;
-}
-
-// Only a byref may share the word of a byref.
-static bool check_byref_overlaps(const Placement *placement, const Shape *shape, Error *error) {
-    for (const Shape *other = placement->shapes; other < placement->shapes + placement->count; other++) {
-        uint32_t start = MAXIMUM(shape->offset, other->offset);
-        uint32_t end = MINIMUM(shape->offset + shape->size, other->offset + other->size);
-        for (uint32_t word = start - start % WORD; other != shape && start < end && word < end; word += WORD)
-            if (shape_has_byref_at(shape, word) && !shape_has_byref_at(other, word))
-                return refuse_overlap(placement, MAXIMUM(word, start), error);
-    }
-    return true;
-}
-
-// The collector must find a reference in each listed word, so no field may hold anything else there.
-static bool check_overlaps(const Placement *placement, const Layout *layout, Error *error) {
+// The collector must find that kind of pointer in each listed word, so no field may hold anything else there.
+static bool check_overlaps(const Placement *placement, PointerFinder *find, OffsetList all, Error *error) {
     for (const Shape *shape = placement->shapes; shape < placement->shapes + placement->count; shape++) {
-        uint32_t own_count = shape_reference_count(shape);
-        if ((own_count != 0 || shape_has_byrefs(shape)) && shape->offset % WORD != 0)
+        uint32_t own_count = find(shape).count;
+        if (own_count != 0 && shape->offset % WORD != 0)
             return refuse_overlap(placement, shape->offset, error);
-        TRY(!shape_has_byrefs(shape) || check_byref_overlaps(placement, shape, error));
-        uint32_t first = references_before(layout, shape->offset - shape->offset % WORD);
-        if (references_before(layout, shape->offset + shape->size) - first != own_count)
-            return refuse_overlap(placement, MAXIMUM(layout->reference_offsets[first], shape->offset), error);
+        uint32_t first = count_before(all, shape->offset - shape->offset % WORD);
+        if (count_before(all, shape->offset + shape->size) - first != own_count)
+            return refuse_overlap(placement, MAXIMUM(all.offsets[first], shape->offset), error);
     }
     return true;
 }
 
-static bool is_tightly_packed(const Placement *placement, uint32_t size) {
+static int compare_shapes(const void *left, const void *right) {
+    return compare_offsets(&((const Shape *)left)->offset, &((const Shape *)right)->offset);
+}
+
+// Leaves the shapes of an explicit layout sorted by offset.
+static bool is_tightly_packed(Placement *placement, uint32_t size) {
     uint64_t covered = 0;
     for (const Shape *shape = placement->shapes; shape < placement->shapes + placement->count; shape++) {
         TRY(shape->structure == NULL || type_has(shape->structure, TRAIT_TIGHTLY_PACKED));
@@ -353,9 +340,9 @@ static bool is_tightly_packed(const Placement *placement, uint32_t size) {
     TRY(covered == size || (placement->count == 0 && size == 1));
     if ((type_attributes(placement->type) & TYPE_EXPLICIT_LAYOUT) == 0)
         return true;
-    for (const Shape *shape = placement->shapes; shape < placement->shapes + placement->count; shape++)
-        for (const Shape *other = placement->shapes; other < shape; other++)
-            TRY(shape->offset + shape->size <= other->offset || other->offset + other->size <= shape->offset);
+    qsort(placement->shapes, placement->count, sizeof(Shape), compare_shapes);
+    for (const Shape *shape = placement->shapes + 1; shape < placement->shapes + placement->count; shape++)
+        TRY(shape[-1].offset + shape[-1].size <= shape->offset);
     return true;
 }
 
@@ -416,19 +403,20 @@ static bool compute(Placement *placement, Layout *layout, Error *error) {
         place_fields(placement, layout, error));
     uint32_t repeats = MAXIMUM(definition->inline_length, 1);
     if (placement->end > LARGEST_INSTANCE || placement->end * repeats > LARGEST_INSTANCE ||
-        placement->reference_count * repeats > MOST_REFERENCES)
+        (placement->reference_count + placement->byref_count) * repeats > MOST_REFERENCES)
         return refuse_type_as(placement->type, "Size of field of type '%s' from assembly '%s' is too large.", error);
 
     TRY(count_flat_fields(placement, layout, error));
     uint32_t stride = (uint32_t)placement->end;
     record_offsets(placement, layout);
-    list_references(placement, repeats, stride, layout);
+    list_references_and_byrefs(placement, layout);
     if ((definition->attributes & TYPE_EXPLICIT_LAYOUT) != 0)
-        TRY(check_overlaps(placement, layout, error));
+        TRY(check_overlaps(placement, shape_references, layout->references, error) &&
+            check_overlaps(placement, shape_byrefs, layout->byrefs, error));
     layout->field_bytes = stride * repeats;
     layout->alignment = (uint8_t)MAXIMUM(placement->alignment, definition->forced_alignment);
     layout->ends_in_buffer |= definition->inline_length != 0;
-    layout->traits = placement->has_byrefs ? TRAIT_HAS_BYREFS : 0;
+    layout->traits = placement->byref_count != 0 ? TRAIT_HAS_BYREFS : 0;
     if (type_has(placement->type, TRAIT_VALUE_TYPE) && is_tightly_packed(placement, stride))
         layout->traits |= TRAIT_TIGHTLY_PACKED;
     return true;

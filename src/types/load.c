@@ -150,12 +150,14 @@ static bool load_class(Type *type, Error *error) {
     bool has_finalizer = parent != NULL && (parent->flags & TYPE_FLAG_HAS_FINALIZER) != 0;
     if (!has_finalizer && parent != NULL && definition->declares_finalize)
         TRY(definition_overrides_finalize(definition, &has_finalizer, error));
+    const OffsetList *byrefs = layout.byrefs.count != 0 ? copy_beside(type, &layout.byrefs, sizeof *byrefs) : NULL;
     if (!begin_publishing(type, parent))
         return true;
 
     type->flags |= has_finalizer ? TYPE_FLAG_HAS_FINALIZER : 0;
-    type->reference_offsets = layout.reference_offsets;
-    type->reference_count = layout.reference_count;
+    type->reference_offsets = layout.references.offsets;
+    type->reference_count = layout.references.count;
+    type->details->byrefs = byrefs;
     type->details->field_offsets = layout.field_offsets;
     type->details->field_bytes = layout.field_bytes;
     type->details->field_alignment = layout.alignment;

@@ -4,7 +4,8 @@
 // its parameters. Custom modifiers count, as ECMA-335 II.7.1.1 requires.
 #include "types/internal.h"
 
-// A type with this many methods, or fields, gets an index of their names once it has been searched this often.
+// A type with this many methods, fields or MethodImpls gets an index of their names once it has been searched this
+// often.
 enum { INDEXED_MEMBER_COUNT = 32, INDEXED_SEARCH_COUNT = 8 };
 
 // Substitutions that repeat a variable can make two short signatures stand for types of exponential size.
@@ -184,6 +185,16 @@ bool substitution_read(Assembly *assembly, uint32_t token, const Substitution *o
     return signature_skip_type(reader, error) && reader_read_count(reader, &result->count, error);
 }
 
+// A MethodImpl row goes by the name of its declaration.
+static const char *indexed_name(const Image *image, MetadataColumn column, uint32_t row) {
+    if (column != COLUMN_METHOD_IMPL_DECLARATION)
+        return metadata_string(image, column, row);
+    uint32_t token = metadata_token(image, column, row);
+    return metadata_string(image,
+                           token_table(token) == TABLE_METHOD_DEF ? COLUMN_METHOD_DEF_NAME : COLUMN_MEMBER_REF_NAME,
+                           token_row(token));
+}
+
 static bool has_index(MemberSearch *search, Table *index) {
     TypeDefinition *definition = search->definition;
     if (LOAD_ACQUIRE(index->storage) != NULL)
@@ -194,7 +205,7 @@ static bool has_index(MemberSearch *search, Table *index) {
     table_reserve(built, search->rows.count);
     for (uint32_t position = 0; position < search->rows.count; position++) {
         uint32_t row = row_list_at(search->rows, position);
-        table_add(built, hash_text(metadata_string(definition_image(definition), search->name_column, row)), row);
+        table_add(built, hash_text(indexed_name(definition_image(definition), search->name_column, row)), row);
     }
     STORE_RELEASE(index->storage, built->storage);
     return true;
@@ -211,6 +222,12 @@ MemberSearch method_search(TypeDefinition *definition, const char *name) {
                         &definition->method_index);
 }
 
+MemberSearch method_impl_search(TypeDefinition *definition, const char *name) {
+    RowList rows = metadata_find(definition_image(definition), COLUMN_METHOD_IMPL_CLASS, definition->token);
+    return begin_search((MemberSearch){definition, name, rows, .name_column = COLUMN_METHOD_IMPL_DECLARATION},
+                        &definition->method_impl_index);
+}
+
 static MemberSearch field_search(TypeDefinition *definition, const char *name) {
     return begin_search((MemberSearch){definition, name, definition->fields, .name_column = COLUMN_FIELD_NAME},
                         &definition->field_index);
@@ -219,9 +236,7 @@ static MemberSearch field_search(TypeDefinition *definition, const char *name) {
 uint32_t member_search_next(MemberSearch *search, uint16_t attribute_mask, uint16_t attributes) {
     const Image *image = definition_image(search->definition);
     for (;;) {
-        uint32_t row = search->cursor.storage != NULL          ? (uint32_t)table_next(&search->cursor)
-                       : search->position < search->rows.count ? row_list_at(search->rows, search->position++)
-                                                               : 0;
+        uint32_t row = member_search_candidate(search);
         if (row == 0)
             return 0;
         if (attribute_mask != 0 && (metadata_cell(image, COLUMN_METHOD_DEF_FLAGS, row) & attribute_mask) != attributes)

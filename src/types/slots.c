@@ -71,7 +71,7 @@ static bool place_declared_methods(TypeDefinition *definition, Slot *slots, uint
             TRY(find_overridden_slot(definition, row, &slot, error));
         if (slot == NO_SLOT)
             slot = (*count)++;
-        if (*count >= NO_SLOT)
+        if (*count > MOST_SLOTS)
             return refuse_type_as(definition->type,
                                   "Type '%s' from assembly '%s' contains more methods than the current implementation "
                                   "allows.",

@@ -61,7 +61,7 @@ static uint32_t category_of(const TypeDefinition *definition) {
 Type *type_create_for_definition(TypeDefinition *definition, TypeList arguments, bool is_open) {
     bool has_instances = !is_open && (definition->traits & TRAIT_INTERFACE) == 0;
     Type *type = type_allocate(type_list_owner(definition, arguments), definition->kind,
-                               has_instances ? definition->virtual_limit : 0);
+                               has_instances ? MINIMUM(definition->virtual_limit, MOST_SLOTS) : 0);
     type->definition = definition;
     type->assembly = definition->assembly;
     type->token = definition->token;

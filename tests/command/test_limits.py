@@ -63,6 +63,56 @@ class Limits(CommandTest):
         declarations.append(".class A implements class L39<int32>, class R39<int32> { }")
         self.assert_unloadable("\n".join(declarations), "A", "expands to more than")
 
+    def test_interfaces_of_exponential_size(self):
+        declarations = ".class interface abstract Pair<+T, +U> { } .class interface abstract L0<+T> { } " + "".join(
+            f".class interface abstract L{n + 1}<+T> implements class L{n}<class Pair<!T, !T>> {{ }}\n"
+            for n in range(40)
+        )
+        self.assertEqual(self.outcome(declarations, "ldtoken class L40<int32> pop"), "")
+        method = ".method public virtual instance void F() { ret }"
+        declarations = declarations.replace("L0<+T> { }", f"L0<+T> {{ {method} }}") + (
+            ".class A<T> implements class L40<!T>, class L0<string> { .method void .ctor() { ret } }"
+        )
+        call = "newobj instance void class A<int32>::.ctor() callvirt instance void class L0<string>::F()"
+        self.assertEqual(self.outcome(declarations, call), "")
+
+    def test_a_name_of_exponential_length(self):
+        declarations = (
+            ".class Pair<T, U> { } .method static void F<T>(int32) { ldarg.0 brtrue deeper ldc.i4.0 newarr !!T "
+            f"callvirt instance string {OBJECT}::ToString() pop ret "
+            "deeper: ldarg.0 ldc.i4.1 sub call void F<class Pair<!!T, !!T>>(int32) ret }"
+        )
+        self.assertEqual(self.outcome(declarations, "ldc.i4 12 call void F<int32>(int32)"), "")
+        self.assertIn("longer than 16 MB", self.outcome(declarations, "ldc.i4 40 call void F<int32>(int32)"))
+
+    def test_a_listing_of_exponential_length(self):
+        writer = self.install("huge-types.cs")
+        self.output(writer, "8", "doubling", "short.dll")
+        self.assertEqual(self.output("il", "short.dll").count("modopt"), 2**9 - 2)
+        self.output(writer, "40", "doubling", "long.dll")
+        result = self.brisk("il", "long.dll")
+        self.assertEqual(result.returncode, 1)
+        self.assertRegex(result.stderr, r"\Abrisk: .*other signatures more than 1000 times.*\n\Z")
+
+    def assert_huge_types(self, count, shapes, outcome="accepted"):
+        output = self.output("--no-cache", self.install("huge-types.cs"), str(count), *shapes.split())
+        self.assertEqual(output.splitlines(), [f"{shape}: {outcome}" for shape in shapes.split()])
+
+    def test_types_with_very_many_fields(self):
+        # Comparing each field with every other would outlast the deadline.
+        self.assert_huge_types(400000, "explicit-bytes explicit-references explicit-byrefs united-byrefs nested-byrefs")
+        self.assert_huge_types(400000, "overlapped-byref", "TypeLoadException from the type")
+
+    def test_types_with_very_many_methods(self):
+        overrides = "overrides named-overrides"
+        implementations = "implementations named-implementations referenced-implementations default-implementations"
+        self.assert_huge_types(65000, f"{overrides} {implementations}")
+        self.assert_huge_types(65535, overrides, "TypeLoadException from the type")
+
+    def test_types_with_very_many_interfaces(self):
+        self.assert_huge_types(10000, "interfaces named-interfaces inherited-interfaces")
+        self.assert_huge_types(10001, "interfaces", "TypeLoadException from the type")
+
     def test_absurd_counts(self):
         chain = "".join(f".class C{n + 1} extends C{n} {{ }}\n" for n in range(1200))
         self.assert_unloadable(f".class C0 {{ }} {chain}", "C1200", "too many base classes")
