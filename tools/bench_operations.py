@@ -17,15 +17,22 @@ def nanoseconds(command: list[str | Path]) -> dict[str, float]:
     return {name: float(time) for name, time in (line.split("\t") for line in output.splitlines())}
 
 
+def medians(runs: list[dict[str, float]]) -> dict[str, float]:
+    """By operation. Where code and data lie differs between processes, and can cost an operation a nanosecond."""
+    return {name: statistics.median(run[name] for run in runs) for name in runs[0]}
+
+
 def main() -> None:
     """The command line."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="parts of names, such as 'array:' (default: all)")
     parser.add_argument("--brisk", type=Path, default=toolchain.BUILD / "brisk")
+    parser.add_argument("--pairs", type=int, default=5, help="alternating runs of each runtime")
     arguments = parser.parse_args()
     program = [toolchain.compile_cached(toolchain.ROOT / "tools/operation_probe.cs"), *arguments.names]
-    stock = nanoseconds([toolchain.find_sdk().dotnet, *program])
-    brisk = nanoseconds([arguments.brisk, "--no-cache", *program])
+    commands = [[toolchain.find_sdk().dotnet, *program], [arguments.brisk, "--no-cache", *program]]
+    pairs = [[nanoseconds(command) for command in commands] for _ in range(arguments.pairs)]
+    stock, brisk = (medians(list(runs)) for runs in zip(*pairs))
     if not stock:
         parser.error("no operation has such a name")
     speed_ups = {name: stock[name] / brisk[name] for name in stock}

@@ -62,7 +62,7 @@ bench-corners:
 	@$(PYTHON) tools/bench_corners.py $(NAMES) $(call option,--pairs,PAIRS)
 
 bench-operations:
-	@$(PYTHON) tools/bench_operations.py $(NAMES)
+	@$(PYTHON) tools/bench_operations.py $(NAMES) $(call option,--pairs,PAIRS)
 
 bench-embedding:
 	@$(PYTHON) tools/bench_embedding.py $(call option,--pairs,PAIRS)

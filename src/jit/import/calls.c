@@ -228,20 +228,6 @@ bool method_invokes_delegate(const Method *method) {
            text_equals(method->name, "Invoke");
 }
 
-// A call of C makes its method save every preserved register, which pays in a loop. A marshalling stub has no other
-// purpose than the call of its hidden twin.
-static bool calls_import_in_place(Importer *importer, Method *method) {
-    TRY((method->attributes & METHOD_PINVOKE) != 0);
-    if (method->is_hidden)
-        return true;
-    MethodBody *body;
-    Error ignored;
-    return importer->is_optimizing && importer->il_blocks != NULL &&
-           importer->il_blocks[importer->il_block].loop_depth != 0 && fact_native_slot_is_filled(method) &&
-           (!entry_initializes_class(method) || fact_class_is_initialized(method->owner)) &&
-           method_body(method, &body, &ignored) && body == NULL;
-}
-
 bool import_call_to(Importer *importer, Method *method, bool is_virtual) {
     Signature *signature;
     TRY(callee_signature(importer, method, &signature));

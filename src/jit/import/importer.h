@@ -411,6 +411,8 @@ MUST_USE bool import_accessor_call(Importer *importer, Method *method, bool *is_
 // native.c: the System V convention, for calls to C and from it.
 
 // Calls the C function behind a method that has no body, with arguments from the stack.
+// Whether a call of a P/Invoke goes straight to C, and not through the method.
+bool calls_import_in_place(Importer *importer, Method *method);
 MUST_USE bool import_native_method_call(Importer *importer, Method *method);
 MUST_USE bool emit_native_call(Importer *importer, CallKind kind, Method *method, Signature *signature, Node *target);
 Node *emit_native_function(Importer *importer, Method *method);

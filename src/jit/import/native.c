@@ -182,14 +182,32 @@ Node *emit_native_function(Importer *importer, Method *method) {
     return load;
 }
 
+static bool stays_managed(Method *method) {
+    return method_is_runtime_call(method) ||
+           (method->token != 0 &&
+            method_has_attribute(method, "System.Runtime.InteropServices", "SuppressGCTransitionAttribute"));
+}
+
+// A change of mode makes its method save every preserved register, which pays in a loop. A marshalling stub has no
+// other purpose than the call of its hidden twin.
+bool calls_import_in_place(Importer *importer, Method *method) {
+    TRY((method->attributes & METHOD_PINVOKE) != 0);
+    if (method->is_hidden)
+        return true;
+    TRY(importer->is_optimizing && importer->il_blocks != NULL);
+    MethodBody *body;
+    Error ignored;
+    return (importer->il_blocks[importer->il_block].loop_depth != 0 || stays_managed(method)) &&
+           fact_native_slot_is_filled(method) &&
+           (!entry_initializes_class(method) || fact_class_is_initialized(method->owner)) &&
+           method_body(method, &body, &ignored) && body == NULL;
+}
+
 bool import_native_method_call(Importer *importer, Method *method) {
     Signature *signature;
     TRY(method_signature(method, &signature, importer->error));
     Node *target = emit_native_function(importer, method);
-    bool stays_managed = method_is_runtime_call(method) ||
-                         (method->token != 0 && method_has_attribute(method, "System.Runtime.InteropServices",
-                                                                     "SuppressGCTransitionAttribute"));
-    return emit_native_call(importer, stays_managed ? CALL_RUNTIME : CALL_NATIVE, method, signature, target);
+    return emit_native_call(importer, stays_managed(method) ? CALL_RUNTIME : CALL_NATIVE, method, signature, target);
 }
 
 bool receive_native_arguments(Importer *importer, Value *arguments, Node **return_buffer) {
