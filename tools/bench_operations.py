@@ -32,7 +32,7 @@ def main() -> None:
     program = [toolchain.compile_cached(toolchain.ROOT / "tools/operation_probe.cs"), *arguments.names]
     commands = [[toolchain.find_sdk().dotnet, *program], [arguments.brisk, "--no-cache", *program]]
     pairs = [[nanoseconds(command) for command in commands] for _ in range(arguments.pairs)]
-    stock, brisk = (medians(list(runs)) for runs in zip(*pairs))
+    stock, brisk = (medians(list(runs)) for runs in zip(*pairs, strict=True))
     if not stock:
         parser.error("no operation has such a name")
     speed_ups = {name: stock[name] / brisk[name] for name in stock}
