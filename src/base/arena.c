@@ -34,7 +34,7 @@ static ArenaChunk *map_chunk(size_t size) {
 }
 
 static size_t usual_chunk_size(size_t total, size_t size) {
-    if (total == 0 && size < FIRST_CHUNK_SIZE / 4)
+    if (total == 0 && size <= FIRST_CHUNK_SIZE / 4)
         return FIRST_CHUNK_SIZE;
     return total + size > LARGE_CHUNK_SIZE ? LARGE_CHUNK_SIZE : SMALL_CHUNK_SIZE;
 }
