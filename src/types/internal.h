@@ -405,6 +405,12 @@ MUST_USE bool verify_form(Type *type, Error *error);
 // For an instance field that is a struct.
 MUST_USE bool verify_field_type(Type *owner, const Type *structure, Error *error);
 
+// verify_members.c
+
+MUST_USE bool verify_members(Type *type, Error *error);
+// Whether the row only stands for slots that a COM interface leaves out. The stock loader passes over it.
+bool definition_method_is_gap(const TypeDefinition *definition, uint32_t row);
+
 // verify_overrides.c
 
 MUST_USE bool verify_overrides(Type *type, Error *error);

@@ -159,6 +159,7 @@ static bool read_type(const Scope *scope, Reader *reader, uint32_t depth, Type *
         reader->next--;
         return signature_skip_modifiers(reader, error) && read_type(scope, reader, depth, result, error);
     case ELEMENT_SENTINEL:
+    case ELEMENT_PINNED: // It means something only at the start of a local.
         return read_type(scope, reader, depth, result, error);
     case ELEMENT_HANDLE:
         // A blob that lies in a file must not be able to name an address.

@@ -20,8 +20,9 @@ struct SlotLayout {
 static bool definition_slots(TypeDefinition *definition, const SlotLayout **result, Error *error);
 
 static Slot slot_of(const TypeDefinition *definition, uint32_t row, uint32_t home) {
-    return (Slot){row, (definition_method_attributes(definition, row) & METHOD_ABSTRACT) != 0, definition->depth,
-                  (uint16_t)home};
+    bool is_abstract = (definition_method_attributes(definition, row) & METHOD_ABSTRACT) != 0 &&
+                       !definition_method_is_gap(definition, row);
+    return (Slot){row, is_abstract, definition->depth, (uint16_t)home};
 }
 
 static const TypeDefinition *slot_owner(const TypeDefinition *definition, Slot slot) {

@@ -8,7 +8,8 @@ static bool verify_interface(Type *type, Type *interface, Error *error) {
     for (uint32_t position = 0; position < methods.count; position++) {
         uint32_t row = row_list_at(methods, position);
         uint32_t attributes = definition_method_attributes(interface->definition, row);
-        if ((attributes & (METHOD_ABSTRACT | METHOD_FINAL)) != METHOD_ABSTRACT)
+        if ((attributes & (METHOD_ABSTRACT | METHOD_FINAL)) != METHOD_ABSTRACT ||
+            definition_method_is_gap(interface->definition, row))
             continue;
         Method *declared = type_method_of_row(interface, row), *target;
         if (!method_resolve_virtual(type, declared, &target, error))

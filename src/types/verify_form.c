@@ -1,5 +1,4 @@
-// verify_form.c: the rules for a definition's own rows: what it may extend and name (ECMA-335 II.22.37), and which
-// kinds of methods it may have (II.22.26).
+// verify_form.c: the rules for a definition's own row: its flags, and what it may extend and name (ECMA-335 II.22.37).
 #include "types/internal.h"
 
 static bool require_visible(Type *viewer, const Type *type, Error *error) {
@@ -20,10 +19,10 @@ static bool verify_parent(Type *type, Error *error) {
     if (type_has(parent, TRAIT_CORELIB) && (parent == known_type(KNOWN_ARRAY) || parent == known_type(KNOWN_DELEGATE)))
         return REFUSE_DEFINITION(type->definition, " because only the runtime's own types may extend its parent.",
                                  error);
-    if (type_has(type, TRAIT_DELEGATE) &&
-        (!type_has(type, TRAIT_SEALED) || type_find_method(type, "Invoke", -1) == NULL))
-        return REFUSE_DEFINITION(type->definition, " because a delegate must be sealed and have an Invoke method.",
-                                 error);
+    if (type_has(type, TRAIT_DELEGATE) && !type_has(type, TRAIT_SEALED))
+        return REFUSE_DEFINITION(type->definition, " because a delegate must be sealed.", error);
+    if (parent->arguments.count != 0 && token_table(type->definition->parent_token) != TABLE_TYPE_SPEC)
+        return REFUSE_DEFINITION(type->definition, " because its parent lacks generic arguments.", error);
     if (type_has(type, TRAIT_ENUM) && type->arguments.count != 0 &&
         (type_attributes(type) & TYPE_VISIBILITY_MASK) <= TYPE_PUBLIC)
         return REFUSE_DEFINITION(type->definition, " because an enum cannot be generic.", error);
@@ -62,43 +61,25 @@ bool verify_field_type(Type *owner, const Type *structure, Error *error) {
     return !is_definition || owner->assembly->image->is_precompiled || require_visible(owner, structure, error);
 }
 
-// What is wrong with a constructor's signature, or NULL.
-static const char *constructor_fault(const Type *type, uint32_t row, bool is_static) {
-    const char *name = metadata_string(type->assembly->image, COLUMN_METHOD_DEF_NAME, row);
-    Reader reader = method_pattern(type->assembly, row, NULL).reader;
-    SignatureHeader header;
-    Error ignored; // method_signature reports it.
-    if (!text_equals(name, is_static ? ".cctor" : ".ctor") || !signature_read_header(&reader, &header, &ignored) ||
-        !signature_skip_modifiers(&reader, &ignored))
-        return NULL;
-    if (is_static && header.parameter_count != 0)
-        return "cannot have parameters.";
-    return reader_peek(&reader) != ELEMENT_VOID ? "cannot have a result." : NULL;
-}
-
-static const char *method_fault(const Type *type, uint32_t row) {
-    uint32_t attributes = definition_method_attributes(type->definition, row);
-    uint32_t implementation = metadata_cell(type->assembly->image, COLUMN_METHOD_DEF_IMPL_FLAGS, row);
-    bool is_static = (attributes & METHOD_STATIC) != 0;
-    if ((implementation & METHOD_IMPL_SYNCHRONIZED) != 0 && type_has(type, TRAIT_VALUE_TYPE))
-        return "cannot be synchronized in a value type.";
-    if ((implementation & (METHOD_IMPL_RUNTIME | METHOD_IMPL_INTERNAL_CALL)) == METHOD_IMPL_RUNTIME &&
-        !type_has(type, TRAIT_DELEGATE | TRAIT_INTERFACE))
-        return "is left to the runtime, which implements only the methods of delegates.";
-    if (is_static && (attributes & METHOD_VIRTUAL) != 0 && !type_has(type, TRAIT_INTERFACE))
-        return "cannot be static and virtual outside an interface.";
-    if ((attributes & METHOD_PINVOKE) != 0 && type->arguments.count != 0)
-        return "cannot be a P/Invoke in a generic type.";
-    return (attributes & METHOD_RUNTIME_SPECIAL_NAME) != 0 ? constructor_fault(type, row, is_static) : NULL;
+// What is wrong with the definition's flags, or NULL.
+static const char *flags_fault(const Type *type) {
+    const Image *image = type->assembly->image;
+    uint32_t attributes = type->definition->attributes, layout = attributes & TYPE_LAYOUT_MASK;
+    if (layout == TYPE_LAYOUT_MASK || (layout != 0 && type_has(type, TRAIT_ENUM)))
+        return FORMAT_IS_INVALID;
+    if ((attributes & TYPE_VISIBILITY_MASK) > TYPE_PUBLIC && metadata_enclosing_type(image, type->token) == 0)
+        return " because it has the visibility of a nested type but is not nested.";
+    if (type_has(type, TRAIT_INTERFACE) &&
+        (!type_has(type, TRAIT_ABSTRACT) ||
+         token_row(metadata_token(image, COLUMN_TYPE_DEF_EXTENDS, token_row(type->token))) != 0))
+        return " because an interface must be abstract and have no parent.";
+    return NULL;
 }
 
 bool verify_form(Type *type, Error *error) {
-    RowList methods = type->definition->methods;
-    for (uint32_t position = 0; position < methods.count; position++) {
-        const char *fault = method_fault(type, row_list_at(methods, position));
-        if (fault != NULL)
-            return refuse_method(type_method_at(type, position), fault, error);
-    }
-    return verify_parent(type, error) && verify_named_interfaces(type, error) &&
+    const char *fault = flags_fault(type);
+    if (fault != NULL)
+        return REFUSE_DEFINITION(type->definition, fault, error);
+    return verify_members(type, error) && verify_parent(type, error) && verify_named_interfaces(type, error) &&
            verify_constraints_are_visible(type, error);
 }

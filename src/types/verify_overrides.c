@@ -123,6 +123,11 @@ static bool verify_method_impl(Type *type, uint32_t row, Error *error) {
     Method *body, *declared;
     TRY(scope_resolve_method(&scope, metadata_token(image, COLUMN_METHOD_IMPL_BODY, row), &body, error) &&
         scope_resolve_method(&scope, declaration, &declared, error));
+    if (body->owner->definition != type->definition && !method_is_static(body))
+        return refuse_type_as(type,
+                              "Body referenced in a method implementation must be defined in the same type.  Type: "
+                              "'%s'.  Assembly: '%s'.",
+                              error);
     if (body->owner != type || declared->token == 0)
         return true;
     if (!method_is_static(body) && (body->attributes & declared->attributes & METHOD_VIRTUAL) == 0)

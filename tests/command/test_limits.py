@@ -1,4 +1,4 @@
-"""Assemblies that are absurd rather than damaged: each is refused with an exception, and the program goes on."""
+"""Assemblies that are absurd rather than damaged: each is loaded or refused, and the program goes on."""
 
 import toolchain
 from support import CommandTest
@@ -112,6 +112,11 @@ class Limits(CommandTest):
     def test_types_with_very_many_interfaces(self):
         self.assert_huge_types(10000, "interfaces named-interfaces inherited-interfaces")
         self.assert_huge_types(10001, "interfaces", "TypeLoadException from the type")
+
+    def test_rules_of_metadata(self):
+        result = self.assert_as_stock(self.install("metadata-rules.cs"))
+        self.assertEqual(result.returncode, 0)
+        self.assertIn("enum with a method: TypeLoadException from the type", result.stdout)
 
     def test_absurd_counts(self):
         chain = "".join(f".class C{n + 1} extends C{n} {{ }}\n" for n in range(1200))

@@ -154,6 +154,7 @@ static uint32_t define_method(QCallModule module, uint32_t type, const uint16_t 
                               uint32_t size, uint32_t attributes) {
     OPEN_EMITTER(module);
     Image *image = emitter->image;
+    attributes &= ~METHOD_RUNTIME_SPECIAL_NAME; // The name decides.
     uint32_t token = add_named(emitter, COLUMN_METHOD_DEF_FLAGS, attributes, COLUMN_METHOD_DEF_NAME, name);
     const char *text = metadata_string(image, COLUMN_METHOD_DEF_NAME, token_row(token));
     if (text_equals(text, ".ctor") || text_equals(text, ".cctor"))

@@ -41,6 +41,7 @@ static class Program
         TypeBuilder type = module.DefineType("Flags", TypeAttributes.Public);
         type.DefineMethod("Imported", Static).SetCustomAttribute(Attribute<DllImportAttribute>("libc",
             ("BestFitMapping", true), ("ThrowOnUnmappableChar", true), ("CharSet", CharSet.Unicode), ("SetLastError", true)));
+        type.DefineMethod("NoConstructor", Static | MethodAttributes.RTSpecialName).GetILGenerator().Emit(OpCodes.Ret);
         MethodBuilder locked = type.DefineMethod("Locked", Static);
         locked.GetILGenerator().Emit(OpCodes.Ret);
         locked.SetImplementationFlags(MethodImplAttributes.Synchronized);

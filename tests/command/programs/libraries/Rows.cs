@@ -138,7 +138,7 @@ public class Rows
         }
         catch (Exception exception)
         {
-            return $"{exception.GetType().Name} from {stage}" + (Environment.GetEnvironmentVariable("MESSAGES") == null ? "" : " // " + exception.Message.ReplaceLineEndings(" "));
+            return $"{exception.GetType().Name} from {stage}";
         }
     }
 }
