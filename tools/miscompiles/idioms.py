@@ -159,6 +159,15 @@ LOOPS = [
     "for (; @ != null; @ = @.Next) Note(@.Value); }",
     "{ # @ = `#`; Note(`#[]`.Where(v => v > @).Select(v => (#)(v + @)).Aggregate(@, (s, v) => (#)(s - v))); }",
     "{ int @ = `int`; foreach (int v@ in Enumerable.Range(0, size).Select(v => v * @++).Skip(1)) Note(v@); }",
+    # Costly terms, which carried values feed or gather.
+    "{ var a@ = `#[]`; double s@ = `double`, x@ = `double`; for (int i@ = 0; i@ < size; i@++) "
+    "{ s@ += x@ / (a@[i@] + 0.5); x@ = -x@; } Note(s@); Note(x@); }",
+    "{ var (a@, b@) = (`#[]`, `#[]`); (# s@, # t@) = (`#`, `#`); for (int i@ = 0; i@ < size; i@++) "
+    "{ (s@, t@) = ((#)(t@ + (#)(int)Math.Sqrt(a@[i@])), (#)(s@ * 3)); b@[i@] = s@; } Note(s@); Note(t@); }",
+    "{ var a@ = `#[]`; # p@ = `#`; float m@ = `float`; for (int i@ = 0; i@ < size; i@++) "
+    "{ m@ = MathF.Min(m@, MathF.Sqrt((float)a@[i@]) / (float)p@); p@ = a@[i@]; } Note(m@); Note(p@); }",
+    "{ var a@ = `#[]`; long k@ = `long`, h@ = 0; double s@ = 0; for (long i@ = 0; i@ < size; i@++) "
+    "{ h@ ^= i@ * k@ + 5; s@ -= (ulong)(k@ - i@) / (double)a@[i@] + (k@ + 7 * i@); } Note(s@); Note(h@); }",
     # Branches that go both ways.
     "{ var (a@, b@) = (`#[]`, `#[]`); int n@ = Draw(IsWild ? 3 : 1) * -2; for (int i@ = 0; i@ < size; i@++) "
     "{ # v@ = a@[i@]; if (Draw(2) == 0) b@[n@++] = v@; a@[i@] = b@[(n@ + 2) & 7]; } Note(n@); }",

@@ -1,6 +1,7 @@
 #include "jit/opt/vector_lanes.h"
 
 #include "jit/opt/division.h"
+#include "jit/opt/vector_recurrences.h"
 
 Node *build_upper_half(Builder *builder, Node *vector) {
     return build_lane(builder, vector, SCALAR_V128, 1);
@@ -207,6 +208,19 @@ static Node *to_doubles(Builder *builder, Node *integers, uint32_t part, bool is
                    build_broadcast(builder, build_real(builder, SCALAR_F64, 0x1p31)));
 }
 
+// Each half becomes the low bits of a double, from which a known amount is taken exactly. Only their sum rounds.
+static Node *longs_to_doubles(Builder *builder, Node *longs, bool is_signed) {
+    const double low_base = 0x1p52, high_base = 0x1p84 + (is_signed ? 0x1p63 : 0);
+    Node *low =
+        combine(builder, X64_POR, combine(builder, X64_PAND, longs, build_repeated(builder, SCALAR_I64, UINT32_MAX)),
+                build_broadcast(builder, build_real(builder, SCALAR_F64, low_base)));
+    Node *high = combine(builder, X64_PXOR, shift(builder, X64_PSRLQ, longs, 32),
+                         build_broadcast(builder, build_real(builder, SCALAR_F64, high_base)));
+    high = combine(builder, X64_SUBPD, high,
+                   build_broadcast(builder, build_real(builder, SCALAR_F64, high_base + low_base)));
+    return combine(builder, X64_ADDPD, high, low);
+}
+
 // A quotient of 32-bit integers that is not whole lies too far from the next one for a double to round to it.
 static Node *divide_as_doubles(Builder *builder, Node *dividends, Node *divisors, bool is_signed) {
     enum { ROUND_DOWN = 1 };
@@ -247,17 +261,21 @@ static bool is_extended(Node *value, Opcode extension) {
     return value->opcode == extension;
 }
 
+static Node *multiply_longs(Builder *builder, Node *left, Node *right) {
+    Node *low = combine(builder, X64_PMULUDQ, left, right);
+    Node *cross = combine(builder, X64_PADDQ, combine(builder, X64_PMULUDQ, shift(builder, X64_PSRLQ, left, 32), right),
+                          combine(builder, X64_PMULUDQ, left, shift(builder, X64_PSRLQ, right, 32)));
+    return combine(builder, X64_PADDQ, low, shift(builder, X64_PSLLQ, cross, 32));
+}
+
 static Node *build_wide_product(Vectorizer *vectorizer, Node *node, uint32_t part) {
     Builder *body = &vectorizer->fast.body;
     Node *left = part_of(vectorizer, node, 0, part), *right = part_of(vectorizer, node, 1, part);
     if (is_extended(node->inputs[0], OP_SIGN_EXTEND) && is_extended(node->inputs[1], OP_SIGN_EXTEND))
         return combine(body, X64_PMULDQ, left, right);
-    Node *low = combine(body, X64_PMULUDQ, left, right);
     if (is_extended(node->inputs[0], OP_ZERO_EXTEND) && is_extended(node->inputs[1], OP_ZERO_EXTEND))
-        return low;
-    Node *cross = combine(body, X64_PADDQ, combine(body, X64_PMULUDQ, shift(body, X64_PSRLQ, left, 32), right),
-                          combine(body, X64_PMULUDQ, left, shift(body, X64_PSRLQ, right, 32)));
-    return combine(body, X64_PADDQ, low, shift(body, X64_PSLLQ, cross, 32));
+        return combine(body, X64_PMULUDQ, left, right);
+    return multiply_longs(body, left, right);
 }
 
 // The instruction gives the minimum for anything out of range, where .NET wants 0 for NaN and the maximum from 2^31 up.
@@ -294,6 +312,8 @@ static Node *build_narrowing(Vectorizer *vectorizer, Node *node) {
 static Node *build_conversion(Vectorizer *vectorizer, Node *node, uint32_t part) {
     Builder *body = &vectorizer->fast.body;
     Scalar from = node_input(node, 0)->type;
+    if (from == SCALAR_I64 && node->type == SCALAR_F64)
+        return longs_to_doubles(body, part_of(vectorizer, node, 0, part), !node->is_unsigned);
     if (scalar_size(from) != 4)
         return build_narrowing(vectorizer, node);
     if (node->opcode != OP_NARROW && node->is_unsigned)
@@ -349,8 +369,31 @@ static Node *build_widened_instruction(Vectorizer *vectorizer, Node *node, uint3
     return give_up(vectorizer, node);
 }
 
+// An affine value becomes a vector that the fast loop steps.
+static Node *build_sequence(FastLoop *fast, Node *value, uint32_t part) {
+    Builder *setup = &fast->setup;
+    bool is_wide = value->type == SCALAR_I64;
+    Node *stride = build_stride(&fast->induction, setup, value);
+    Node *offsets = build_lane_numbers(setup, UINT64_C(0x0706050403020100));
+    if (is_wide)
+        offsets = widen(setup, X64_PMOVZXDQ, offsets, part);
+    if (!node_is_integer(stride, 1))
+        offsets = is_wide ? multiply_longs(setup, offsets, build_broadcast(setup, stride))
+                          : combine(setup, X64_PMULLD, offsets, build_broadcast(setup, stride));
+    Mnemonic add = is_wide ? X64_PADDQ : X64_PADDD;
+    Node *first = build_broadcast(setup, build_first_value(&fast->induction, setup, value));
+    Node *phi = fast_loop_add_phi(fast, combine(setup, add, offsets, first));
+    phi->inputs[1] = combine(&fast->body, add, phi,
+                             build_broadcast(setup, build_with_constant(setup, OP_MULTIPLY, stride, fast->factor)));
+    return phi;
+}
+
 static Node *build_part(Vectorizer *vectorizer, Node *node, uint32_t part) {
     Builder *body = &vectorizer->fast.body;
+    if (is_affine(&vectorizer->fast.induction, node))
+        return build_sequence(&vectorizer->fast, node, part);
+    if (is_recurrent(vectorizer, node))
+        return pack_recurrent_lanes(vectorizer, node, part);
     Mnemonic mnemonic = lane_mnemonic(node);
     if (mnemonic != X64_NONE) {
         Node *left = part_of(vectorizer, node, node->input_count - 2, part);
@@ -400,21 +443,6 @@ static Node *build_part(Vectorizer *vectorizer, Node *node, uint32_t part) {
     }
 }
 
-// An affine I32 becomes a vector that the fast loop steps.
-static Node *build_sequence(FastLoop *fast, Node *value) {
-    Builder *setup = &fast->setup;
-    Node *stride = build_stride(&fast->induction, setup, value);
-    Node *offsets = build_lane_numbers(setup, UINT64_C(0x0706050403020100));
-    if (!node_is_integer(stride, 1))
-        offsets = combine(setup, X64_PMULLD, offsets, build_broadcast(setup, stride));
-    Node *phi =
-        fast_loop_add_phi(fast, combine(setup, X64_PADDD, offsets,
-                                        build_broadcast(setup, build_first_value(&fast->induction, setup, value))));
-    phi->inputs[1] = combine(&fast->body, X64_PADDD, phi,
-                             build_broadcast(setup, build_with_constant(setup, OP_MULTIPLY, stride, fast->factor)));
-    return phi;
-}
-
 void record_lanes(Vectorizer *vectorizer, const Node *value, Lanes lanes) {
     Lanes *recorded = ARENA_NEW(vectorizer->lanes.arena, Lanes);
     *recorded = lanes;
@@ -434,8 +462,6 @@ Lanes lanes_of(Vectorizer *vectorizer, Node *value) {
     } else if (is_invariant(&fast->induction, value)) {
         lanes.parts[0] = lanes.parts[1] =
             build_broadcast(&fast->setup, build_first_value(&fast->induction, &fast->setup, value));
-    } else if (value->type == SCALAR_I32 && is_affine(&fast->induction, value)) {
-        lanes.parts[0] = lanes.parts[1] = build_sequence(fast, value);
     } else {
         lanes.parts[0] = build_part(vectorizer, value, 0);
         lanes.parts[1] = parts == 2 ? build_part(vectorizer, value, 1) : lanes.parts[0];

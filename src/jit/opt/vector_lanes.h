@@ -13,7 +13,8 @@ typedef struct {
 typedef struct {
     FastLoop fast;
     NodeTable lanes;
-    const Node *obstacle; // The first node that has no vector form.
+    NodeTable dependences; // Of vector_recurrences.c; empty if the loop has none.
+    const Node *obstacle;  // The first node that has no vector form.
 } Vectorizer;
 
 static inline uint32_t part_count(const Vectorizer *vectorizer, Scalar type) {

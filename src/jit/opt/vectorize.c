@@ -1,11 +1,12 @@
-// Vectorizes counted loops of one block that have no checks left: maps and stencils over consecutive elements, and
-// integer reductions. Floating-point operations keep their order and rounding, so float sums are left alone.
+// Vectorizes counted loops of one block that have no checks left: maps and stencils over consecutive elements,
+// integer reductions, and the terms of other sums. Floating-point operations keep their order and rounding.
 //
 // The vector loop does each access for all its lanes before the next access. Where that could differ from doing each
 // iteration in turn, because two arrays might overlap, a test before the loop chooses the scalar loop.
 #include "arch/x64/cpu.h"
 #include "jit/opt/location.h"
 #include "jit/opt/passes.h"
+#include "jit/opt/vector_recurrences.h"
 #include "jit/opt/vector_reductions.h"
 
 enum { MAXIMUM_VECTORIZED_COST = 120, MAXIMUM_ACCESSES = 16, MAXIMUM_OVERLAP_TESTS = 10 };
@@ -26,6 +27,7 @@ typedef struct {
     Stream streams[MAXIMUM_ACCESSES];
     uint32_t stream_count;
     Node *done_negated;
+    NodeList reductions, recurrences; // The header's phis that are not affine.
 } Job;
 
 static bool decline(Graph *graph, const Node *node, Reason reason) {
@@ -262,39 +264,55 @@ static bool must_leave_an_iteration(const Loop *loop) {
     return false;
 }
 
+static bool begin_carried_values(Job *job, Arena *arena) {
+    FastLoop *fast = &job->vectorizer.fast;
+    FOR_EACH_PHI (job->loop->header, phi) {
+        if (is_affine(&fast->induction, phi))
+            continue;
+        const Node *step = find_reduction(job->loop, job->uses, phi);
+        if (step != NULL) {
+            begin_reduction(&job->vectorizer, phi, step);
+            LIST_PUSH(arena, job->reductions, phi);
+        } else {
+            LIST_PUSH(arena, job->recurrences, phi);
+        }
+    }
+    if (job->recurrences.count == 0 || begin_recurrences(&job->vectorizer, job->recurrences))
+        return true;
+    const Node *first = job->recurrences.items[0];
+    return decline(fast->graph, first,
+                   scalar_is_float(first->type) ? REASON_VECTOR_FLOAT_ORDER : REASON_VECTOR_CARRIED);
+}
+
+static bool vectorize_accesses(Job *job) {
+    for (Node *node = job->loop->header->first; node != NULL; node = node->next) {
+        if (node->opcode == OP_LOAD || node->opcode == OP_STORE) {
+            TRY(add_stream(job, node));
+            (node->opcode == OP_LOAD ? vectorize_load : vectorize_store)(job, &job->streams[job->stream_count - 1]);
+        }
+    }
+    return true;
+}
+
 static bool vectorize(Job *job, Graph *graph, Arena *arena) {
     Loop *loop = job->loop;
     FastLoop *fast = &job->vectorizer.fast;
     bool leaves_one = must_leave_an_iteration(loop);
     fast_loop_begin(fast, graph, arena, loop, choose_lane_count(loop), leaves_one);
     job->vectorizer.lanes = node_table_create(graph, arena);
-    bool has_work = false;
-    for (Node *node = loop->header->first; node != loop->header->last; node = node->next) {
-        if (node->opcode == OP_PHI && !is_affine(&fast->induction, node)) {
-            const Node *step = find_reduction(loop, job->uses, node);
-            if (step == NULL)
-                return decline(graph, node,
-                               scalar_is_float(node->type) ? REASON_VECTOR_FLOAT_ORDER : REASON_VECTOR_CARRIED);
-            begin_reduction(&job->vectorizer, node, step);
-        } else if (node->opcode == OP_LOAD || node->opcode == OP_STORE) {
-            TRY(add_stream(job, node));
-            (node->opcode == OP_LOAD ? vectorize_load : vectorize_store)(job, &job->streams[job->stream_count - 1]);
-        } else {
-            continue;
-        }
-        has_work = true;
-    }
-    FOR_EACH_PHI (loop->header, phi) {
-        if (!is_affine(&fast->induction, phi))
-            finish_reduction(&job->vectorizer, phi, find_reduction(loop, job->uses, phi));
+    TRY(begin_carried_values(job, arena) && vectorize_accesses(job));
+    TRY(job->stream_count + job->reductions.count + job->recurrences.count != 0);
+    finish_recurrences(&job->vectorizer, job->recurrences);
+    for (uint32_t index = 0; index < job->reductions.count; index++) {
+        Node *phi = job->reductions.items[index];
+        finish_reduction(&job->vectorizer, phi, find_reduction(loop, job->uses, phi));
     }
     if (job->vectorizer.obstacle != NULL)
         return decline(graph, job->vectorizer.obstacle, REASON_VECTOR_NO_FORM);
-    if (has_work) {
-        explain(graph, loop->header->last, REASON_LOOP_VECTORIZED, "%u lanes", fast->factor);
-        fast_loop_connect(fast, leaves_one);
-    }
-    return has_work;
+    explain(graph, loop->header->last, REASON_LOOP_VECTORIZED, "%u lanes%s", fast->factor,
+            job->recurrences.count != 0 ? ", with what each iteration needs from the one before done in order" : "");
+    fast_loop_connect(fast, leaves_one);
+    return true;
 }
 
 bool vectorize_loops(Graph *graph) {
