@@ -168,6 +168,9 @@ LOOPS = [
     "{ m@ = MathF.Min(m@, MathF.Sqrt((float)a@[i@]) / (float)p@); p@ = a@[i@]; } Note(m@); Note(p@); }",
     "{ var a@ = `#[]`; long k@ = `long`, h@ = 0; double s@ = 0; for (long i@ = 0; i@ < size; i@++) "
     "{ h@ ^= i@ * k@ + 5; s@ -= (ulong)(k@ - i@) / (double)a@[i@] + (k@ + 7 * i@); } Note(s@); Note(h@); }",
+    "{ var a@ = `#[]`; double e@ = `double`, m@ = `double`, s@ = 0; for (int i@ = 0; i@ < size; i@++) "
+    "{ double d@ = Math.Abs(a@[i@] - 3.0); if (d@ > e@) e@ = d@; m@ = Math.Max(m@, -(double)a@[i@]); "
+    "if (a@[i@] < 40) s@ += a@[i@] * 0.3; } Note(e@); Note(m@); Note(s@); }",
     # Branches that go both ways.
     "{ var (a@, b@) = (`#[]`, `#[]`); int n@ = Draw(IsWild ? 3 : 1) * -2; for (int i@ = 0; i@ < size; i@++) "
     "{ # v@ = a@[i@]; if (Draw(2) == 0) b@[n@++] = v@; a@[i@] = b@[(n@ + 2) & 7]; } Note(n@); }",

@@ -61,7 +61,8 @@ const char *reason_advice(Reason reason) {
         [REASON_VECTOR_TOO_LARGE] = "split it into several loops",
         [REASON_VECTOR_NO_FORM] = "move that operation to a loop of its own, or write the loop with Vector<T>",
         [REASON_VECTOR_DEPENDENCE] = "write the results to a second array",
-        [REASON_VECTOR_CARRIED] = "only sums, minimums, maximums and bitwise folds of integers can be split into lanes",
+        [REASON_VECTOR_CARRIED] =
+            "only minimums, maximums, and sums and bitwise folds of integers can be split into lanes",
         [REASON_VECTOR_FLOAT_ORDER] = "if other rounding is acceptable, keep partial results in a Vector<T>",
     };
     return advice[reason];

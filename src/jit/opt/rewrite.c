@@ -136,6 +136,17 @@ bool select_is_extremum(Node *select, Condition *keeps_first) {
     return is_straight || (node_input(compare, 0) == second && node_input(compare, 1) == first);
 }
 
+bool is_choice_of_magnitude(Node *condition, Node *if_true, Node *if_false, Condition *takes_magnitude) {
+    bool is_first = if_true->opcode == OP_ABSOLUTE;
+    Node *magnitude = is_first ? if_true : if_false, *other = is_first ? if_false : if_true;
+    TRY(magnitude->opcode == OP_ABSOLUTE && scalar_is_float(magnitude->type) && condition->opcode == OP_COMPARE);
+    Node *left = node_input(condition, 0), *right = node_input(condition, 1);
+    TRY((left == magnitude && right == other) || (left == other && right == magnitude));
+    Condition straight = left == magnitude ? condition->condition : condition_swapped(condition->condition);
+    *takes_magnitude = is_first ? straight : condition_negated(straight, magnitude->type);
+    return *takes_magnitude == CONDITION_LESS || *takes_magnitude == CONDITION_GREATER;
+}
+
 bool node_is_cheap_anywhere(Node *node) {
     int64_t divisor;
     if (node->opcode >= OP_DIVIDE && node->opcode <= OP_REMAINDER_UNSIGNED)

@@ -115,6 +115,9 @@ bool node_is_never_null(Node *value);
 bool flows_through_phis(Node *value, const Node *source, int depth);
 // Whether a select gives the smaller or the larger of two integers: the first if it compares so with the second.
 bool select_is_extremum(Node *select, Condition *keeps_first);
+// Whether choosing between two floats takes a magnitude just if it is less, or greater, than the other. Magnitudes have
+// one zero, so among many of them the order makes no difference.
+bool is_choice_of_magnitude(Node *condition, Node *if_true, Node *if_false, Condition *takes_magnitude);
 // Whether the node may run on a path that did not ask for it, and takes little time.
 bool node_is_cheap_anywhere(Node *node);
 // A rough count of the machine instructions that the node, or the block, stands for.

@@ -86,6 +86,9 @@ static bool is_step_or_negation(Node *changed, const Node *original) {
 // A minimum, a maximum, a magnitude or a count takes as few instructions as the branch did, and lets a loop be
 // vectorized.
 static bool is_always_worthwhile(Node *condition, Node *one, Node *other) {
+    Condition ignored;
+    if (is_choice_of_magnitude(condition, one, other, &ignored))
+        return true;
     if (!scalar_is_integer(one->type) || one->type == SCALAR_REF || condition->opcode != OP_COMPARE)
         return false;
     Node *left = node_input(condition, 0), *right = node_input(condition, 1);

@@ -1,6 +1,10 @@
 // The rules for comparisons and selections.
 #include "jit/opt/simplify.h"
 
+#include <math.h>
+
+enum { SEARCH_DEPTH = 3, MOST_SEARCHED_INPUTS = 4 };
+
 static bool holds_for_equal_values(Condition condition) {
     return condition == CONDITION_EQUAL || condition == CONDITION_LESS_OR_EQUAL ||
            condition == CONDITION_GREATER_OR_EQUAL || condition == CONDITION_BELOW_OR_EQUAL ||
@@ -156,6 +160,29 @@ static Node *select_addend(Builder *builder, Node *node, uint32_t side) {
                         BUILD(builder, OP_SELECT, sum->type, node_input(node, 0), if_true, if_false));
 }
 
+// Arithmetic gives no signalling NaN.
+static bool is_quiet(Node *value, const Node *assumed, int depth) {
+    if (value->opcode != OP_PHI && value->opcode != OP_SELECT)
+        return value->opcode == OP_ADD || value->opcode == OP_SUBTRACT || value->opcode == OP_MULTIPLY ||
+               value->opcode == OP_DIVIDE || (node_is_constant(value) && !isnan(node_real(value)));
+    TRY(depth > 0 && value->input_count <= MOST_SEARCHED_INPUTS);
+    for (uint32_t index = value->opcode == OP_SELECT; index < value->input_count; index++)
+        TRY(node_input(value, index) == assumed || is_quiet(value->inputs[index], assumed, depth - 1));
+    return true;
+}
+
+// The same for floats. Adding -0, or subtracting +0, changes nothing but a signalling NaN.
+static Node *select_real_addend(Builder *builder, Node *node, uint32_t side) {
+    Node *sum = node_input(node, side), *base = node_input(node, 3 - side);
+    if ((sum->opcode != OP_ADD && sum->opcode != OP_SUBTRACT) || base->opcode != OP_PHI || node_input(sum, 0) != base ||
+        (node->flags & NODE_PREDICTABLE) != 0 || !is_quiet(base, base, SEARCH_DEPTH))
+        return NULL;
+    Node *term = node_input(sum, 1), *zero = build_real(builder, sum->type, sum->opcode == OP_ADD ? -0.0 : 0.0);
+    Node *chosen =
+        BUILD(builder, OP_SELECT, sum->type, node_input(node, 0), side == 1 ? term : zero, side == 1 ? zero : term);
+    return build_binary(builder, sum->opcode, base, chosen);
+}
+
 Node *simplify_select(Builder *builder, Node *node) {
     Node *condition = node_input(node, 0), *if_true = node_input(node, 1), *if_false = node_input(node, 2);
     if (node_is_constant(condition))
@@ -163,7 +190,7 @@ Node *simplify_select(Builder *builder, Node *node) {
     if (if_true == if_false)
         return if_true;
     for (uint32_t side = 1; side <= 2; side++) {
-        Node *sum = select_addend(builder, node, side);
+        Node *sum = (scalar_is_float(node->type) ? select_real_addend : select_addend)(builder, node, side);
         if (sum != NULL)
             return sum;
     }

@@ -1,13 +1,19 @@
 #include "jit/opt/vector_reductions.h"
 
+#include "jit/ir/extremes.h"
+
 // How partial results are merged.
 typedef struct {
     Opcode opcode;
     Condition keeps_first; // Of a select.
 } Merge;
 
+static Opcode merging_opcode(const Node *step) {
+    return step->opcode == OP_SUBTRACT ? OP_ADD : step->opcode;
+}
+
 static bool find_merge(Node *step, Merge *merge) {
-    *merge = (Merge){.opcode = step->opcode == OP_SUBTRACT ? OP_ADD : step->opcode};
+    *merge = (Merge){.opcode = merging_opcode(step)};
     if (step->opcode == OP_SELECT)
         return select_is_extremum(step, &merge->keeps_first);
     return merge->opcode == OP_ADD || merge->opcode == OP_AND || merge->opcode == OP_OR || merge->opcode == OP_XOR;
@@ -30,8 +36,43 @@ static bool has_input(Node *user, const Node *value) {
     return false;
 }
 
+static bool has_input_among(Node *user, Node *const *values, uint32_t count) {
+    bool has_one = false;
+    for (uint32_t index = 0; index < count; index++)
+        has_one |= has_input(user, values[index]);
+    return has_one;
+}
+
+// Whether just so many nodes of the loop are computed from the phi, and no other phi takes one of them.
+static bool feeds_only(Node *phi, uint32_t expected) {
+    Node *fed[1 + REAL_EXTREME_NODES] = {phi};
+    uint32_t count = 1;
+    for (Node *node = block_first_ordinary(phi->block); node != NULL; node = node->next) {
+        if (has_input_among(node, fed, count)) {
+            TRY(count <= expected);
+            fed[count++] = node;
+        }
+    }
+    FOR_EACH_PHI (phi->block, other)
+        TRY(other == phi || !has_input_among(other, fed, count));
+    return count == 1 + expected;
+}
+
+// The order of the terms shows in none of these, but for which of several NaNs comes out.
+static bool is_real_reduction(Node *phi, Node *step) {
+    RealExtreme extreme;
+    Condition replaces;
+    if (match_real_extreme(step, &extreme))
+        return (extreme.left == phi) != (extreme.right == phi) && feeds_only(phi, REAL_EXTREME_NODES);
+    return step->opcode == OP_SELECT &&
+           is_choice_of_magnitude(node_input(step, 0), node_input(step, 1), node_input(step, 2), &replaces) &&
+           has_input(step, phi) && feeds_only(phi, 2);
+}
+
 Node *find_reduction(const Loop *loop, const uint32_t *uses, Node *phi) {
     Node *value = phi, *first = NULL, *last = loop_next_value(loop, phi);
+    if (scalar_is_float(phi->type))
+        return is_real_reduction(phi, last) ? last : NULL;
     Merge wanted = {0}, merge;
     for (Node *node = block_first_ordinary(phi->block); node != NULL; node = node->next) {
         if (!has_input(node, value) || (node->opcode == OP_COMPARE && value != last))
@@ -78,13 +119,23 @@ static Node *merge_lanes(Builder *builder, Mnemonic mnemonic, Scalar type, Lanes
     return build_unary(builder, OP_BIT_CAST, type, merged);
 }
 
-// AVX2 has no minimum or maximum of 64 bits.
-static Node *choose_among_lanes(Builder *builder, Condition keeps_first, Lanes lanes, uint32_t count) {
-    enum { LANES_PER_PART = 4 };
-    Node *best = build_lane(builder, lanes.parts[0], SCALAR_I64, 0);
-    for (uint32_t index = 1; index < count; index++) {
-        Node *lane = build_lane(builder, lanes.parts[index / LANES_PER_PART], SCALAR_I64, index % LANES_PER_PART);
-        best = BUILD(builder, OP_SELECT, SCALAR_I64, build_compare(builder, keeps_first, best, lane), best, lane);
+static Node *build_extreme(Builder *builder, Node *step, Node *best, Node *lane) {
+    RealExtreme extreme;
+    if (match_real_extreme(step, &extreme))
+        return build_real_extreme(builder, (RealExtreme){extreme.is_maximum, best, lane});
+    Condition prefers;
+    CHECK(select_is_extremum(step, &prefers) ||
+          is_choice_of_magnitude(node_input(step, 0), node_input(step, 1), node_input(step, 2), &prefers));
+    return BUILD(builder, OP_SELECT, step->type, build_compare(builder, prefers, lane, best), lane, best);
+}
+
+// AVX2 has a minimum and a maximum only for integers of 32 bits.
+static Node *choose_among_lanes(FastLoop *fast, Node *step, Lanes lanes) {
+    uint32_t per_part = WIDE_VECTOR_BYTES / scalar_size(step->type);
+    Node *best = build_lane(&fast->after, lanes.parts[0], step->type, 0);
+    for (uint32_t index = 1; index < fast->factor; index++) {
+        Node *lane = build_lane(&fast->after, lanes.parts[index / per_part], step->type, index % per_part);
+        best = build_extreme(&fast->after, step, best, lane);
     }
     return best;
 }
@@ -96,13 +147,11 @@ void finish_reduction(Vectorizer *vectorizer, Node *phi, Node *step) {
     uint32_t parts = part_count(vectorizer, phi->type);
     for (uint32_t part = 0; part < parts; part++)
         accumulators.parts[part]->inputs[1] = lanes.parts[part];
-    Merge merge;
-    CHECK(find_merge(step, &merge));
-    Mnemonic mnemonic =
-        lane_mnemonic(merge.opcode == OP_SELECT ? step : &(Node){.opcode = merge.opcode, .type = phi->type});
+    Opcode merge = merging_opcode(step);
+    Mnemonic mnemonic = lane_mnemonic(merge == OP_SELECT ? step : &(Node){.opcode = merge, .type = phi->type});
     Node *result = mnemonic != X64_NONE ? merge_lanes(&fast->after, mnemonic, phi->type, lanes, parts)
-                                        : choose_among_lanes(&fast->after, merge.keeps_first, lanes, fast->factor);
+                                        : choose_among_lanes(fast, step, lanes);
     if (starts_from_zero(step))
-        result = build_binary(&fast->after, merge.opcode, result, loop_entry_value(fast->loop, phi));
+        result = build_binary(&fast->after, merge, result, loop_entry_value(fast->loop, phi));
     node_table_set(&fast->results, last, result);
 }

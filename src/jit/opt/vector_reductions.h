@@ -1,5 +1,5 @@
-// vector_reductions.h: sums, bitwise combinations, minima and maxima of integers, gathered in each lane and merged
-// after the vector loop.
+// vector_reductions.h: sums and bitwise combinations of integers, and minima and maxima, gathered in each lane and
+// merged after the vector loop.
 #pragma once
 
 #include "jit/opt/vector_lanes.h"

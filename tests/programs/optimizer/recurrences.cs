@@ -11,6 +11,7 @@ static class Program
 
     static readonly double[] xs = [.. Enumerable.Range(0, Usual).Select(i => Math.Pow(3, i % 23) / (7 + i))];
     static readonly double[] ys = [.. xs.Reverse()], results = new double[Usual];
+    static readonly double[] zeros = [.. xs.Select((_, i) => i == 60 ? double.NaN : i % 13 == 12 ? -0.0 : 0.0)];
     static readonly float[] singles = [.. xs.Select(x => (float)x)];
     static readonly int[] numbers = [.. Enumerable.Range(0, Usual).Select(i => i * 1234567891)];
     static readonly long[] edges =
@@ -106,6 +107,48 @@ static class Program
         return Bits(sum);
     }
 
+    // explain Program.Positives has: loop vectorized.*done in order
+    [MethodImpl(NoInlining)]
+    static long Positives(double[] x, double limit, int n)
+    {
+        double sum = -0.0;
+        int count = 0;
+        for (int i = 0; i < n; i++)
+            if (x[i] * x[i] > limit) { sum += x[i]; count++; }
+        return Bits(sum) + count;
+    }
+
+    // explain Program.Bounds has: loop vectorized: 8 lanes$
+    [MethodImpl(NoInlining)]
+    static long Bounds(double[] x, int first, int n)
+    {
+        double low = x[first], high = low;
+        for (int i = first; i < n; i++) (low, high) = (Math.Min(low, x[i]), Math.Max(x[i], high));
+        return double.IsNaN(low) && double.IsNaN(high) ? 1 : Bits(low) * 3 + Bits(high);
+    }
+
+    // explain Program.Residual has: loop vectorized: 8 lanes$
+    [MethodImpl(NoInlining)]
+    static long Residual(double[] x, float start, int n)
+    {
+        float worst = start;
+        for (int i = 0; i < n; i++)
+        {
+            float change = MathF.Abs((float)x[i] - 1);
+            if (change > worst) worst = change;
+        }
+        return Bits(worst);
+    }
+
+    // Its partial results are seen, so they cannot be gathered lane by lane.
+    [MethodImpl(NoInlining)]
+    static long RunningHigh(double[] x, double[] target, int n)
+    {
+        double high = 0;
+        for (int i = 0; i < n; i++) target[i] = high = Math.Max(high, x[i]);
+        return Bits(high);
+    }
+
     static long Digest(double[] values) => values.Aggregate(0L, (digest, value) => digest * 31 + Bits(value));
 
     static void Check(string name, Func<int, long> loop)
@@ -127,6 +170,10 @@ static class Program
         Check("smoothed", n => Smoothed(xs, results, 0, n) + Digest(results));
         Check("smoothed in place", n => Smoothed(results, results, n % 6, n) + Digest(results));
         Check("hashed", n => Hashed(numbers, 1000 + n, n));
+        Check("positives", n => Positives(xs, 1e6, n) + Positives(ys, n == Usual ? 1e6 : 1e99, n));
+        Check("bounds", n => Bounds(xs, n / 3, n) + Bounds(zeros, n / 2, n) * 5);
+        Check("residual", n => Residual(xs, 0, n) + Residual(zeros, -0f, n) * 3 + Residual(ys, float.NaN, n));
+        Check("running high", n => RunningHigh(xs, results, n) + Digest(results));
         Check("dot", n => Dot(xs, ys, n));
     }
 }

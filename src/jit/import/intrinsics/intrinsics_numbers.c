@@ -2,6 +2,7 @@
 #include "jit/import/intrinsics/intrinsics.h"
 
 #include "arch/x64/cpu.h"
+#include "jit/ir/extremes.h"
 #include "jit/ir/vectors.h"
 
 static Type *first_parameter(const Expansion *expansion) {
@@ -74,31 +75,6 @@ static bool expand_native_conversion(Expansion *expansion) {
     return true;
 }
 
-static Node *on_reals(Builder *builder, Mnemonic mnemonic, Node *left, Node *right) {
-    return build_vector_node(builder, (VectorForm){mnemonic, left->type, left->type, NO_IMMEDIATE},
-                             (Node *const[]){left, right}, 2);
-}
-
-static bool is_plain_number(const Node *node) {
-    return node_is_constant(node) && (node_real(node) < 0 || node_real(node) > 0);
-}
-
-// The instructions give their second operand if either is NaN, or if both are zeros. Trying both orders and merging the
-// bits settles the sign of a zero, and the sum is whichever NaN there is.
-static Node *emit_real_extreme(Builder *builder, bool is_maximum, Node *left, Node *right) {
-    Mnemonic mnemonic = is_maximum ? X64_MAXS : X64_MINS;
-    if (is_plain_number(left) || is_plain_number(right))
-        return is_plain_number(left) ? on_reals(builder, mnemonic, left, right)
-                                     : on_reals(builder, mnemonic, right, left);
-    Scalar type = left->type;
-    Node *one = on_reals(builder, mnemonic, left, right), *other = on_reals(builder, mnemonic, right, left);
-    Node *merged = build_vector(builder, is_maximum ? X64_ANDPS : X64_ORPS, type, one, other);
-    Node *are_numbers = build_compare(builder, CONDITION_EQUAL, one, other);
-    Node *result = BUILD(builder, OP_SELECT, type, are_numbers, merged, build_binary(builder, OP_ADD, left, right));
-    result->flags |= result->opcode == OP_SELECT ? NODE_PREDICTABLE : 0;
-    return result;
-}
-
 // The variant is the signed condition under which the first argument is the result.
 static bool expand_minimum_or_maximum(Expansion *expansion) {
     Type *type = first_parameter(expansion);
@@ -106,8 +82,8 @@ static bool expand_minimum_or_maximum(Expansion *expansion) {
         return decline(expansion);
     if (scalar_is_float(type->scalar)) {
         Node *right = pop_node(expansion->importer), *left = pop_node(expansion->importer);
-        push_node(expansion->importer,
-                  emit_real_extreme(expansion->builder, expansion->variant == CONDITION_GREATER_OR_EQUAL, left, right));
+        RealExtreme extreme = {expansion->variant == CONDITION_GREATER_OR_EQUAL, left, right};
+        push_node(expansion->importer, build_real_extreme(expansion->builder, extreme));
         return true;
     }
     bool is_unsigned = type->kind == KIND_U4 || type->kind == KIND_U8 || type->kind == KIND_NUINT;
