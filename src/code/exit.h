@@ -29,6 +29,7 @@ typedef struct ResumeSite {
     Type *result;       // Of a call, unless that gives nothing in registers.
     uint32_t il_offset; // Of the instruction or the call.
     ResumeKind kind;
+    bool is_sampled; // The exit is taken only when the thread's countdown runs out; optimized code has the path too.
     uint16_t variable_count, stack_depth, value_count;
     const uint16_t *variables; // Numbered as in IL, arguments first.
     const StackShape *stack;

@@ -9,7 +9,7 @@
 #include "heap/heap.h"
 #include "heap/monitor.h"
 
-enum { LONGEST_STRESS_INTERVAL = 1000 };
+enum { SAMPLING_INTERVAL = 499, LONGEST_STRESS_INTERVAL = 1000 };
 
 typedef struct {
     const Exit *exit;
@@ -148,6 +148,8 @@ uintptr_t helper_exit(const Exit *exit, ExitRegisters *registers, char *buffer, 
     statistic_add(STATISTIC_EXITS, 1);
     if (options.stress_deopt)
         choose_next_stress_exit();
+    else if (exit->innermost->is_sampled)
+        current_thread->exit_countdown = SAMPLING_INTERVAL;
     memset(buffer, 0, exit->buffer_size);
     const CodeInfo *code = code_find(return_address - 1);
     tiering_exit_was_taken(code, exit);

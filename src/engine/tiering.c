@@ -360,7 +360,8 @@ static bool drop_continuation(const CodeInfo *code, LoopSite *loop) {
 void tiering_exit_was_taken(const CodeInfo *code, const Exit *exit) {
     MethodCode *root = method_code(code->method);
     uint32_t count = __atomic_add_fetch(exit->count, 1, __ATOMIC_RELAXED);
-    if (count == 1) {
+    // That a sampled path runs at all is no surprise; that it runs often is.
+    if (count == (exit->innermost->is_sampled ? EXITS_BEFORE_DROPPING : 1)) {
         root->state->surprises += root->state->surprises < UINT8_MAX;
         make_room_for_new_behaviour(exit->innermost);
     }

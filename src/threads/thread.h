@@ -53,7 +53,7 @@ typedef struct Thread {
     uintptr_t scanned_stack_pointer; // The collector's: where this stopped thread's references begin.
     uint64_t allocated_bytes;        // The unused part of the allocation block included.
     uint32_t hash_state;
-    int32_t exit_countdown; // Under --stress=deopt: the chances to leave optimized code that will be passed over.
+    int32_t exit_countdown; // The chances to leave optimized code that will be passed over; see ResumeSite.is_sampled.
     // Where a tail call parks the structs that it passes by address. Scanned conservatively.
     _Alignas(32) char tail_arguments[THREAD_TAIL_ARGUMENTS_SIZE];
 } Thread;

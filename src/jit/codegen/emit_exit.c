@@ -108,7 +108,7 @@ static bool leaves_loop(const Block *block) {
 
 static const Exit *publish_exit(Emitter *emitter, const Instruction *instruction) {
     const Node *node = instruction->node;
-    Exit exit = {.is_in_loop = leaves_loop(node->block),
+    Exit exit = {.is_in_loop = leaves_loop(node->block) && !node->state.frame->site.is_sampled,
                  .count = STATE_BESIDE(emitter->machine->graph->owner, uint32_t),
                  .innermost = publish_site(emitter, node->state.frame),
                  .loop = emitter->machine->graph->loop};
@@ -123,7 +123,8 @@ static void emit_return_from_exit(Emitter *emitter, UNUSED const SlowPath *path)
 }
 
 static void explain_exit(Graph *graph, const Node *node, const Exit *exit) {
-    explain(graph, node, exit->innermost->kind == RESUME_WITH_CALL ? REASON_EXIT_GUARD : REASON_EXIT_UNSEEN, "%s", "");
+    Reason unseen = exit->innermost->is_sampled ? REASON_EXIT_SAMPLED : REASON_EXIT_UNSEEN;
+    explain(graph, node, exit->innermost->kind == RESUME_WITH_CALL ? REASON_EXIT_GUARD : unseen, "%s", "");
     if (graph->is_explained)
         graph_last_decision(graph)->count = exit->count;
 }

@@ -3,6 +3,8 @@
 
 #include "base/options.h"
 
+#include <math.h>
+
 enum {
     // Capturing reads to the end of the IL block and through all the variables, so these keep a method's cost linear.
     LONGEST_BLOCK_REST = 600,
@@ -11,10 +13,13 @@ enum {
     TINY_CALLEE_SIZE = 16,
     LARGEST_HURRIED_CALLEE = 70,
     STRESSED_BLOCK_PERIOD = 5,
+    STRESSED_SAMPLE_PERIOD = 3,
 };
 
-// Outside loops, a cold call that merges back costs the hot path too little to be worth the risk of leaving.
+// Outside loops, a cold call that merges back costs the hot path too little to be worth the risk of leaving each time.
+// It leaves now and then, which shows if it has become hot.
 #define LEAST_UNSEEN_ORIGIN_FREQUENCY 2.0F
+#define LEAST_SAMPLED_ORIGIN_FREQUENCY 0.4F
 #define LEAST_FACTORY_FREQUENCY 0.5F
 
 // A handler's exception and a `finally`'s sequel are not part of a state. A tail call would leave the superseded frame
@@ -103,10 +108,16 @@ FrameState *capture_state_for_call(Importer *importer, const Call *callee, Type 
     return capture(importer, OP_STATE, site, call->next)->state.frame;
 }
 
-static void emit_exit(Importer *importer, uint32_t il_offset) {
-
-    capture(importer, OP_EXIT, (ResumeSite){.kind = RESUME_AT_INSTRUCTION, .il_offset = il_offset}, il_offset);
+static void emit_exit(Importer *importer, uint32_t il_offset, bool is_sampled) {
+    ResumeSite site = {.kind = RESUME_AT_INSTRUCTION, .il_offset = il_offset, .is_sampled = is_sampled};
+    capture(importer, OP_EXIT, site, il_offset);
     flow_unreachable(importer);
+}
+
+static void emit_occasional_exit(Importer *importer, uint32_t il_offset, bool is_sampled) {
+    Choice choice = choice_begin(importer, build_exit_countdown(&importer->builder), 0);
+    emit_exit(importer, il_offset, is_sampled);
+    block_start(importer, choice.otherwise);
 }
 
 // Such a call leaves nothing behind that would get in the optimizer's way.
@@ -128,26 +139,30 @@ static bool may_feed_loop(const Importer *importer) {
 
 bool exit_before_unseen_return(Importer *importer) {
     TRY(may_feed_loop(importer) && can_capture(importer, importer->instruction.offset));
-    emit_exit(importer, importer->instruction.offset);
+    emit_exit(importer, importer->instruction.offset, false);
     return true;
 }
 
 bool exit_before_unseen_call(Importer *importer, Method *callee, bool is_dynamic) {
     uint32_t il_offset = importer->instruction.offset - importer->prefixes.size;
     TRY(importer->graph->speculation == SPECULATE_ON_PATHS && !importer->il_blocks[importer->il_block].ends_in_throw);
-    TRY(importer->unseen_origin_frequency > (options.stress_deopt ? 0 : LEAST_UNSEEN_ORIGIN_FREQUENCY) ||
-        may_feed_loop(importer));
+    float origin = importer->unseen_origin_frequency;
+    if (options.stress_deopt && origin > 0)
+        origin = il_offset % STRESSED_SAMPLE_PERIOD == 0 ? LEAST_UNSEEN_ORIGIN_FREQUENCY : INFINITY;
+    bool always_leaves = origin > LEAST_UNSEEN_ORIGIN_FREQUENCY || may_feed_loop(importer);
+    TRY(always_leaves || (origin > LEAST_SAMPLED_ORIGIN_FREQUENCY && !importer->graph->is_hurried));
     TRY(can_capture(importer, il_offset) && !is_harmless(callee, is_dynamic));
-    emit_exit(importer, il_offset);
-    return true;
+    if (always_leaves) {
+        emit_exit(importer, il_offset, false);
+    } else {
+        emit_occasional_exit(importer, il_offset, true);
+        importer->unseen_origin_frequency = 0; // One serves the whole path.
+    }
+    return always_leaves;
 }
 
 void emit_stress_exit(Importer *importer) {
     uint32_t il_offset = importer->il_blocks[importer->il_block].start;
-    if ((importer->method->token + importer->il_block) % STRESSED_BLOCK_PERIOD != 0 ||
-        !can_capture(importer, il_offset))
-        return;
-    Choice choice = choice_begin(importer, build_stress_condition(&importer->builder), 0);
-    emit_exit(importer, il_offset);
-    block_start(importer, choice.otherwise);
+    if ((importer->method->token + importer->il_block) % STRESSED_BLOCK_PERIOD == 0 && can_capture(importer, il_offset))
+        emit_occasional_exit(importer, il_offset, false);
 }

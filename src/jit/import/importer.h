@@ -40,7 +40,7 @@ typedef struct {
     int32_t loop_depth;     // The count of such ranges around it.
     int32_t try_clause;     // The innermost clause that protects it.
     int32_t handler_clause; // The innermost clause in whose handler or filter it lies.
-    bool is_in_filter, ends_in_throw;
+    bool is_in_filter, ends_in_throw, ends_in_return;
     bool needs_own_frame; // It has a tail call or a localloc, which a continuation leaves to baseline code.
 } IlBlock;
 

@@ -8,7 +8,8 @@ enum {
     NEEDS_OWN_FRAME = 4,
     THROWS = 8,
     BOUNDS_FILTER = 16,
-    ONE_PREDECESSOR = 32
+    RETURNS = 32,
+    ONE_PREDECESSOR = 64
 };
 
 typedef struct {
@@ -146,8 +147,8 @@ static bool mark_instructions(Scan *scan) {
             importer->has_tail_calls |= opcode != IL_LOCALLOC;
         } else if (opcode == IL_NEWOBJ || opcode == IL_BOX) {
             importer->makes_objects = true;
-        } else if (opcode == IL_THROW) {
-            scan->marks[offset] |= THROWS;
+        } else if (opcode == IL_THROW || opcode == IL_RET) {
+            scan->marks[offset] |= opcode == IL_THROW ? THROWS : RETURNS;
         }
         if (il_ends_flow(opcode))
             scan->marks[instruction.next] |= STARTS_BLOCK;
@@ -179,21 +180,25 @@ static bool make_blocks(Scan *scan) {
             scan->marks[offset] = index++;
         }
         block->end = offset + 1;
-        if (UNLIKELY((mark & (NEEDS_OWN_FRAME | THROWS)) != 0)) {
+        if (UNLIKELY((mark & (NEEDS_OWN_FRAME | THROWS | RETURNS)) != 0)) {
             block->needs_own_frame |= (mark & NEEDS_OWN_FRAME) != 0;
             block->ends_in_throw |= (mark & THROWS) != 0;
+            block->ends_in_return |= (mark & RETURNS) != 0;
         }
     }
     scan->marks[size] = count;
     return true;
 }
 
+// A jump back to a shared `ret` makes no loop.
 static void find_loops(Scan *scan) {
     Importer *importer = scan->importer;
     IlBlock *blocks = importer->il_blocks;
     for (uint32_t index = 0; index < scan->backward_branches.count; index++) {
         BackwardBranch branch = scan->backward_branches.items[index];
-        blocks[importer->il_block_at[branch.target]].loop_end = branch.end;
+        IlBlock *target = &blocks[importer->il_block_at[branch.target]];
+        target->loop_end = target->ends_in_return ? 0 : branch.end;
+        importer->has_loops |= !target->ends_in_return;
     }
     // Depths are first recorded as changes, then summed.
     for (uint32_t index = 0; index < importer->il_block_count; index++) {
@@ -258,9 +263,8 @@ bool scan_body(Importer *importer) {
     mark_clauses(&scan);
     TRY(mark_instructions(&scan));
     TRY(make_blocks(&scan));
-    importer->has_loops = scan.backward_branches.count != 0;
-    importer->graph->has_loops |= importer->has_loops;
-    if (importer->has_loops)
+    if (scan.backward_branches.count != 0)
         find_loops(&scan);
+    importer->graph->has_loops |= importer->has_loops;
     return paint_clauses(importer);
 }

@@ -53,7 +53,7 @@ Node *build_exit_with_call(Builder *builder, const Node *state, Node *call) {
     return exit;
 }
 
-Node *build_stress_condition(Builder *builder) {
+Node *build_exit_countdown(Builder *builder) {
     MemoryAccess access = {.offset = offsetof(Thread, exit_countdown), .scalar = SCALAR_I32, .alias = ALIAS_STATIC};
     Node *thread = BUILD_LEAF(builder, OP_CURRENT_THREAD, SCALAR_I64);
     Node *left = build_binary(builder, OP_SUBTRACT, build_load(builder, thread, access), build_int32(builder, 1));

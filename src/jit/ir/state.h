@@ -54,7 +54,7 @@ Node *build_state(Builder *builder, Opcode opcode, FrameState *frame, const Node
 Node *call_state(const Node *call);
 // Ends the block with an exit that makes the call in baseline code.
 Node *build_exit_with_call(Builder *builder, const Node *state, Node *call);
-// For --stress=deopt: a condition that holds at random moments.
-Node *build_stress_condition(Builder *builder);
+// A condition that holds once in some hundred times, or under --stress=deopt at random moments.
+Node *build_exit_countdown(Builder *builder);
 // Drops the states, once no more calls will be guarded or inlined.
 bool remove_states(Graph *graph);

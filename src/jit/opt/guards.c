@@ -115,7 +115,7 @@ static void fail_at_random(Site *site) {
     Builder *builder = &site->builder;
     Block *passes = block_create(builder->graph, site->join->region, site->join->frequency);
     Block *fails = block_create(builder->graph, site->join->region, 0);
-    build_branch(builder, build_stress_condition(builder), fails, passes, 0);
+    build_branch(builder, build_exit_countdown(builder), fails, passes, 0);
     builder->block = fails;
     leave_for_baseline(site);
     builder->block = passes;
