@@ -148,20 +148,29 @@ static bool apply_method_impl(TypeDefinition *definition, uint32_t row, Slot *sl
     return true;
 }
 
-// A method that fills another slot must still hold its own.
+// A method that fills another slot must still hold its own, unless it inherited that.
 static bool check_method_impl_bodies(const TypeDefinition *definition, const Slot *slots, uint32_t count,
-                                     Error *error) {
+                                     uint32_t inherited_count, Error *error) {
     for (uint32_t slot = 0; slot < count; slot++)
-        if (slots[slot].depth == definition->depth && !slots_equal(slots[slot], slots[slots[slot].home]))
+        if (slots[slot].depth == definition->depth && slots[slot].home >= inherited_count &&
+            !slots_equal(slots[slot], slots[slots[slot].home]))
             return refuse_type_as(definition->type, OVERRIDDEN_TWICE, error);
     return true;
 }
 
-// A slot that a MethodImpl filled follows its method: overriding that method overrides the slot too.
+// A slot that a MethodImpl filled follows its method: overriding that method overrides the slot too. One step for each
+// slot in turn settles a cycle of overrides as stock does.
 static void follow_overrides(Slot *slots, uint32_t count) {
-    for (uint32_t slot = 0; slot < count; slot++)
-        for (uint32_t steps = 0; steps < count && !slots_equal(slots[slot], slots[slots[slot].home]); steps++)
-            slots[slot] = slots[slots[slot].home];
+    bool has_changed = true;
+    for (uint32_t round = 0; round < count && has_changed; round++) {
+        has_changed = false;
+        for (uint32_t slot = 0; slot < count; slot++) {
+            if (!slots_equal(slots[slot], slots[slots[slot].home])) {
+                slots[slot] = slots[slots[slot].home];
+                has_changed = true;
+            }
+        }
+    }
 }
 
 static bool compute_slots(TypeDefinition *definition, const SlotLayout *inherited, Arena *arena, SlotLayout *layout,
@@ -176,7 +185,7 @@ static bool compute_slots(TypeDefinition *definition, const SlotLayout *inherite
     RowList rows = metadata_find(definition_image(definition), COLUMN_METHOD_IMPL_CLASS, definition->token);
     for (uint32_t index = 0; index < rows.count && definition->parent != NULL; index++)
         TRY(apply_method_impl(definition, row_list_at(rows, index), slots, count, homes, error));
-    TRY(rows.count == 0 || check_method_impl_bodies(definition, slots, count, error));
+    TRY(rows.count == 0 || check_method_impl_bodies(definition, slots, count, inherited->count, error));
     follow_overrides(slots, count);
     *layout = (SlotLayout){count, copy_beside(definition, slots, count * sizeof *slots), homes};
     return true;
