@@ -94,6 +94,16 @@ char *arena_text(Arena *arena, const char *text) {
     return memcpy(arena_allocate(arena, size), text, size);
 }
 
+char *arena_join(Arena *arena, const char *separator, TextList parts) {
+    size_t size = 1;
+    for (uint32_t index = 0; index < parts.count; index++)
+        size += strlen(separator) + strlen(parts.items[index]);
+    char *text = arena_allocate(arena, size), *end = text;
+    for (uint32_t index = 0; index < parts.count; index++)
+        end = stpcpy(index == 0 ? end : stpcpy(end, separator), parts.items[index]);
+    return text;
+}
+
 void *arena_grow(Arena *arena, const void *items, uint32_t *capacity, size_t item_size) {
     uint32_t old_capacity = *capacity;
     *capacity = old_capacity == 0 ? 4 : old_capacity * 2;

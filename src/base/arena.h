@@ -45,6 +45,9 @@ char *arena_text(Arena *arena, const char *text);
         uint32_t count, capacity; \
     }
 
+typedef LIST_OF(const char *) TextList;
+char *arena_join(Arena *arena, const char *separator, TextList parts);
+
 // Returns a copy of `items` with twice the capacity.
 void *arena_grow(Arena *arena, const void *items, uint32_t *capacity, size_t item_size);
 

@@ -69,12 +69,12 @@ static void print_methods(CallStack *stack, uint32_t start, uint32_t end) {
     for (uint32_t index = start; index < end; index++) {
         const Method *method = stack->methods.items[index];
         Arena arena = {0};
-        const char *parameters = "";
+        TextList parameters = {0};
         const Signature *signature = LOAD_ACQUIRE(method->signature);
         for (uint32_t position = 0; signature != NULL && position < signature->parameters.count; position++)
-            parameters = arena_format(&arena, "%s%s%s", parameters, position == 0 ? "" : ", ",
-                                      parameter_text(&arena, signature->parameters.types[position]));
-        dprintf(STDERR_FILENO, "   at %s.%s(%s)\n", type_full_name(&arena, method->owner), method->name, parameters);
+            LIST_PUSH(&arena, parameters, parameter_text(&arena, signature->parameters.types[position]));
+        dprintf(STDERR_FILENO, "   at %s.%s(%s)\n", type_full_name(&arena, method->owner), method->name,
+                arena_join(&arena, ", ", parameters));
         arena_release(&arena);
     }
 }

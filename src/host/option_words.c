@@ -23,10 +23,10 @@ enum { FIRST_OPTION_CODE = 256 };
 static Arena arena; // Holds option values for the whole run.
 
 static const char *pass_names(void) {
-    const char *names = "";
+    TextList names = {0};
     for (uint32_t index = 0; jit_pass_name(index) != NULL; index++)
-        names = arena_format(&arena, "%s%s%s", names, index == 0 ? "" : ", ", jit_pass_name(index));
-    return names;
+        LIST_PUSH(&arena, names, jit_pass_name(index));
+    return arena_join(&arena, ", ", names);
 }
 
 static bool set_jit(const char *value, Error *error) {

@@ -23,21 +23,25 @@ const char *method_parameters_text(Arena *arena, Method *method) {
     Error ignored;
     if (!method_signature(method, &signature, &ignored))
         return "(?)";
-    const char *text = "";
+    TextList parameters = {0};
     for (uint32_t index = 0; index < signature->parameters.count; index++) {
         const Type *type = signature->parameters.types[index];
-        bool is_byref = type->kind == KIND_BYREF;
-        text = arena_format(arena, "%s%s%s%s", text, index == 0 ? "" : ", ", is_byref ? "ref " : "",
-                            type_display_name(arena, is_byref ? type->element : type));
+        LIST_PUSH(arena, parameters,
+                  type->kind == KIND_BYREF ? arena_format(arena, "ref %s", type_display_name(arena, type->element))
+                                           : type_display_name(arena, type));
     }
-    return arena_format(arena, "(%s)", text);
+    return arena_format(arena, "(%s)", arena_join(arena, ", ", parameters));
+}
+
+const char *with_variables(Arena *arena, const char *name, TextList variables) {
+    return variables.count == 0 ? name : arena_format(arena, "%s<%s>", name, arena_join(arena, ", ", variables));
 }
 
 const char *method_spelling(Arena *arena, Method *method) {
     TypeList variables = method_variables(method);
-    const char *text = method->name;
+    TextList names = {0};
     for (uint32_t index = 0; index < variables.count; index++)
-        text = arena_format(arena, "%s%s%s%s", text, index == 0 ? "<" : ", ", variables.types[index]->name,
-                            index + 1 == variables.count ? ">" : "");
-    return arena_format(arena, "%s%s", text, method_parameters_text(arena, method));
+        LIST_PUSH(arena, names, variables.types[index]->name);
+    return arena_format(arena, "%s%s", with_variables(arena, method->name, names),
+                        method_parameters_text(arena, method));
 }

@@ -12,3 +12,5 @@ const char *type_path_text(Arena *arena, const Image *image, uint32_t token);
 const char *method_parameters_text(Arena *arena, Method *method);
 // "Parse<T>(string)".
 const char *method_spelling(Arena *arena, Method *method);
+// "Name<T, U>".
+const char *with_variables(Arena *arena, const char *name, TextList variables);

@@ -25,13 +25,11 @@ typedef struct {
 
 // "System.Collections.Generic.List<T>".
 static const char *spelling_of(Arena *arena, const Image *image, uint32_t token) {
-    const char *text = type_path_text(arena, image, token);
     RowList parameters = metadata_find(image, COLUMN_GENERIC_PARAM_OWNER, token);
+    TextList names = {0};
     for (uint32_t index = 0; index < parameters.count; index++)
-        text = arena_format(arena, "%s%s%s%s", text, index == 0 ? "<" : ", ",
-                            metadata_string(image, COLUMN_GENERIC_PARAM_NAME, row_list_at(parameters, index)),
-                            index + 1 == parameters.count ? ">" : "");
-    return text;
+        LIST_PUSH(arena, names, metadata_string(image, COLUMN_GENERIC_PARAM_NAME, row_list_at(parameters, index)));
+    return with_variables(arena, type_path_text(arena, image, token), names);
 }
 
 static bool ends_with_path(const char *path, const char *ending) {

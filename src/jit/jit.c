@@ -24,12 +24,7 @@ typedef struct {
 } Job;
 
 static void report_explanation(const Graph *graph, const CodeInfo *code, const LoopSite *loop) {
-    size_t size = 1;
-    for (uint32_t index = 0; index < graph->ir_dumps.count; index++)
-        size += strlen(graph->ir_dumps.items[index]);
-    char *ir = arena_allocate(graph->arena, size), *end = ir;
-    for (uint32_t index = 0; index < graph->ir_dumps.count; index++)
-        end = stpcpy(end, graph->ir_dumps.items[index]);
+    char *ir = arena_join(graph->arena, "", graph->ir_dumps);
     jit_explanation_hook(
         &(Explanation){code, loop != NULL ? loop->il_offset : 0, graph->decisions.items, graph->decisions.count, ir});
 }

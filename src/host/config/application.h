@@ -8,8 +8,6 @@
 #define CORE_FRAMEWORK_NAME "Microsoft.NETCore.App"
 #define RUNTIME_IDENTIFIER "linux-x64"
 
-typedef LIST_OF(const char *) TextList;
-
 typedef struct {
     const char *name, *value;
 } Property;

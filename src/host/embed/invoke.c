@@ -149,7 +149,6 @@ static bool accepts(Arena *arena, Method *constructor, const BriskValue *values,
 // The result is NULL for a struct's default value.
 static bool choose_constructor(Arena *arena, Type *type, const BriskValue *values, size_t count, Method **result,
                                Error *error) {
-    const char *all = "";
     *result = NULL;
     for (uint32_t index = 0; index < type_method_count(type); index++) {
         Method *method = type_method_at(type, index);
@@ -165,11 +164,12 @@ static bool choose_constructor(Arena *arena, Type *type, const BriskValue *value
     }
     if (*result != NULL || (count == 0 && type_has(type, TRAIT_VALUE_TYPE)))
         return true;
+    TextList all = {0};
     for (uint32_t index = 0; index < type_method_count(type); index++)
         if (text_equals(type_method_at(type, index)->name, ".ctor"))
-            all = arena_format(arena, "%s %s", all, method_parameters_text(arena, type_method_at(type, index)));
-    return error_set(error, ERROR_MISSING_METHOD, "no constructor of %s accepts these arguments; it has%s",
-                     type_display_name(arena, type), *all != '\0' ? all : " none");
+            LIST_PUSH(arena, all, method_parameters_text(arena, type_method_at(type, index)));
+    return error_set(error, ERROR_MISSING_METHOD, "no constructor of %s accepts these arguments; it has %s",
+                     type_display_name(arena, type), all.count != 0 ? arena_join(arena, " ", all) : "none");
 }
 
 static bool construct(Arena *arena, Type *type, const BriskValue *values, size_t count, BriskValue *result,

@@ -7,7 +7,7 @@
 typedef struct {
     const char *path;
     // Valid UTF-8. There are none if the file is missing, or is not the one that was compiled.
-    LIST_OF(const char *) lines;
+    TextList lines;
     bool has_changed;
 } SourceFile;
 

@@ -17,7 +17,7 @@ typedef struct {
     Arena arena;
     bool has_colour;
     double samples;
-    LIST_OF(const char *) advice_given; // In this method.
+    TextList advice_given; // In this method.
 } Printer;
 
 static const cJSON *member(const cJSON *object, const char *name) {

@@ -239,7 +239,7 @@ struct Graph {
     uint32_t node_count, block_count;
     bool is_explained;
     LIST_OF(Decision) decisions;
-    LIST_OF(const char *) ir_dumps;
+    TextList ir_dumps;
 };
 
 #define FOR_EACH_BLOCK(graph, block)                                                                        \
