@@ -25,3 +25,13 @@ class Continuations(CommandTest):
     def test_the_baseline_frame_keeps_no_node_that_the_loop_has_passed(self):
         output = self.output("--no-cache", "--stress=foreground", self.install("walked-lists.cs"))
         self.assertEqual(output.split(), ["True"] * 3)
+
+    def test_one_serves_a_loop_whose_body_starts_with_another(self):
+        result = self.brisk("explain", "--no-cache", "--all", self.install("long-runs.cs"), "loop")
+        self.assertEqual((result.stdout + result.stderr).count("== Program.Peaks"), 1)
+
+
+class Recursion(CommandTest):
+    def test_its_frames_do_not_keep_the_objects_of_earlier_runs(self):
+        most_alive = self.output("--no-cache", "--stress=foreground", self.install("long-runs.cs"), "recursion")
+        self.assertIn(int(most_alive), range(1, 8))

@@ -15,20 +15,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-char *text_list_join(Arena *arena, TextList list, char separator) {
-    size_t size = 1;
-    for (uint32_t index = 0; index < list.count; index++)
-        size += strlen(list.items[index]) + 1;
-    char *text = arena_allocate(arena, size);
-    char *end = text;
-    for (uint32_t index = 0; index < list.count; index++) {
-        if (index != 0)
-            *end++ = separator;
-        end = stpcpy(end, list.items[index]);
-    }
-    return text;
-}
-
 const char *application_property(const Application *application, const char *name) {
     for (uint32_t index = 0; index < application->properties.count; index++)
         if (text_equals(application->properties.items[index].name, name))

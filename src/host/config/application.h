@@ -54,5 +54,3 @@ const char *application_property(const Application *application, const char *nam
 const char *application_find_assembly(const Application *application, Arena *arena, const char *name);
 // Every file that application_find_assembly can give. It lists folders, so start-up avoids it.
 TextList application_list_assemblies(const Application *application, Arena *arena);
-
-char *text_list_join(Arena *arena, TextList list, char separator);

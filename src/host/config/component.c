@@ -22,9 +22,8 @@ static int resolve_dependencies(const char *path, FileReceiver *receive) {
     Error error;
     bool is_open = application_open_component(&component, path, &error);
     if (is_open)
-        receive(text_list_join(arena, application_list_assemblies(&component, arena), ':'),
-                text_list_join(arena, component.native_folders, ':'),
-                text_list_join(arena, component.resource_folders, ':'));
+        receive(arena_join(arena, ":", application_list_assemblies(&component, arena)),
+                arena_join(arena, ":", component.native_folders), arena_join(arena, ":", component.resource_folders));
     else if (error_writer != NULL)
         error_writer(error.message);
     arena_release(arena);

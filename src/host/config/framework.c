@@ -141,7 +141,7 @@ static bool report_no_match(Arena *arena, const char *folder, const FrameworkRef
                      "the application needs %s %s (roll-forward: %s), and %s has %s; install a %d.%d version that "
                      "matches, or set DOTNET_ROOT",
                      reference->name, reference->version, roll_forward_names[reference->roll_forward], folder,
-                     installed.count != 0 ? text_list_join(arena, installed, ' ') : "none", SUPPORTED_MAJOR,
+                     installed.count != 0 ? arena_join(arena, " ", installed) : "none", SUPPORTED_MAJOR,
                      SUPPORTED_MINOR);
 }
 

@@ -35,7 +35,7 @@ const char *properties_name(const Application *application, uint32_t index) {
 
 // As on stock, a colon follows every folder, the last too.
 static const char *folder_list(Arena *arena, TextList folders) {
-    return arena_format(arena, "%s%s", text_list_join(arena, folders, ':'), folders.count != 0 ? ":" : "");
+    return arena_format(arena, "%s%s", arena_join(arena, ":", folders), folders.count != 0 ? ":" : "");
 }
 
 static const char *framework_deps_path(Arena *arena, const Framework *framework) {
@@ -48,7 +48,7 @@ static const char *deps_paths(const Application *application, Arena *arena) {
     for (uint32_t index = 0; index < application->frameworks.count; index++)
         if (application->frameworks.items[index].folder != application->folder)
             LIST_PUSH(arena, paths, framework_deps_path(arena, &application->frameworks.items[index]));
-    return text_list_join(arena, paths, ';');
+    return arena_join(arena, ";", paths);
 }
 
 static const char *startup_hooks(const Application *application, Arena *arena) {
@@ -71,7 +71,7 @@ const char *properties_value(const Application *application, Arena *arena, uint3
         return application_property(application, properties_name(application, index));
     switch (index) {
     case PROPERTY_TRUSTED_PLATFORM_ASSEMBLIES:
-        return text_list_join(arena, application_list_assemblies(application, arena), ':');
+        return arena_join(arena, ":", application_list_assemblies(application, arena));
     case PROPERTY_APP_CONTEXT_BASE_DIRECTORY:
         return application->folder;
     case PROPERTY_APP_CONTEXT_DEPS_FILES:

@@ -96,7 +96,8 @@ void select_call(Selector *selector, Node *node) {
 
     Frame *frame = &selector->machine->frame;
     frame->outgoing_size = MAXIMUM(frame->outgoing_size, (uint32_t)instruction->immediate);
-    frame->starts_clean |= asks_for_collection(call->method);
+    // A recursion keeps many frames for long.
+    frame->starts_clean |= asks_for_collection(call->method) || call->method == selector->machine->graph->method;
     if (is_tail)
         reserve_tail_area(frame, instruction->immediate);
     else

@@ -34,10 +34,20 @@ void continuation_adopt_variable(Importer *importer, Variable *variable, Builder
     importer->builder = current;
 }
 
+// If a loop's body starts with a `while`, its header is the test of that, which lies after the body of the `while`.
+void continuation_begin(Importer *importer, uint32_t header) {
+    const IlBlock *blocks = importer->il_blocks;
+    importer->loop_start = blocks[header].start;
+    importer->loop_end = blocks[header].loop_end;
+    for (uint32_t index = header; index-- > 0;) {
+        if (blocks[index].loop_end > importer->loop_start && blocks[index].loop_end < importer->loop_end)
+            importer->loop_start = blocks[index].start;
+    }
+}
+
 bool continuation_leaves_at(Importer *importer, uint32_t il_block) {
     const IlBlock *block = &importer->il_blocks[il_block];
-    const IlBlock *header = &importer->il_blocks[importer->il_block_at[importer->loop->il_offset]];
-    bool is_in_loop = block->start >= header->start && block->start < header->loop_end;
+    bool is_in_loop = block->start >= importer->loop_start && block->start < importer->loop_end;
     if ((is_in_loop && !block->needs_own_frame) || importer->copy->parent != NULL ||
         importer->loop->host->resume_offsets[il_block] == 0)
         return false;

@@ -165,6 +165,7 @@ bool import_continuation(Graph *graph, LoopSite *loop, const bool *is_exposed, E
     importer->builder.il_offset = loop->il_offset;
     importer->prologue = graph->entry;
     uint32_t header = importer->il_block_at[loop->il_offset];
+    continuation_begin(importer, header);
     profile_begin(importer, header, 1);
     CHECK(importer->profile != NULL);
     TRY(import_reachable(importer, header));

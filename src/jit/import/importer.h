@@ -138,6 +138,7 @@ typedef struct {
 
     // A continuation.
     const LoopSite *loop;
+    uint32_t loop_start, loop_end; // The IL that it covers.
     const bool *is_exposed;
     Node *baseline_frame;
     LIST_OF(uint32_t) exits; // IL blocks.
@@ -225,6 +226,7 @@ ValueProfile *profile_observe(Importer *importer, Opcode opcode, Node *value);
 
 // continuation.c
 
+void continuation_begin(Importer *importer, uint32_t header);
 bool continuation_leaves_at(Importer *importer, uint32_t il_block);
 void continuation_adopt_variable(Importer *importer, Variable *variable, Builder *prologue);
 void continuation_finish(Importer *importer);
