@@ -63,7 +63,7 @@ static bool have_equal_content(Object *left, Object *right) {
 static void allocate_clone(Object **object) {
     Type *type = object_type(*object);
     if (type_is_array(type))
-        *object = (Object *)heap_new_array(type, ((Array *)*object)->length);
+        *object = (Object *)heap_new_array_with_flags(type, ((Array *)*object)->length, HEAP_ARRAY_UNINITIALIZED);
     else if (type == known_type(KNOWN_STRING))
         *object = (Object *)heap_new_string((size_t)((String *)*object)->length);
     else

@@ -11,8 +11,8 @@ HandleTable handle_table;
 
 static size_t group_capacity = 1 << 21;
 static HandleGroup *open_groups[POOL_COUNT], *empty_groups;
-// Interop code pins and frees all the time. The collector takes this for a strong handle to nothing.
-static __thread Handle *spare_handle;
+// Interop code pins and frees all the time. The collector takes these for handles to nothing.
+static __thread Handle *spare_handles[POOL_COUNT];
 
 void handles_initialize(void) {
     size_t bytes_per_group = GROUP_SIZE * sizeof(Handle) + sizeof(HandleGroup) + 1;
@@ -131,9 +131,9 @@ void handles_regroup(void) {
 }
 
 Handle *handle_new(GcHandleKind kind, Object *target) {
-    if (spare_handle != NULL && pool_of(kind) == POOL_STRONG) {
-        Handle *spare = spare_handle;
-        spare_handle = NULL;
+    Handle *spare = spare_handles[pool_of(kind)];
+    if (spare != NULL) {
+        spare_handles[pool_of(kind)] = NULL;
         spare->kind = kind;
         handle_set(spare, target);
         return spare;
@@ -158,19 +158,24 @@ void handle_free(Handle *handle) {
 }
 
 void handle_recycle(Handle *handle) {
-    bool is_strong = handle->kind == HANDLE_STRONG || handle->kind == HANDLE_PINNED;
-    if (is_strong && (spare_handle == NULL || spare_handle == handle)) {
+    HandlePool pool = pool_of(handle->kind);
+    if ((pool == POOL_STRONG || pool == POOL_DEPENDENT) &&
+        (spare_handles[pool] == NULL || spare_handles[pool] == handle)) {
         STORE_RELEASE(handle->target, NULL);
-        spare_handle = handle;
+        if (pool == POOL_DEPENDENT)
+            STORE_RELEASE(handle->dependent, NULL);
+        spare_handles[pool] = handle;
     } else {
         handle_free(handle);
     }
 }
 
 void handles_forget_thread(void) {
-    if (spare_handle != NULL)
-        handle_free_locked(spare_handle);
-    spare_handle = NULL;
+    for (HandlePool pool = 0; pool < POOL_COUNT; pool++) {
+        if (spare_handles[pool] != NULL)
+            handle_free_locked(spare_handles[pool]);
+        spare_handles[pool] = NULL;
+    }
 }
 
 void handle_set(Handle *handle, Object *target) {

@@ -1,5 +1,6 @@
 // Replaces a branch with selects, which cannot be mispredicted, if its sides only compute a few cheap values, or make
 // the same accesses with different values, as the step of a merge does.
+#include "arch/x64/cpu.h"
 #include "jit/opt/loops.h"
 #include "jit/opt/passes.h"
 
@@ -7,6 +8,7 @@ enum {
     MAXIMUM_SIDE_COST = 4,
     MAXIMUM_TWIN_COST = 10,
     MAXIMUM_SELECTS = 3,
+    SELECTS_PER_BLEND = 2,
     MAXIMUM_TWIN_SELECTS = 4,
     MAXIMUM_MAP_BLOCKS = 8,
     MAXIMUM_SEARCHED_BLOCKS = 24,
@@ -163,7 +165,7 @@ static bool computing_both_pays(Graph *graph, const Diamond *diamond) {
             continue;
         TRY(phi->type < SCALAR_V128 && !changes_tested_flag(diamond, one, other) &&
             !changes_tested_flag(diamond, other, one) && !decides_mixed_branch(diamond, phi));
-        selects += scalar_is_float(phi->type) ? 2 : 1;
+        selects += scalar_is_float(phi->type) ? SELECTS_PER_BLEND : 1;
         is_worthwhile &= is_always_worthwhile(node_input(branch, 0), one, other);
     }
     TRY(selects <= MAXIMUM_SELECTS);
@@ -187,6 +189,8 @@ static bool are_twins(const Node *one, const Node *other) {
 static uint32_t selects_between(Node *one, Node *other, const Diamond *diamond) {
     if (one == other || (one->block == diamond->sides[0] && are_twins(one, other)))
         return 0;
+    if (scalar_is_float(one->type) && one->type == other->type && cpu_has(CPU_AVX2))
+        return SELECTS_PER_BLEND;
     if (!scalar_is_integer(one->type) || scalar_size(one->type) != scalar_size(other->type))
         return MAXIMUM_TWIN_SELECTS + 1;
     bool is_same = one->block == diamond->sides[0] && one->opcode == OP_ADD && other->opcode == OP_ADD &&

@@ -215,6 +215,19 @@ static class Program
         return next;
     }
 
+    // explain Program.Rectified has: loop vectorized
+    [MethodImpl(NoInlining)]
+    static long Rectified(float[] values, int n)
+    {
+        for (int i = 0; i < n; i++)
+        {
+            float value = values[i];
+            if (value < 0) values[i] = -0f;
+            else values[i] = value * 3;
+        }
+        return 0;
+    }
+
     // explain Program.Gathered has: loop not vectorized
     // explain Program.Gathered has: range check kept
     [MethodImpl(NoInlining)]
@@ -262,7 +275,8 @@ static class Program
         [
             n => Affine(a, b, a.Length - 1, n), n => Spans(a.AsSpan(a == b ? 3 : 0), b, n), n => Jagged(rows, n),
             n => Rectangular(grid), n => InField(new Buffer { Items = a }, n), n => Unrolled(a, n), n => Flattened(a, b, n),
-            n => Column(a, 2, 1, n), n => Shifted(reals, 2 + n % 3, n), n => Stencil(a, b, n), n => Scaled(reals, n),
+            n => Column(a, 2, 1, n), n => Shifted(reals, 2 + n % 3, n), n => Stencil(a, b, n), n => Rectified(reals, n),
+            n => Scaled(reals, n),
             n => Reduced(a, n), n => Capitals(bytes, n), n => Running(a, n), n => Find(bytes, a == b ? 256 + 77 * (n & 1) : 77, n),
             n => Gaps(bytes, n), n => Merge(a, b, n), n => Gathered(a, bytes, n), n => Calling(a, n),
             n => Pointers(a, n % 5 == 1 ? null : b, Math.Min(n, a.Length)), n => Limited(reals, n),

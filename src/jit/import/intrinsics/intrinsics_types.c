@@ -263,6 +263,19 @@ static bool expand_is_instance_of_handle(Expansion *expansion) {
     return true;
 }
 
+// The runtime's answer is already the one that reflection wants for a Nullable.
+static bool expand_can_cast(Expansion *expansion) {
+    Importer *importer = expansion->importer;
+    if (!node_is_constant(stack_at(importer, 0)->nodes[0]) || stack_at(importer, 0)->nodes[0]->integer == 0 ||
+        stack_at(importer, 1)->leaf_count != 1 || stack_at(importer, 2)->leaf_count != 1)
+        return decline(expansion);
+    pop_node(importer);
+    for (uint32_t distance = 0; distance < 2; distance++)
+        *stack_at(importer, distance) = scalar_value(stack_at(importer, distance)->nodes[0]);
+    return import_call_to(
+        importer, corelib_method("System.Runtime.CompilerServices.TypeHandle", "CanCastTo_NoCacheLookup", 2), false);
+}
+
 // CastResult.MaybeCast sends CoreLib to the runtime, which has its own cache.
 enum { MAYBE_CAST = 2 };
 
@@ -301,6 +314,7 @@ const IntrinsicClass type_intrinsics[] = {
     {"System.Runtime.CompilerServices", "CastHelpers", INTRINSICS(
         {"IsInstanceOfAny", expand_is_instance_of_handle, 0},
         {"IsNullableForType", expand_is_nullable_for, 0})},
+    {"System.Runtime.CompilerServices", "TypeHandle", INTRINSICS({"CanCastToWorker", expand_can_cast, 0})},
     {"System.Runtime.CompilerServices", "MethodTable", INTRINSICS(
         {"GetPrimitiveCorElementType", expand_underlying_kind, 0})},
     // Reflection's invoke stubs call it only to keep their callee from being inlined, and drop the result.
