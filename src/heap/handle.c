@@ -171,7 +171,7 @@ void handle_recycle(Handle *handle) {
 }
 
 void handles_forget_thread(void) {
-    for (HandlePool pool = 0; pool < POOL_COUNT; pool++) {
+    for (int pool = 0; pool < POOL_COUNT; pool++) {
         if (spare_handles[pool] != NULL)
             handle_free_locked(spare_handles[pool]);
         spare_handles[pool] = NULL;
