@@ -1,4 +1,5 @@
 // allocate.c: allocation for C code, and the slow paths of compiled code's: a new block, the old space, a collection.
+#include "heap/density.h"
 #include "heap/finalizer.h"
 #include "heap/no_gc_region.h"
 #include "heap/old.h"
@@ -43,6 +44,7 @@ static Object *allocate_old(Shape shape, size_t size, bool needs_zeros, bool is_
     if (due == COLLECT_EDEN || collect_for_allocation(due, size)) {
         char *memory = old_allocate_directly(size, needs_zeros, is_pinned);
         if (memory != NULL) {
+            density_watch(memory, size);
             object = initialize_object(memory, shape);
             count_allocation(current_thread, size);
         }

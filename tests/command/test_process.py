@@ -26,6 +26,11 @@ class Process(CommandTest):
     def test_memory_goes_back_to_the_system(self):
         self.assertGreater(int(self.run_app("give-back")[0]), 75)
 
+    def test_a_giant_array_takes_memory_only_where_it_is_touched(self):
+        megabytes, is_intact = self.run_app("sparse")
+        self.assertLess(int(megabytes), 100)
+        self.assertEqual(is_intact, "True")
+
     def test_a_hard_limit_from_the_environment_or_the_configuration(self):
         expected = [str(48 << 20), "True", "5000000"]
         self.assertEqual(self.run_app("limit", DOTNET_GCHeapHardLimit="0x3000000"), expected)

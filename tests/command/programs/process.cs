@@ -56,6 +56,17 @@ static class Program
         Console.WriteLine($"{(full - Environment.WorkingSet) >> 20}");
     }
 
+    // Prints the resident megabytes that a sparse table adds, then whether it keeps its marks once it is dense.
+    static void TouchSparsely()
+    {
+        long before = Environment.WorkingSet;
+        var table = new byte[400 << 20];
+        for (int index = 0; index < table.Length; index += 1 << 20) table[index] = 1;
+        Console.WriteLine((Environment.WorkingSet - before) >> 20);
+        for (int index = 1; index < table.Length; index += 1 << 12) table[index] = 2;
+        Console.WriteLine(table.AsSpan().Count((byte)1) == 400 && table.AsSpan().Count((byte)2) == 400 << 8);
+    }
+
     static void Exhaust()
     {
         // It never grows, so there is no earlier array for a stale word to keep.
@@ -162,6 +173,7 @@ static class Program
         {
         case "points": Console.WriteLine($"{Megabytes(i => new PointValue((short)i, 1))} {Megabytes(i => new PointObject((short)i, 1))}"); break;
         case "give-back": GiveBack(); break;
+        case "sparse": TouchSparsely(); break;
         case "limit": Console.WriteLine(GC.GetGCMemoryInfo().TotalAvailableMemoryBytes); goto case "exhaust";
         case "exhaust": Exhaust(); break;
         case "churn": Churn(); break;
