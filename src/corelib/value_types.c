@@ -28,9 +28,7 @@ static bool overrides(Type *type, Method *declared, bool *result, Error *error) 
 
 // The result is NULL for a static field.
 static bool instance_field_at(Type *type, uint32_t index, Field **result, Error *error) {
-    TRY(type_field_at(type, index, result, error));
-    if (((*result)->attributes & FIELD_STATIC) != 0)
-        *result = NULL;
+    TRY(type_instance_field_at(type, index, result, error));
     return *result == NULL || !type_has((*result)->type, TRAIT_VALUE_TYPE) || type_load((*result)->type, error);
 }
 

@@ -84,8 +84,8 @@ static bool lay_out(Plan *plan, NativeLayout *layout, Error *error) {
     TRY(inherit(plan, error));
     for (uint32_t index = 0; index < type_field_count(type); index++) {
         Field *field;
-        TRY(type_field_at(type, index, &field, error));
-        if ((field->attributes & FIELD_STATIC) == 0)
+        TRY(type_instance_field_at(type, index, &field, error));
+        if (field != NULL)
             TRY(add_field(plan, field, error));
     }
 

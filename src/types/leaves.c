@@ -39,14 +39,16 @@ static bool add_raw_leaves(LeafList *list, const Type *type, uint32_t offset, ui
     return true;
 }
 
-// The type of an instance field, named. A class that cannot be named yet is Object: the leaf is the same either way.
-static Type *leaf_type(Type *owner, uint32_t position) {
+Type *struct_field_storage(Type *owner, uint32_t position, uint32_t *offset) {
     Field *field;
     Error error;
-    if (type_field_at(owner, position, &field, &error))
+    bool is_named = type_instance_field_at(owner, position, &field, &error);
+    if (is_named && field == NULL)
+        return NULL;
+    *offset = owner->details->field_offsets[position];
+    if (is_named)
         return field->type;
-    bool is_reference = is_reference_at(owner, owner->details->field_offsets[position]);
-    return is_reference ? known_type(KNOWN_OBJECT) : primitive_type(KIND_NINT);
+    return is_reference_at(owner, *offset) ? known_type(KNOWN_OBJECT) : primitive_type(KIND_NINT);
 }
 
 static bool add_field(LeafList *list, Type *type, uint32_t offset) {
@@ -65,11 +67,10 @@ static bool add_fields(LeafList *list, Type *type) {
     const TypeDefinition *definition = type->definition;
     uint32_t repeats = MAXIMUM(definition->inline_length, 1), stride = type->size / repeats;
     for (uint32_t position = 0; position < definition->fields.count; position++) {
-        uint32_t row = row_list_at(definition->fields, position);
-        if ((metadata_cell(type->assembly->image, COLUMN_FIELD_FLAGS, row) & FIELD_STATIC) != 0)
-            continue;
-        for (uint32_t repeat = 0; repeat < repeats; repeat++)
-            TRY(add_field(list, leaf_type(type, position), type->details->field_offsets[position] + repeat * stride));
+        uint32_t offset;
+        Type *stored = struct_field_storage(type, position, &offset);
+        for (uint32_t repeat = 0; stored != NULL && repeat < repeats; repeat++)
+            TRY(add_field(list, stored, offset + repeat * stride));
     }
     return true;
 }

@@ -288,6 +288,13 @@ bool type_field_at(Type *type, uint32_t index, Field **result, Error *error) {
     return type_field(type, token_make(TABLE_FIELD, row_list_at(type->definition->fields, index)), result, error);
 }
 
+bool type_instance_field_at(Type *type, uint32_t index, Field **result, Error *error) {
+    uint32_t row = row_list_at(type->definition->fields, index);
+    *result = NULL;
+    return (metadata_cell(type->assembly->image, COLUMN_FIELD_FLAGS, row) & FIELD_STATIC) != 0 ||
+           type_field_at(type, index, result, error);
+}
+
 Field *type_find_field(Type *owner, const char *name) {
     for (uint32_t index = 0; index < type_field_count(owner); index++) {
         uint32_t row = row_list_at(owner->definition->fields, index);

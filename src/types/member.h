@@ -110,6 +110,11 @@ Method *type_method_at(Type *type, uint32_t index);
 uint32_t method_position(const Method *method);
 uint32_t type_field_count(Type *type);
 MUST_USE bool type_field_at(Type *type, uint32_t index, Field **result, Error *error);
+// NULL for a static, whose type is left alone, since its assembly may be missing.
+MUST_USE bool type_instance_field_at(Type *type, uint32_t index, Field **result, Error *error);
+// What a loaded struct stores for its field at a position, and where; NULL for a static. A class or a pointer whose
+// type cannot be named, perhaps for a missing assembly, is Object or IntPtr.
+Type *struct_field_storage(Type *owner, uint32_t position, uint32_t *offset);
 
 // Whether the method carries the custom attribute, which is matched by name alone.
 bool method_has_attribute(const Method *method, const char *name_space, const char *name);

@@ -27,22 +27,18 @@ static bool classify_fields(Type *type, uint32_t offset, Scalar *eightbytes) {
         *eightbyte = scalar_is_float(scalar) && *eightbyte != SCALAR_I64 ? SCALAR_F64 : SCALAR_I64;
         return offset % scalar_size(scalar) == 0;
     }
-    Field *field, *only = NULL;
-    Error ignored;
-    uint32_t found = 0;
-    for (uint32_t index = 0; index < type_field_count(type); index++) {
-        CHECK(type_field_at(type, index, &field, &ignored));
-        if ((field->attributes & FIELD_STATIC) != 0)
+    Type *only = NULL;
+    for (uint32_t index = 0, found = 0, place; index < type_field_count(type); index++) {
+        Type *stored = struct_field_storage(type, index, &place);
+        if (stored == NULL)
             continue;
-        TRY(classify_fields(field->type, offset + field->offset, eightbytes));
-        only = found++ == 0 ? field : NULL;
+        TRY(classify_fields(stored, offset + place, eightbytes));
+        only = found++ == 0 && place == 0 ? stored : NULL;
     }
     // An inline array or a fixed buffer declares only its first element.
-    uint32_t step = only == NULL                 ? 0
-                    : type_is_struct(only->type) ? only->type->size
-                                                 : scalar_size(scalar_of(only->type));
-    for (uint32_t next = step; step != 0 && only->offset == 0 && next + step <= type->size; next += step)
-        TRY(classify_fields(only->type, offset + next, eightbytes));
+    uint32_t step = only == NULL ? 0 : type_is_struct(only) ? only->size : scalar_size(scalar_of(only));
+    for (uint32_t next = step; step != 0 && next + step <= type->size; next += step)
+        TRY(classify_fields(only, offset + next, eightbytes));
     return true;
 }
 
