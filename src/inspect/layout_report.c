@@ -53,8 +53,8 @@ static bool collect_instance_fields(Listing *listing, Type *type, Fields *fields
     for (Type *owner = type; owner != NULL; owner = owner->parent) {
         for (uint32_t index = 0; index < type_field_count(owner); index++) {
             Field *field;
-            TRY(type_field_at(owner, index, &field, listing->error));
-            if ((field->attributes & FIELD_STATIC) == 0)
+            TRY(type_instance_field_at(owner, index, &field, listing->error));
+            if (field != NULL)
                 LIST_PUSH(&listing->arena, *fields, field);
         }
     }
