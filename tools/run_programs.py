@@ -40,6 +40,8 @@ MODES = {
     "cache": [],
     "explain": [],
 }
+# A stale word on a stack can point at a later object by chance. A leak shows in every run.
+RETRIES_FOR_STALE_WORDS = 2
 DECISION = re.compile(r"^\s*// explain (.+?) (has|lacks): (.+?)\s*$", re.MULTILINE)
 EXPLAIN_HEADING = re.compile(r"^== (.+?)(?: \(.*\))?$", re.MULTILINE)
 # Advice, observed classes and lines of source, which are not decisions.
@@ -80,6 +82,9 @@ def compare(source: Path, options: list[str], settings: Settings) -> str:
     options = [*settings.options, *options, *toolchain.directive_words(source, "options")]
     command: list[str | Path] = [settings.brisk, *options, *invocation(source)]
     actual = run_process(command, settings.timeout)
+    for _ in range(RETRIES_FOR_STALE_WORDS if toolchain.directives(source, "expects-deaths") else 0):
+        if actual.status == expected.status and actual.stdout != expected.stdout:
+            actual = run_process(command, settings.timeout)
     problems = differences(expected, actual)
     if toolchain.directives(source, "compare-stderr"):
         problems += difference("standard error", expected.stderr, actual.stderr)

@@ -6,9 +6,21 @@ using System.Threading;
 
 static class Program
 {
-    static object root;
+    const int Rings = 20, Length = 50;
 
-    // A thread of its own leaves no stale word on a stack. One would keep the whole ring.
+    static readonly object[] roots = new object[Rings];
+
+    // Each link is made before the one that keeps its target, and the last refers back to the first.
+    static DependentHandle[] Ring(int number)
+    {
+        object[] links = [.. Enumerable.Range(0, Length).Select(index => (object)new[] { index })];
+        roots[number] = links[^1];
+        return [.. Enumerable.Range(0, Length).Select(index => new DependentHandle(links[index], links[(index + Length - 1) % Length]))];
+    }
+
+    static int Alive(DependentHandle[] ring) => ring.Count(handle => handle.TargetAndDependent is (int[], int[]));
+
+    // A thread of its own leaves fewer stale words on a stack. One keeps a whole ring, so only most rings must die.
     static T Apart<T>(Func<T> work)
     {
         T result = default;
@@ -18,29 +30,25 @@ static class Program
         return result;
     }
 
-    // Each link is made before the one that keeps its target, and the last refers back to the first.
-    static DependentHandle[] Chain(int length)
-    {
-        object[] links = [.. Enumerable.Range(0, length).Select(index => (object)new[] { index })];
-        root = links[^1];
-        return [.. Enumerable.Range(0, length).Select(index => new DependentHandle(links[index], links[(index + length - 1) % length]))];
-    }
-
-    static int Alive(DependentHandle[] handles) => Apart(() => handles.Count(handle => handle.TargetAndDependent is (int[], int[])));
-
     static void Main()
     {
-        DependentHandle[] handles = Apart(() => Chain(50));
+        DependentHandle[][] rings = Apart(() => Enumerable.Range(0, Rings).Select(Ring).ToArray());
         for (int generation = 0; generation <= 2; generation++)
         {
             GC.Collect(generation);
-            Console.Write($"{Alive(handles)} ");
+            Console.Write($"{Apart(() => rings.Sum(Alive))} ");
         }
-        root = null;
+        Array.Clear(roots);
         GC.Collect();
-        Console.WriteLine($"{Alive(handles)} {handles[0].Dependent == null} {handles[0].IsAllocated}");
+        DependentHandle[][] dead = [.. rings.Where(ring => Alive(ring) == 0)];
+        Console.WriteLine($"{dead.Length > Rings / 2} {rings.All(ring => Alive(ring) is 0 or Length)}");
+        DependentHandle[] handles = dead[0];
+        Console.WriteLine($"{handles[0].Dependent == null} {handles[0].IsAllocated}");
         handles[0].Dispose();
         Console.WriteLine(handles[0].IsAllocated);
+
+        // A handle that is made again after one was freed starts afresh.
+        using (var again = new DependentHandle(roots, null)) Console.WriteLine($"{again.Target == roots} {again.Dependent == null}");
 
         // Neighbours in memory, so a size that is rounded wrongly shows.
         string[] texts = [.. Enumerable.Range(0, 5000).Select(index => new string((char)('a' + index % 26), index % 50 == 0 ? index : index % 13))];

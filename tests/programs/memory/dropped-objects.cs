@@ -5,6 +5,7 @@
 // test: skip stress-tier
 // Which words are stale depends on when each method is optimized.
 // test: options --stress=foreground
+// test: expects-deaths
 using System;
 using System.Collections.Generic;
 using System.Linq;

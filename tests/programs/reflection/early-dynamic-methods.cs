@@ -1,6 +1,7 @@
 // The code of a program's first dynamic methods is never freed. It must keep nothing else alive: not its DynamicMethod,
 // the targets of its delegates, or the collectible types that it has met while hot.
 // test: options --stress=foreground
+// test: expects-deaths
 using System;
 using System.Reflection;
 using System.Reflection.Emit;

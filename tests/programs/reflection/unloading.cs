@@ -2,6 +2,7 @@
 // contexts use the memory of earlier ones, behind call sites and casts that have seen those.
 // Which words on a stack are stale depends on when each method is optimized.
 // test: options --stress=foreground
+// test: expects-deaths
 using System;
 using System.Collections.Generic;
 using System.IO;
