@@ -70,6 +70,9 @@ $(BUILD)/objects/%.o: % Makefile
 clean:
 	rm -rf $(BUILD)
 
+# A cold start is mostly these two steps of the compiler, and more inlining in them pays.
+$(BUILD)/objects/src/jit/import/%.o $(BUILD)/objects/src/jit/codegen/%.o: ALL_CFLAGS += $(if $(filter -O2,$(OPTIMIZATION)),-O3)
+
 $(BUILD)/objects/src/inspect/explain/page.c.o: src/inspect/explain/page.html
 
 include packaging/library.mk packaging/install.mk

@@ -51,5 +51,5 @@ static inline bool fits_int32(int64_t value) {
 }
 
 static inline bool text_equals(const char *left, const char *right) {
-    return strcmp(left, right) == 0;
+    return left[0] == right[0] && strcmp(left, right) == 0;
 }

@@ -95,10 +95,11 @@ static bool compile_and_count(Job job, const CodeInfo **result, Error *error) {
     TRY(succeeded);
     bool is_baseline = job.tier == TIER_BASELINE;
     statistic_add(count_of(&job), 1);
-    if (!job.method->owner->assembly->image->is_precompiled)
+    if (options.stats && !job.method->owner->assembly->image->is_precompiled)
         statistic_add(STATISTIC_OWN_SCRATCH_BYTES, arena_bytes_released - earlier_scratch);
     statistic_add(STATISTIC_IL_BYTES, job.method->body != NULL ? job.method->body->il_size : 0);
-    statistic_add(is_baseline ? STATISTIC_BASELINE_BYTES : STATISTIC_OPTIMIZED_BYTES, (*result)->size);
+    if (options.stats)
+        statistic_add(is_baseline ? STATISTIC_BASELINE_BYTES : STATISTIC_OPTIMIZED_BYTES, (*result)->size);
     statistic_add(is_baseline ? STATISTIC_BASELINE_TIME : STATISTIC_OPTIMIZED_TIME, compile_clock() - start);
     return true;
 }
