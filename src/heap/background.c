@@ -152,12 +152,13 @@ size_t background_growth(void) {
     return background_is_marking() ? old.used - pace.used_at_start : pace.growth;
 }
 
+// What is promoted meanwhile may have to be marked too, or it would all be left to the last pause.
 static size_t bytes_due(void) {
     size_t growth = background_growth(), head_start = pace.runway / HEAD_START_SHARE;
     if (growth >= pace.runway)
         return SIZE_MAX;
     double share = growth <= head_start ? 0 : (double)(growth - head_start) / (double)(pace.runway - head_start);
-    return (size_t)(share * (double)pace.expected_bytes);
+    return (size_t)(share * (double)(pace.expected_bytes + growth));
 }
 
 bool background_is_behind(void) {
